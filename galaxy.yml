@@ -1,0 +1,34 @@
+---
+namespace: evenkeel
+name: cloud
+version: 0.1.0
+description: Keep an OpenStack cloud well placed with planned, checked live migrations.
+readme: README.md
+authors:
+  - The Evenkeel maintainers
+license:
+  - GPL-3.0-or-later
+tags:
+  - cloud
+  - openstack
+  - migration
+  - scheduling
+build_ignore:
+  - .ci
+  - .dev
+  - .gitignore
+  - .ansible
+  - .ansible-lint
+  - .hypothesis
+  - .*_cache
+  - .venv*
+  - .lab*
+  - "*.tar.gz"
+  - Makefile
+  - build
+  - dist
+  - evenkeel-output
+  - extensions
+  - pyproject.toml
+  - requirements-dev.txt
+  - tests

@@ -1,0 +1,18 @@
+# Copyright: The Evenkeel maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+
+class ModuleDocFragment:
+    SNAPSHOT = r"""
+options:
+  snapshot:
+    description: The cloud, as M(evenkeel.cloud.placement_facts) returns it. Give this or O(snapshot_file).
+    type: dict
+  snapshot_file:
+    description:
+      - A JSON or YAML file that holds the snapshot. Give this or O(snapshot).
+      - For thousands of servers a file is much quicker than a fact.
+    type: path
+"""

@@ -1,0 +1,108 @@
+"""A cloud on which moves are tried one by one, in plain Python that shares no arithmetic with the search."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from .._model.plan import HostLoad, Move
+from .._model.policy import Rule
+from .._model.snapshot import Server, ServerGroup
+from .._policy.filters import FILTERS, Facts, Refusal, needs_of, pins
+
+
+class Replay:
+    """Between `start` and `finish` a server counts on both hosts, as it does in Placement."""
+
+    def __init__(self, facts: Facts) -> None:
+        self.facts = facts
+        self.host_of = {server.id: server.host for server in facts.snapshot.servers}
+        self.servers_on: dict[str, dict[str, Server]] = {name: {} for name in facts.hosts}
+        self.profile_of = dict(zip(self.host_of, facts.relations.profile_of, strict=True))
+        self._vcpus = Counter({host.name: host.unlisted_vcpus for host in facts.snapshot.hosts})
+        self._memory_mb = Counter({host.name: host.unlisted_memory_mb for host in facts.snapshot.hosts})
+        for server in facts.snapshot.servers:
+            self._add(server, server.host)
+
+    def load(self, host: str) -> HostLoad:
+        return HostLoad(servers=len(self.servers_on[host]), vcpus=self._vcpus[host], memory_mb=self._memory_mb[host])
+
+    def free_vcpus(self, host: str) -> int:
+        return self.facts.hosts[host].vcpu_capacity - self._vcpus[host]
+
+    def free_memory_mb(self, host: str) -> int:
+        return self.facts.hosts[host].memory_capacity_mb - self.facts.policy.headroom_mb - self._memory_mb[host]
+
+    def foes(self, server: Server, host: str) -> Iterator[tuple[Server, Rule]]:
+        """The servers on a host that never_with keeps from this one."""
+        relations, profile = self.facts.relations, self.profile_of[server.id]
+        if any(relations.profiles[profile]):
+            for other in self.servers_on[host].values():
+                if other is not server and (
+                    rule := relations.between(profile, self.profile_of[other.id], "never_with")
+                ):
+                    yield other, rule
+
+    def full_groups(self, server: Server, host: str) -> Iterator[ServerGroup]:
+        """The server's anti-affinity groups whose other members use up the host's allowance."""
+        for group in self.facts.groups_of.get(server.id, ()):
+            if group.policy == "anti-affinity":
+                peers = sum(
+                    other != server.id and any(each is group for each in self.facts.groups_of.get(other, ()))
+                    for other in self.servers_on[host]
+                )
+                if peers >= group.max_server_per_host:
+                    yield group
+
+    def objections(self, move: Move) -> list[Refusal]:
+        """Why the move is not safe now; empty if it is."""
+        server = self.facts.servers.get(move.server_id)
+        if server is None:
+            return [Refusal("server_missing", "the server does not exist, or is on no host")]
+        if move.target not in self.facts.hosts:
+            return [Refusal("target_missing", f"there is no host {move.target}")]
+        found = pins(self.facts, server)
+        if move.kind != "live":
+            found.append(Refusal("cold_move", "only live migrations are allowed"))
+        if self.host_of[server.id] != move.source:
+            found.append(Refusal("not_on_source", f"it is on {self.host_of[server.id]}, not on {move.source}"))
+        if self.host_of[server.id] == move.target:
+            return [*found, Refusal("already_on_target", f"it is already on {move.target}")]
+        return [*found, *self.refusals(server, move.target)]
+
+    def refusals(self, server: Server, target: str) -> Iterator[Refusal]:
+        """Why a host other than its own would not take the server now."""
+        needs, host = needs_of(self.facts, server), self.facts.hosts[target]
+        for each in FILTERS:
+            if not each.allows(self.facts, needs, host):
+                yield Refusal(each.code, f"{target} {each.reason}")
+        if server.vcpus > (free := self.free_vcpus(target)):
+            yield Refusal("no_room_vcpus", f"it needs {server.vcpus} vCPUs and {target} has {max(free, 0)} to give")
+        if server.memory_mb > (free := self.free_memory_mb(target)):
+            yield Refusal("no_room_memory", f"it needs {server.memory_mb} MB and {target} has {max(free, 0)} to give")
+        for group in self.full_groups(server, target):
+            yield Refusal("anti_affinity", f"{target} can take no more of the anti-affinity group {group.name}")
+        for other, rule in self.foes(server, target):
+            yield Refusal("never_with", f"{other.name} is on {target}, against the rule '{rule.label}'")
+            break
+
+    def start(self, move: Move) -> None:
+        self._add(self.facts.servers[move.server_id], move.target)
+
+    def finish(self, move: Move) -> None:
+        server, source = self.facts.servers[move.server_id], self.host_of[move.server_id]
+        del self.servers_on[source][server.id]
+        self._vcpus[source] -= server.vcpus
+        self._memory_mb[source] -= server.memory_mb
+        self.host_of[server.id] = move.target
+
+    def apply(self, move: Move) -> None:
+        """Make the move at once, safe or not; one that names nothing real, or goes nowhere, has no effect."""
+        if move.target in self.servers_on and self.host_of.get(move.server_id, move.target) != move.target:
+            self.start(move)
+            self.finish(move)
+
+    def _add(self, server: Server, host: str) -> None:
+        self.servers_on[host][server.id] = server
+        self._vcpus[host] += server.vcpus
+        self._memory_mb[host] += server.memory_mb

@@ -1,0 +1,33 @@
+"""The errors that reach an operator as a message instead of a traceback."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+
+
+class EvenkeelError(Exception):
+    """Says what failed, where, and what to do about it."""
+
+
+class InputError(EvenkeelError):
+    """A snapshot, policy, plan or option cannot be used as it is."""
+
+
+class CloudError(EvenkeelError):
+    """The cloud could not be reached, refused us, or gave an answer that cannot be trusted."""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the known word nearest to a mistyped one, or else lists a few."""
+    by_folded = {name.casefold(): name for name in sorted(known)}
+    if nearest := difflib.get_close_matches(word.casefold(), by_folded, n=1):
+        return f"Did you mean {by_folded[nearest[0]]!r}?"
+    return f"Choose from: {abridge(by_folded.values(), 20)}." if by_folded else "There is none to choose from."
+
+
+def abridge(words: Iterable[str], limit: int = 5, separator: str = ", ") -> str:
+    """Join the first few words, and count the rest."""
+    listed = list(words)
+    rest = f" and {len(listed) - limit} more" if len(listed) > limit else ""
+    return separator.join(listed[:limit]) + rest

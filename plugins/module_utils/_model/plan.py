@@ -1,0 +1,102 @@
+"""An ordered list of moves, with what is needed to judge it now and to check it later."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Annotated, Literal
+
+from .policy import Policy
+from .records import AtMostItems, check_format, read_record
+from .snapshot import MAX_SERVERS, CloudIdentity
+
+FORMAT = 1
+MAX_MOVES = 2 * MAX_SERVERS
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Move:
+    server_id: str
+    server_name: str = ""
+    source: str
+    target: str
+    kind: Literal["live", "cold"] = "live"
+    vcpus: int | None = None
+    memory_mb: int | None = None
+    code: str | None = None
+    reason: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Unresolved:
+    """Something that the plan could not mend or reach."""
+
+    code: str = "unresolved"
+    reason: str
+    server_id: str | None = None
+    server_name: str | None = None
+    host: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Figures:
+    violations: int
+    violations_by_kind: Mapping[str, int] = field(default_factory=dict)
+    vcpu_deviation: float
+    memory_deviation_gib: float
+    hosts_in_use: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class HostLoad:
+    servers: int
+    vcpus: int
+    memory_mb: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class HostChange:
+    name: str
+    vcpu_capacity: int
+    memory_capacity_mb: int
+    before: HostLoad
+    after: HostLoad
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RuleMatches:
+    """How many servers each of a rule's two patterns matched."""
+
+    rule: str
+    servers: int
+    others: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SearchRecord:
+    seed: int
+    stopped_by: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Plan:
+    format: int = FORMAT
+    created_at: datetime | None = None  # when the facts were taken: planning reads no other clock
+    cloud: CloudIdentity | None = None
+    policy: Policy | None = None
+    before: Figures | None = None
+    after: Figures | None = None
+    moves: Annotated[tuple[Move, ...], AtMostItems(MAX_MOVES)]
+    unresolved: tuple[Unresolved, ...] = ()
+    warnings: tuple[str, ...] = ()
+    hosts: tuple[HostChange, ...] = ()  # only those that the moves touch
+    rule_matches: tuple[RuleMatches, ...] = ()
+    search: SearchRecord | None = None
+
+    def __post_init__(self) -> None:
+        check_format(self.format, FORMAT)
+
+
+def read_plan(data: object, origin: str = "plan") -> Plan:
+    return read_record(Plan, data, origin)

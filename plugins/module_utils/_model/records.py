@@ -1,0 +1,229 @@
+"""Plain data to frozen dataclasses and back, driven by their annotations.
+
+Reading forgives what people and Ansible do to values (numbers as strings, letter case, one value for a list),
+and refuses the rest with the path of the key at fault.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+import types
+import typing
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from functools import cache
+from typing import Annotated, Any, Literal, TypeVar
+
+from .errors import InputError, suggest
+
+Record = TypeVar("Record")
+Reader = Callable[[Any], Any]
+
+_FLAGS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
+
+
+@dataclasses.dataclass(frozen=True)
+class Between:
+    low: float
+    high: float
+
+
+@dataclasses.dataclass(frozen=True)
+class AtMostItems:
+    count: int
+
+
+@dataclasses.dataclass(frozen=True)
+class ReadBy:
+    """Finishes a value once its type has been read."""
+
+    reader: Reader
+
+
+Amount = Annotated[int, Between(0, 10**9)]
+Factor = Annotated[float, Between(0, 10**9)]
+
+
+class Invalid(Exception):
+    """A bad value. Each enclosing reader puts its own key before the path."""
+
+    def __init__(self, problem: str, *path: str | int) -> None:
+        super().__init__(problem)
+        self.path = list(path)
+
+
+def read_record(kind: type[Record], data: object, origin: str) -> Record:
+    """Build `kind` from plain data. `origin` names the file or option in errors."""
+    try:
+        return typing.cast(Record, _reader(typing.cast(Any, kind))(data))
+    except Invalid as error:
+        path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in error.path).removeprefix(".")
+        raise InputError(": ".join(part for part in (origin, path, str(error)) if part)) from None
+
+
+def to_data(value: Any) -> Any:
+    """The JSON-ready form of a record, which `read_record` reads back whole."""
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, datetime):
+        return value.astimezone(UTC).isoformat().replace("+00:00", "Z")
+    if isinstance(value, tuple | list):
+        return [to_data(item) for item in value]
+    if isinstance(value, Mapping):
+        return {key: to_data(item) for key, item in value.items()}
+    return {name: to_data(getattr(value, name)) for name in value.__dataclass_fields__}
+
+
+def check_format(found: int, newest: int) -> None:
+    if not 1 <= found <= newest:
+        raise Invalid(f"this release reads formats up to {newest}, not {found}. Upgrade evenkeel.cloud.", "format")
+
+
+def _expected(what: str, value: object) -> Invalid:
+    if isinstance(value, Mapping | list | tuple):
+        return Invalid(f"expected {what}, found a {'mapping' if isinstance(value, Mapping) else 'list'}.")
+    return Invalid(f"expected {what}, found {'nothing' if value is None else repr(value)[:60]}.")
+
+
+def _text(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, int) and not isinstance(value, bool):
+        return str(value)
+    raise _expected("text (put it in quotes)", value)
+
+
+def _number(value: object) -> float:
+    try:
+        if isinstance(value, str | int | float) and not isinstance(value, bool) and math.isfinite(float(value)):
+            return float(value)
+    except (ValueError, OverflowError):
+        pass
+    raise _expected("a number such as 4 or 1.5, with no unit", value)
+
+
+def _whole(value: object) -> int:
+    if type(value) is int:
+        return value
+    if not (number := _number(value)).is_integer():
+        raise _expected("a whole number", value)
+    return int(number)
+
+
+def _flag(value: object) -> bool:
+    if isinstance(value, bool):
+        return value
+    if (word := str(value).strip().lower()) not in _FLAGS:
+        raise _expected("true or false", value)
+    return _FLAGS[word]
+
+
+def _moment(value: object) -> datetime:
+    try:
+        moment = datetime.fromisoformat(str(value).strip())
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise _expected("a time such as 2026-03-01T02:00:00Z", value) from None
+
+
+def _within(key: str | int, reader: Reader, value: object) -> Any:
+    try:
+        return reader(value)
+    except Invalid as error:
+        error.path.insert(0, key)
+        raise
+
+
+def _folded(word: str) -> str:
+    return word.strip().lower().replace("-", "_")
+
+
+def _choice_reader(choices: tuple[str, ...]) -> Reader:
+    by_folded = {_folded(choice): choice for choice in choices}
+
+    def read(value: object) -> str:
+        if (word := _folded(_text(value))) not in by_folded:
+            raise Invalid(f"{str(value)[:60]!r} is not supported. {suggest(word, choices)}")
+        return by_folded[word]
+
+    return read
+
+
+def _list_reader(read_item: Reader) -> Reader:
+    def read(value: object) -> tuple[Any, ...]:
+        items = value if isinstance(value, list | tuple) else [value]
+        return tuple([_within(index, read_item, item) for index, item in enumerate(items)])
+
+    return read
+
+
+def _mapping_reader(read_key: Reader, read_item: Reader) -> Reader:
+    def read(value: object) -> dict[str, Any]:
+        if not isinstance(value, Mapping):
+            raise _expected("a mapping of keys to values", value)
+        return {read_key(key): _within(str(key), read_item, item) for key, item in value.items()}
+
+    return read
+
+
+def _limited_reader(read_plain: Reader, limit: Between | AtMostItems | ReadBy) -> Reader:
+    def read(value: Any) -> Any:
+        if isinstance(limit, AtMostItems) and isinstance(value, list) and len(value) > limit.count:
+            raise Invalid(f"{len(value):,} entries are past the limit of {limit.count:,}. Split the work.")
+        plain = read_plain(value)
+        if isinstance(limit, Between) and not limit.low <= plain <= limit.high:
+            raise _expected(f"a number from {limit.low:,} to {limit.high:,}", value)
+        return limit.reader(plain) if isinstance(limit, ReadBy) else plain
+
+    return read
+
+
+def _record_reader(kind: Any) -> Reader:
+    readers = {name: _reader(hint) for name, hint in typing.get_type_hints(kind, include_extras=True).items()}
+    required = [
+        field.name
+        for field in dataclasses.fields(kind)
+        if field.default is dataclasses.MISSING and field.default_factory is dataclasses.MISSING
+    ]
+
+    def read(value: object) -> Any:
+        if not isinstance(value, Mapping):
+            raise _expected(f"a mapping with keys such as {', '.join((required or list(readers))[:3])}", value)
+        values = {}
+        for key, item in value.items():
+            name = key if key in readers else _folded(str(key))
+            if name not in readers:
+                raise Invalid(f"unknown key {str(key)[:60]!r}. {suggest(name, readers)}")
+            if name in values:
+                raise Invalid(f"the key {name!r} is given twice. Keep one.")
+            if item is not None:
+                values[name] = _within(name, readers[name], item)
+        for name in required:
+            if name not in values:
+                raise Invalid(f"the key {name!r} is missing. Add it.")
+        return kind(**values)
+
+    return read
+
+
+_SCALARS: dict[object, Reader] = {str: _text, int: _whole, float: _number, bool: _flag, datetime: _moment}
+
+
+@cache
+def _reader(hint: Any) -> Reader:
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if origin is Annotated:
+        reader = _reader(arguments[0])
+        for limit in arguments[1:]:
+            reader = _limited_reader(reader, limit)
+        return reader
+    if origin in (types.UnionType, typing.Union):  # only `X | None`; a record takes null as the default
+        return _reader(arguments[0])
+    if origin is Literal:
+        return _choice_reader(arguments)
+    if origin is tuple:
+        return _list_reader(_reader(arguments[0]))
+    if origin is Mapping:
+        return _mapping_reader(_reader(arguments[0]), _reader(arguments[1]))
+    return _SCALARS.get(hint) or _record_reader(hint)

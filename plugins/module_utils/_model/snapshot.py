@@ -1,0 +1,108 @@
+"""A cloud at one moment: hosts, servers and server groups."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Literal
+
+from .errors import suggest
+from .records import Amount, AtMostItems, Between, Invalid, ReadBy, check_format, read_record
+
+FORMAT = 1
+MAX_HOSTS = 20_000
+MAX_SERVERS = 200_000
+
+Ratio = Annotated[float, Between(0, 100_000)]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CloudIdentity:
+    """Tells one cloud and region from another. Only `id` is compared; the rest is for people."""
+
+    id: str
+    name: str | None = None
+    region: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Host:
+    name: str
+    vcpus: Amount
+    memory_mb: Amount
+    cpu_allocation_ratio: Ratio = 1.0
+    ram_allocation_ratio: Ratio = 1.0
+    reserved_vcpus: Amount = 0
+    reserved_memory_mb: Amount = 0
+    # Placement's usage less that of the listed servers: leaks, resizes and migrations in flight.
+    unlisted_vcpus: Amount = 0
+    unlisted_memory_mb: Amount = 0
+    zone: str | None = None
+    enabled: bool = True
+    up: bool = True
+    hypervisor_hostname: str | None = None
+    provider_id: str | None = None
+
+    @property
+    def vcpu_capacity(self) -> int:
+        return max(0, int((self.vcpus - self.reserved_vcpus) * self.cpu_allocation_ratio))
+
+    @property
+    def memory_capacity_mb(self) -> int:
+        return max(0, int((self.memory_mb - self.reserved_memory_mb) * self.ram_allocation_ratio))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Server:
+    id: str
+    name: str
+    host: str
+    vcpus: Amount
+    memory_mb: Amount
+    status: Annotated[str, ReadBy(str.upper)] = "ACTIVE"
+    locked: bool = False
+    task_state: str | None = None
+    project_id: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ServerGroup:
+    id: str
+    name: str
+    policy: Literal["affinity", "anti-affinity", "soft-affinity", "soft-anti-affinity"]
+    members: tuple[str, ...] = ()  # may name servers that are on no host, and so not in the snapshot
+    max_server_per_host: Annotated[int, Between(1, MAX_SERVERS)] = 1
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Snapshot:
+    format: int = FORMAT
+    taken_at: datetime | None = None
+    cloud: CloudIdentity | None = None
+    hosts: Annotated[tuple[Host, ...], AtMostItems(MAX_HOSTS)]
+    servers: Annotated[tuple[Server, ...], AtMostItems(MAX_SERVERS)]
+    server_groups: Annotated[tuple[ServerGroup, ...], AtMostItems(MAX_SERVERS)] = ()
+
+    def __post_init__(self) -> None:
+        check_format(self.format, FORMAT)
+        names = _unique((host.name for host in self.hosts), "hosts", "name")
+        _unique((server.id for server in self.servers), "servers", "id")
+        _unique((group.id for group in self.server_groups), "server_groups", "id")
+        for index, server in enumerate(self.servers):
+            if server.host not in names:
+                problem = f"{server.host!r} is not among the hosts. {suggest(server.host, names)}"
+                raise Invalid(problem, "servers", index, "host")
+
+
+def _unique(values: Iterable[str], section: str, key: str) -> set[str]:
+    seen: set[str] = set()
+    for index, value in enumerate(values):
+        if value in seen:
+            raise Invalid(f"{value!r} is used twice. Give each its own {key}.", section, index, key)
+        seen.add(value)
+    return seen
+
+
+def read_snapshot(data: object, origin: str = "snapshot") -> Snapshot:
+    return read_record(Snapshot, data, origin)

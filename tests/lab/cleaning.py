@@ -1,0 +1,64 @@
+"""Taking a lab back to empty, whatever a test left in it."""
+
+import contextlib
+
+from .admin import TASK_STATE, Admin
+from .settings import LabError
+from .waiting import wait_for
+
+
+def reset(admin: Admin) -> None:
+    _restore_hosts(admin)  # first: a host that is down would never delete its guests
+    wait_for(lambda: not _abort_migrations(admin), "migrations to end")
+    _delete_servers(admin)
+    _delete_groups(admin)
+    _delete_aggregates(admin)
+    _delete_leaked_allocations(admin)
+
+
+def _restore_hosts(admin: Admin) -> None:
+    for host, service in admin.compute_services().items():
+        # In this order: enabling a host that is down leaves its COMPUTE_STATUS_DISABLED trait behind.
+        if service["forced_down"]:
+            admin.update_service(host, forced_down=False)
+        if service["status"] != "enabled":
+            admin.update_service(host, status="enabled")
+
+
+def _abort_migrations(admin: Admin) -> bool:
+    """Return whether any server was still migrating."""
+    migrating = [
+        each["id"] for each in admin.servers() if each[TASK_STATE] == "migrating" and each["status"] != "ERROR"
+    ]
+    for server_id in migrating:
+        for migration in admin.nova.get(f"/servers/{server_id}/migrations")["migrations"]:
+            with contextlib.suppress(LabError):  # too early or too late to abort; the next round tells
+                admin.nova.delete(f"/servers/{server_id}/migrations/{migration['id']}")
+    return bool(migrating)
+
+
+def _delete_servers(admin: Admin) -> None:
+    for server in admin.servers():
+        with contextlib.suppress(LabError):  # the test's own deletion may just have ended
+            admin.nova.delete(f"/servers/{server['id']}")
+    wait_for(lambda: not admin.nova.get("/servers", all_tenants=1)["servers"], "servers to be deleted")
+
+
+def _delete_groups(admin: Admin) -> None:
+    while groups := admin.nova.get("/os-server-groups", all_projects=1)["server_groups"]:
+        for group in groups:
+            admin.nova.delete(f"/os-server-groups/{group['id']}")
+
+
+def _delete_aggregates(admin: Admin) -> None:
+    for aggregate in admin.nova.get("/os-aggregates")["aggregates"]:
+        for host in aggregate["hosts"]:
+            admin.nova.post(f"/os-aggregates/{aggregate['id']}/action", {"remove_host": {"host": host}})
+        admin.nova.delete(f"/os-aggregates/{aggregate['id']}")
+
+
+def _delete_leaked_allocations(admin: Admin) -> None:
+    for provider in admin.placement.get("/resource_providers")["resource_providers"]:
+        for consumer in admin.placement.get(f"/resource_providers/{provider['uuid']}/allocations")["allocations"]:
+            with contextlib.suppress(LabError):  # Nova frees a deleted server's allocation a moment after it vanishes
+                admin.placement.delete(f"/allocations/{consumer}")

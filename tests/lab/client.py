@@ -1,0 +1,70 @@
+"""The lab's own JSON client. It shares no code with the collection, so it can judge it."""
+
+from typing import Any
+
+import requests
+
+from .settings import LabError, State
+
+Json = dict[str, Any]
+MICROVERSIONS = {"nova": "compute 2.96", "placement": "placement 1.39"}
+TIMEOUT_SECONDS = 300  # a request waits in the listen queue while its service starts
+
+
+class Client:
+    """One service, as the admin user in one project."""
+
+    def __init__(self, state: State, service: str, token: str) -> None:
+        self._url = state.url(service)
+        self._headers = {"X-Auth-Token": token}
+        if service in MICROVERSIONS:
+            self._headers["OpenStack-API-Version"] = MICROVERSIONS[service]
+
+    def get(self, path: str, **params: object) -> Json:
+        return self._json("GET", path, params=params)
+
+    def post(self, path: str, body: Json) -> Json:
+        return self._json("POST", path, json=body)
+
+    def put(self, path: str, body: Json | None = None) -> Json:
+        return self._json("PUT", path, json=body)
+
+    def delete(self, path: str) -> None:
+        self._json("DELETE", path)
+
+    def upload(self, path: str, data: bytes) -> None:
+        _send("PUT", self._url + path, data=data, headers={**self._headers, "Content-Type": "application/octet-stream"})
+
+    def list_all(self, path: str, key: str, **params: object) -> list[Json]:
+        """Every item of a Nova list that pages by marker."""
+        page = self.get(path, **params)
+        items: list[Json] = page[key]
+        while page.get(f"{key}_links"):
+            page = self.get(path, **params, marker=items[-1].get("uuid", items[-1]["id"]))
+            items += page[key]
+        return items
+
+    def _json(self, method: str, path: str, **arguments: Any) -> Json:
+        response = _send(method, self._url + path, headers=self._headers, **arguments)
+        return response.json() if response.content else {}
+
+
+def log_in(state: State, project: str = "admin") -> str:
+    user = {"name": "admin", "domain": {"id": "default"}, "password": state.password}
+    auth = {
+        "identity": {"methods": ["password"], "password": {"user": user}},
+        "scope": {"project": {"name": project, "domain": {"id": "default"}}},
+    }
+    return _send("POST", f"{state.url('keystone')}/auth/tokens", json={"auth": auth}).headers["X-Subject-Token"]
+
+
+def _send(method: str, url: str, **arguments: Any) -> requests.Response:
+    with requests.Session() as session:
+        session.trust_env = False  # no proxy for loopback
+        try:
+            response = session.request(method, url, timeout=TIMEOUT_SECONDS, **arguments)
+        except requests.RequestException as error:
+            raise LabError(f"{method} {url} got no answer: {error}") from error
+    if not response.ok:
+        raise LabError(f"{method} {url} gave {response.status_code}: {response.text}")
+    return response

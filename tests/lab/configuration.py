@@ -1,0 +1,103 @@
+"""The services' configuration files, and clouds.yaml."""
+
+import configparser
+import json
+
+from . import virtualenv
+from .settings import CLOUD_NAME, REGION, LabError, Settings, State
+
+Sections = dict[str, dict[str, object]]
+
+
+def check_overrides(settings: Settings) -> None:
+    for name in settings.nova_conf:
+        if not all(name.partition(".")):
+            raise LabError(f"'{name}' is not a nova.conf option; write it as section.option, e.g. api.max_limit.")
+
+
+def write_files(state: State) -> None:
+    for service, build in {"keystone": _keystone, "placement": _placement, "glance": _glance, "nova": _nova}.items():
+        parser = configparser.ConfigParser(interpolation=None)
+        # Left alone, oslo.messaging looks for a RabbitMQ.
+        parser.read_dict({"DEFAULT": {"transport_url": "fake:/"}, "oslo_messaging_notifications": {"driver": "noop"}})
+        parser.read_dict(build(state))
+        with state.conf_file(service).open("w") as file:
+            parser.write(file)
+    clouds = {"clouds": {CLOUD_NAME: {"region_name": REGION, "auth": state.auth()}}}
+    (state.folder / "clouds.yaml").write_text(json.dumps(clouds, indent=2))
+
+
+def _database(state: State, name: str) -> dict[str, object]:
+    return {"connection": f"sqlite:///{state.database(name)}", "sqlite_synchronous": False}
+
+
+def _login(state: State, **more: str) -> dict[str, object]:
+    return {"auth_type": "password", **state.auth(), **more}
+
+
+def _token_check(state: State) -> dict[str, object]:
+    return _login(state, www_authenticate_uri=state.url("keystone"))
+
+
+def _keystone(state: State) -> Sections:
+    return {
+        "database": _database(state, "keystone"),
+        "cache": {"backend": "dogpile.cache.memory"},
+        "identity": {"password_hash_rounds": 4},
+        "token": {"expiration": 24 * 3600},
+        **{
+            section: {"key_repository": state.folder / "keys"}
+            for section in ("credential", "fernet_receipts", "fernet_tokens")
+        },
+    }
+
+
+def _placement(state: State) -> Sections:
+    return {
+        "keystone_authtoken": _token_check(state),
+        "placement_database": {**_database(state, "placement"), "sync_on_startup": True},
+    }
+
+
+def _glance(state: State) -> Sections:
+    return {
+        "DEFAULT": {"enabled_backends": "images:file", "enabled_import_methods": "[]"},
+        "database": _database(state, "glance"),
+        "glance_store": {"default_backend": "images"},
+        "keystone_authtoken": _token_check(state),
+        "paste_deploy": {"flavor": "keystone", "config_file": virtualenv.FOLDER / "etc/glance/glance-api-paste.ini"},
+        **{
+            store: {"filesystem_store_datadir": state.folder / store}
+            for store in ("images", "os_glance_staging_store", "os_glance_tasks_store")
+        },
+    }
+
+
+def _nova(state: State) -> Sections:
+    sections: Sections = {
+        "DEFAULT": {
+            "compute_driver": "fake.StandInHypervisor",
+            "host": "controller",
+            "my_ip": "127.0.0.1",
+            "state_path": state.folder,
+            # A busy machine must not make a host look down, nor spend its time on audits.
+            "report_interval": 60,
+            "service_down_time": 24 * 3600,
+            "update_resources_interval": 3600,
+        },
+        # Tiny pages, so that any code which forgets to page fails on a small cloud.
+        "api": {"max_limit": 5, "response_validation": "ignore"},
+        "api_database": _database(state, "nova_api"),
+        "database": _database(state, "cell1"),
+        "glance": {"endpoint_override": state.url("glance")},
+        "keystone_authtoken": _token_check(state),
+        "neutron": _login(state, endpoint_override=state.url("neutron")),
+        "oslo_concurrency": {"lock_path": state.folder},
+        "placement": _login(state, endpoint_override=state.url("placement")),
+        "quota": {"driver": "nova.quota.NoopQuotaDriver"},
+        "vnc": {"enabled": False},
+    }
+    for name, value in state.settings.nova_conf.items():
+        section, _, option = name.partition(".")
+        sections.setdefault(section, {})[option] = value
+    return sections

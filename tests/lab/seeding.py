@@ -1,0 +1,106 @@
+"""Building a described cloud through Nova's API."""
+
+from collections.abc import Mapping, Sequence
+
+from .admin import HOST, TASK_STATE, Admin
+from .client import Json
+from .description import Group, Server, migration_metadata
+from .settings import LabError
+from .startup import IMAGE_ID
+from .waiting import wait_for
+
+ACTION_FOR_STATUS: dict[str, Json] = {
+    "PAUSED": {"pause": None},
+    "SHUTOFF": {"os-stop": None},
+    "SUSPENDED": {"suspend": None},
+    "SHELVED_OFFLOADED": {"shelve": None},
+    "ERROR": {"os-resetState": {"state": "error"}},
+}
+
+
+def create_zones(admin: Admin, zones: Mapping[str, Sequence[str]]) -> None:
+    for zone, hosts in zones.items():
+        aggregate = admin.nova.post("/os-aggregates", {"aggregate": {"name": zone, "availability_zone": zone}})
+        for host in hosts:
+            admin.nova.post(f"/os-aggregates/{aggregate['aggregate']['id']}/action", {"add_host": {"host": host}})
+
+
+def create_servers(admin: Admin, servers: Sequence[Server], groups: Sequence[Group]) -> dict[str, str]:
+    """Return each server's id by its name."""
+    _check(servers, groups)
+    group_ids = {group.name: _create_group(admin, group) for group in groups}
+    _create_flavors(admin, servers)
+    ids = []
+    for server in servers:
+        ids.append(_boot(admin, server, group_ids))
+        if server.group:  # the scheduler must see where each member landed before it places the next
+            _await_status(admin, server, ids[-1], "ACTIVE")
+    for server, server_id in zip(servers, ids, strict=True):
+        _finish(admin, server, server_id)
+    return {server.name: server_id for server, server_id in zip(servers, ids, strict=True)}
+
+
+def _check(servers: Sequence[Server], groups: Sequence[Group]) -> None:
+    for server in servers:
+        if server.status not in ("ACTIVE", *ACTION_FOR_STATUS):
+            raise LabError(f"{server.name}: status must be ACTIVE or one of {', '.join(ACTION_FOR_STATUS)}.")
+        if server.group and server.group not in [group.name for group in groups]:
+            raise LabError(f"{server.name}: add Group('{server.group}') to groups.")
+
+
+def _create_group(admin: Admin, group: Group) -> str:
+    body: Json = {"name": group.name, "policy": group.policy}
+    if group.max_server_per_host:
+        body["rules"] = {"max_server_per_host": group.max_server_per_host}
+    return str(admin.nova_in(group.project).post("/os-server-groups", {"server_group": body})["server_group"]["id"])
+
+
+def _flavor_id(server: Server) -> str:
+    return f"c{server.vcpus}-m{server.memory_mb}"
+
+
+def _create_flavors(admin: Admin, servers: Sequence[Server]) -> None:
+    existing = {flavor["id"] for flavor in admin.nova.list_all("/flavors", "flavors")}
+    for name, server in {_flavor_id(server): server for server in servers}.items():
+        if name not in existing:
+            flavor = {"id": name, "name": name, "vcpus": server.vcpus, "ram": server.memory_mb, "disk": 10}
+            admin.nova.post("/flavors", {"flavor": flavor})
+
+
+def _boot(admin: Admin, server: Server, group_ids: Mapping[str, str]) -> str:
+    body: Json = {
+        "server": {
+            "name": server.name,
+            "host": server.host,
+            "flavorRef": _flavor_id(server),
+            "imageRef": IMAGE_ID,
+            "networks": "none",
+            "metadata": {**server.metadata, **migration_metadata(server.migration_seconds, server.migration_fails)},
+        }
+    }
+    if server.zone:
+        body["server"]["availability_zone"] = server.zone
+    if server.group:
+        body["os:scheduler_hints"] = {"group": group_ids[server.group]}
+    return str(admin.nova_in(server.project).post("/servers", body)["server"]["id"])
+
+
+def _finish(admin: Admin, server: Server, server_id: str) -> None:
+    _await_status(admin, server, server_id, "ACTIVE")
+    if server.status != "ACTIVE":
+        admin.nova.post(f"/servers/{server_id}/action", ACTION_FOR_STATUS[server.status])
+        _await_status(admin, server, server_id, server.status)
+    if server.locked:
+        admin.nova.post(f"/servers/{server_id}/action", {"lock": None})
+
+
+def _await_status(admin: Admin, server: Server, server_id: str, status: str) -> None:
+    def reached() -> bool:
+        found = admin.nova.get(f"/servers/{server_id}")["server"]
+        if found["status"] == "ERROR" != status:
+            fault = found.get("fault", {}).get("message", "no reason given")
+            raise LabError(f"{server.name} did not become {status} on {server.host}: {fault}")
+        on_its_host = found[HOST] == (None if status == "SHELVED_OFFLOADED" else server.host)
+        return bool(found["status"] == status and not found[TASK_STATE] and on_its_host)
+
+    wait_for(reached, f"{server.name} to become {status}")

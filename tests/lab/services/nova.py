@@ -1,0 +1,47 @@
+"""Nova's API, conductor, scheduler and computes, in one process so that RPC can stay in memory."""
+
+import os
+import sys
+from functools import partial
+from typing import Any
+
+from ..settings import State
+from . import databases
+
+
+def build(state: State) -> Any:
+    # Nova reads these while it is imported, hence the late imports in this file.
+    os.environ["OS_NOVA_DISABLE_EVENTLET_PATCHING"] = "true"
+    os.environ["OS_NOVA_CONFIG_FILES"] = f"{sys.prefix}/etc/nova/api-paste.ini;{state.conf_file('nova')}"
+    _create_databases(state)
+    return _start_services(state)
+
+
+def _create_databases(state: State) -> None:
+    from nova.cmd.manage import main
+
+    manage = partial(databases.manage, main, state.conf_file("nova"))
+    manage("api_db", "sync")
+    manage("cell_v2", "map_cell0", f"--database_connection=sqlite:///{state.database('cell0')}")
+    manage("cell_v2", "create_cell", "--name=cell1")
+    manage("db", "sync")
+    databases.share_between_threads(state, "nova_api", "cell0", "cell1")
+
+
+def _start_services(state: State) -> Any:
+    from nova.api.openstack.wsgi_app import init_application
+    from nova.context import get_admin_context
+    from nova.objects.host_mapping import discover_hosts
+    from nova.service import Service
+
+    api = init_application("osapi_compute", "nova-api")
+
+    from . import hypervisor
+
+    hypervisor.install(state.settings)
+    Service.create(binary="nova-conductor").start()
+    Service.create(binary="nova-scheduler").start()
+    for host in state.settings.host_names:
+        Service.create(binary="nova-compute", host=host, topic_alt="compute-alt").start()
+    discover_hosts(get_admin_context())
+    return api

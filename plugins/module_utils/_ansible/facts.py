@@ -1,0 +1,56 @@
+"""The work of placement_facts: a snapshot as a fact, or as a file and a summary."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from .._model.errors import InputError
+from .._model.records import to_data
+from .._openstack.secrets import leaves
+from .connection import connection_options
+
+_LISTS = ("hosts", "servers", "server_groups")
+
+
+def gather_facts(module: AnsibleModule) -> dict[str, Any]:
+    options, dest = connection_options(module), module.params["dest"]
+
+    from .._openstack.connection import connect
+    from .._openstack.gather import gather
+    from .documents import check_destination, save_document
+
+    if dest and not module.check_mode:
+        check_destination(dest)
+    snapshot = to_data(gather(connect(options), module.warn))
+    if not dest:
+        _refuse_garbling(snapshot, module.no_log_values)
+        return {"changed": False, "ansible_facts": {"evenkeel_snapshot": snapshot}}
+    changed = not _describes_same_cloud(Path(dest), snapshot)
+    if not module.check_mode:
+        save_document(module, dest, snapshot)
+    return {"changed": changed, "ansible_facts": {"evenkeel_snapshot": _summary(snapshot, dest)}}
+
+
+def _refuse_garbling(snapshot: dict[str, Any], secrets: set[str]) -> None:
+    """Rules would silently miss a name in which Ansible has put asterisks."""
+    if secrets and any(secret in value for _, value in leaves(snapshot) for secret in secrets):
+        raise InputError(
+            "A password or secret given to this task also occurs in the cloud's facts, where Ansible would mask it. "
+            "Set 'dest', or keep the credentials in clouds.yaml."
+        )
+
+
+def _describes_same_cloud(file: Path, snapshot: dict[str, Any]) -> bool:
+    try:
+        return bool({**json.loads(file.read_bytes()), "taken_at": snapshot["taken_at"]} == snapshot)
+    except (OSError, TypeError, ValueError):
+        return False
+
+
+def _summary(snapshot: dict[str, Any], file: str) -> dict[str, Any]:
+    heading = {key: value for key, value in snapshot.items() if key not in _LISTS}
+    return {**heading, "file": file, "counts": {key: len(snapshot[key]) for key in _LISTS}}

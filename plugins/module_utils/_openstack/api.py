@@ -1,0 +1,60 @@
+"""One service's API as raw JSON, always at an explicit microversion."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from . import paging
+from .failures import ApiError
+from .paging import Json
+from .transport import Transport
+
+
+@dataclass(frozen=True)
+class Api:
+    transport: Transport
+    service_type: str
+    url: str
+    default_version: str
+    newest_version: str
+
+    def supports(self, version: str) -> bool:
+        return _numbers(version) <= _numbers(self.newest_version)
+
+    def get(self, path: str, *, params: Mapping[str, Any] | None = None, version: str | None = None) -> Json:
+        operation = f"read {path} from the {self.service_type} API"
+        response = self.transport.read(
+            operation,
+            lambda: self.transport.send("GET", self.url + path, params=params, headers=self._headers(version)),
+        )
+        try:
+            body = response.json()
+        except ValueError:
+            body = None
+        if not isinstance(body, dict):
+            problem = f"Could not {operation}: the answer is not JSON. Check for a proxy in front of {self.url}."
+            raise ApiError(problem, response.status_code)
+        return body
+
+    def pages(
+        self, path: str, key: str, *, params: Mapping[str, Any] | None = None, version: str | None = None
+    ) -> Iterator[Json]:
+        """Each item under `key`, through all pages."""
+        return paging.items(lambda place: self.get(path, params={**(params or {}), **place}, version=version), key)
+
+    def post(self, path: str, body: Mapping[str, Any], *, version: str | None = None) -> None:
+        """Send a request once. After an error with no status or a 5xx, it may still have been accepted."""
+        self.transport.once(
+            f"post to {path} of the {self.service_type} API",
+            lambda: self.transport.send("POST", self.url + path, json=body, headers=self._headers(version)),
+        )
+
+    def _headers(self, version: str | None) -> dict[str, str]:
+        microversion = f"{self.service_type} {version or self.default_version}"
+        return {"Accept": "application/json", "OpenStack-API-Version": microversion}
+
+
+def _numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, version.split(".")))  # 2.100 is later than 2.68

@@ -43,8 +43,9 @@ def gather(cloud: Cloud, warn: Callable[[str], None] = lambda message: None) -> 
 def _require_admin(compute: Api) -> None:
     # Nova shows other projects' server groups only in an admin context, whatever its policy grants, and otherwise
     # silently gives a shorter list. Sorting by host has the same condition, and fails aloud.
+    # The filter matches nothing, because Nova crashes when that sort meets a server with no host.
     try:
-        compute.get("/servers", params={"sort_key": "host", "limit": 1})
+        compute.get("/servers", params={"sort_key": "host", "reservation_id": "none"})
     except ApiError as error:
         if error.status != 403:
             raise

@@ -29,6 +29,9 @@ class Client:
     def put(self, path: str, body: Json | None = None) -> Json:
         return self._json("PUT", path, json=body)
 
+    def patch(self, path: str, body: Json) -> Json:
+        return self._json("PATCH", path, json=body)
+
     def delete(self, path: str) -> None:
         self._json("DELETE", path)
 

@@ -53,4 +53,4 @@ def _describes_same_cloud(file: Path, snapshot: dict[str, Any]) -> bool:
 
 def _summary(snapshot: dict[str, Any], file: str) -> dict[str, Any]:
     heading = {key: value for key, value in snapshot.items() if key not in _LISTS}
-    return {**heading, "file": file, "counts": {key: len(snapshot[key]) for key in _LISTS}}
+    return {**heading, "file": str(Path(file).absolute()), "counts": {key: len(snapshot[key]) for key in _LISTS}}

@@ -1,0 +1,23 @@
+---
+- name: Carry out a saved plan
+  hosts: localhost
+  connection: local
+  become: false
+  gather_facts: false
+  vars_files:
+    - vars/paths.yml
+  environment: "{{ __evenkeel_environment }}"
+  tasks:
+    - name: Create the output folder
+      ansible.builtin.file:  # noqa: risky-file-permissions (the operator's umask decides)
+        path: "{{ __evenkeel_output_dir }}"
+        state: directory
+      changed_when: false
+
+    - name: Migrate
+      ansible.builtin.import_role:
+        name: evenkeel.cloud.migrate
+      vars:
+        migrate_cloud: "{{ evenkeel_cloud | default('') }}"
+        migrate_plan_file: "{{ __evenkeel_plan_file }}"
+        migrate_result_file: "{{ __evenkeel_output_dir }}/result.json"

@@ -1,0 +1,13 @@
+---
+# Modules run in the installed playbook's folder. realpath runs where the operator is, so it anchors their paths.
+__evenkeel_output_dir: "{{ evenkeel_output_dir | default('evenkeel-output', true) | string | expanduser | realpath }}"
+__evenkeel_plan_file: >-
+  {{ evenkeel_plan_file | default(__evenkeel_output_dir ~ '/plan.json', true) | expanduser | realpath }}
+__evenkeel_policy_file: "{{ evenkeel_policy_file | expanduser | realpath if evenkeel_policy_file | default('') else '' }}"
+__evenkeel_snapshot_file: >-
+  {{ evenkeel_snapshot_file | expanduser | realpath if evenkeel_snapshot_file | default('') else '' }}
+
+# Likewise for openstacksdk, which looks in the current folder first, and passes over a file that is not there.
+__evenkeel_environment:
+  OS_CLIENT_CONFIG_FILE: "{{ (lookup('ansible.builtin.env', 'OS_CLIENT_CONFIG_FILE') or 'clouds.yaml') | realpath }}"
+  OS_CLIENT_SECURE_FILE: "{{ (lookup('ansible.builtin.env', 'OS_CLIENT_SECURE_FILE') or 'secure.yaml') | realpath }}"

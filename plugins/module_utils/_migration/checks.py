@@ -1,0 +1,95 @@
+"""What must hold before the first move, just before each one, and after the last."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from .._checking.replay import Replay
+from .._checking.violations import newly_split, violations
+from .._model.errors import abridge
+from .._model.plan import Move, Plan
+from .._model.result import MoveResult, Problem
+from .._policy.filters import Facts, Refusal, pins
+from .compute import Compute, ServerState
+
+
+def before_run(facts: Facts, plan: Plan, made: Collection[int]) -> Iterator[Problem]:
+    """Replay all that is left of the plan, whatever share of it this batch takes."""
+    for server_id in dict.fromkeys(plan.moves[step - 1].server_id for step in made):
+        server = facts.servers[server_id]
+        if server.status in ("ERROR", "MIGRATING"):
+            reason = f"{server.name} has moved to {server.host}, but is {server.status}"
+            yield Problem(code="server_state", reason=reason, server_id=server_id)
+    cloud = Replay(facts)
+    for step, move in enumerate(plan.moves, 1):
+        if step in made:
+            continue
+        for code, why in cloud.objections(move):
+            reason = f"move {step}, {move.server_name or move.server_id} to {move.target}: {why}"
+            yield Problem(code=code, reason=reason, step=step, server_id=move.server_id)
+        cloud.apply(move)
+    yield from _split_pairs(cloud, plan.moves, "always_with", "would be")
+    if (limit := facts.policy.max_moves) is not None and len(plan.moves) > limit:
+        yield Problem(code="max_moves", reason=f"the plan has {len(plan.moves)} moves and max_moves is {limit}")
+
+
+def before_move(compute: Compute, facts: Facts, move: Move, state: ServerState) -> Refusal | None:
+    """Why the server must be left alone after all. Nova itself would move a locked one."""
+    if state.host != move.source:
+        return Refusal("not_on_source", f"it is on {state.host or 'no host'}, not on {move.source}")
+    checked = facts.servers[move.server_id]
+    if (state.vcpus, state.memory_mb) != (checked.vcpus, checked.memory_mb):
+        return Refusal("server_resized", "it has been resized since the plan was checked")
+    server = replace(checked, host=move.source, status=state.status, task_state=state.task_state, locked=state.locked)
+    if held := pins(facts, server):
+        return held[0]
+    if groups := facts.groups_of.get(move.server_id):
+        # Overlapping moves in one group can put a server in ERROR, whoever asked for them.
+        migrating = compute.migrating_servers()
+        for group in groups:
+            if migrating.intersection(group.members):
+                return Refusal("group_busy", f"someone else is migrating a member of the group {group.name}")
+    return None
+
+
+def after_batch(before: Facts, after: Replay, moved: Mapping[str, MoveResult]) -> Iterator[Problem]:
+    """`moved` holds each server's last completed move. What tenants did elsewhere meanwhile is not our failure."""
+    for server_id, move in moved.items():
+        if (server := after.facts.servers.get(server_id)) is None:
+            continue
+        if server.host != move.target:
+            reason = f"{server.name} was moved to {move.target}, but is now on {server.host}"
+            yield Problem(code="placement_changed", reason=reason, server_id=server_id)
+        if server.status != move.server_status:
+            reason = f"{server.name} was {move.server_status}, but is now {server.status}"
+            yield Problem(code="state_changed", reason=reason, server_id=server_id)
+    known, targets = set(violations(Replay(before))), {move.target for move in moved.values()}
+    for violation in violations(after):
+        ours = moved.keys() & violation.server_ids if violation.server_ids else violation.host in targets
+        # Partners are judged when the run ends, since their moves may fall in different batches.
+        if ours and violation.kind != "always_with" and violation not in known:
+            yield Problem(code="rule_broken", reason=violation.reason)
+
+
+def after_run(cloud: Replay, plan: Plan, outcomes: Iterable[MoveResult]) -> Iterator[Problem]:
+    """What a run that will go no further has left half done."""
+    moved: set[str] = set()
+    for step, move in enumerate(outcomes, 1):
+        if move.outcome == "completed":
+            moved.add(move.server_id)
+        elif move.server_id in moved and cloud.host_of.get(move.server_id) == move.source:
+            reason = f"{move.server_name} is left parked on {move.source}, on its way to {move.target}"
+            yield Problem(code="left_parked", reason=reason, step=step, server_id=move.server_id)
+    yield from _split_pairs(cloud, plan.moves, "pair_split", "is")
+    for host in cloud.facts.policy.drain:
+        if names := [server.name for server in cloud.servers_on[host].values()]:
+            yield Problem(code="drain_unfinished", reason=f"{host} is to be emptied, but still holds {abridge(names)}")
+
+
+def _split_pairs(cloud: Replay, moves: Sequence[Move], code: str, verb: str) -> Iterator[Problem]:
+    # Judged from where the plan began: in the middle of it, partners can be apart, or together, only in passing.
+    origins = {**cloud.host_of, **{move.server_id: move.source for move in reversed(moves)}}
+    for server, partner, rule in newly_split(origins, cloud):
+        reason = f"{server.name} {verb} left apart from {partner.name}, against the rule '{rule.label}'"
+        yield Problem(code=code, reason=reason, server_id=server.id)

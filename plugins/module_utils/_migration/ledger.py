@@ -1,0 +1,77 @@
+"""The outcomes and problems of a run, from which its result is drawn at any moment."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any
+
+from .._model.errors import InputError
+from .._model.plan import Figures, Plan
+from .._model.result import MoveResult, Outcome, Problem, Result, Status
+from .._model.snapshot import CloudIdentity
+from .clock import Clock
+
+
+class Ledger:
+    def __init__(self, plan: Plan, cloud: CloudIdentity | None, clock: Clock, save: Callable[[Result], object]) -> None:
+        self.moves = {
+            step: MoveResult(
+                server_id=move.server_id,
+                server_name=move.server_name,
+                source=move.source,
+                target=move.target,
+                kind=move.kind,
+                outcome="not_started",
+                code="waiting",
+                reason="its turn had not come",
+            )
+            for step, move in enumerate(plan.moves, 1)
+        }
+        self.problems: list[Problem] = []
+        self.warnings: list[str] = []
+        self.before: Figures | None = None
+        self.after: Figures | None = None
+        self._cloud, self._clock, self._save = cloud, clock, save
+        self._started_at = clock.now()
+
+    def record(
+        self, step: int, outcome: Outcome, code: str | None = None, reason: str | None = None, **seen: Any
+    ) -> None:
+        self.moves[step] = replace(self.moves[step], outcome=outcome, code=code, reason=reason, **seen)
+
+    def steps(self, *outcomes: Outcome) -> list[int]:
+        return [step for step, move in self.moves.items() if move.outcome in outcomes]
+
+    def leave(self, steps: Iterable[int], code: str, reason: str) -> None:
+        for step in steps:
+            self.record(step, "not_started", code, reason)
+
+    def save(self, *, ended: bool = False) -> Result:
+        """A file that cannot be written is a problem, not an exception: moves in flight must still be watched."""
+        try:
+            self._save(result := self._result(ended))
+        except InputError as error:
+            if all(problem.code != "result_file" for problem in self.problems):
+                self.problems.append(Problem(code="result_file", reason=str(error).rstrip(".")))
+            return self._result(ended)
+        return result
+
+    def _result(self, ended: bool) -> Result:
+        return Result(
+            status=self._status(ended),
+            cloud=self._cloud,
+            started_at=self._started_at,
+            ended_at=self._clock.now() if ended else None,
+            before=self.before,
+            after=self.after,
+            moves=tuple(self.moves.values()),
+            problems=tuple(self.problems),
+            warnings=tuple(self.warnings),
+        )
+
+    def _status(self, ended: bool) -> Status:
+        if self.problems or self.steps("failed", "unknown"):
+            return "failed"
+        # Not complete until the post-checks have passed.
+        return "complete" if ended and not self.steps("skipped", "not_started") else "partial"

@@ -1,0 +1,62 @@
+"""Finding out from the cloud alone which moves of a plan have already been made."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from .._model.plan import Move, Plan
+from .compute import Compute, Migration
+
+
+@dataclass(frozen=True)
+class _Route:
+    """One server's moves, and how many of them could have brought it to where it is."""
+
+    steps: list[int]
+    moves: list[Move]
+    stops: list[int]
+    history: list[Migration]
+
+    def records_for(self, count: int) -> list[Migration]:
+        """The server's last migrations, if they are exactly the first `count` moves."""
+        latest = self.history[-count:] if count else []
+        hops = [(move.source, move.target) for move in self.moves[:count]]
+        return latest if [(each.source, each.target) for each in latest] == hops else []
+
+
+def moves_made(plan: Plan, host_of: Mapping[str, str], compute: Compute) -> dict[int, Migration | None]:
+    """The steps that lie behind their servers, each with its completed record if Nova has one."""
+    routes = _routes(plan.moves, host_of, compute)
+    plain = [route for route in routes if len(route.stops) == 1]
+    rest_is_done = bool(plain) and all(route.stops[0] == len(route.steps) for route in plain)
+    made: dict[int, Migration | None] = {}
+    for route in routes:
+        if not route.stops:
+            continue
+        # A server that returns to a host is there before its round trip and after it, and only history can tell
+        # which. Older records may be another plan's, unless all else is done: then it is the clocks that differ.
+        count = route.stops[0]
+        for stop in route.stops[1:]:
+            if (trip := route.records_for(stop)) and (
+                rest_is_done or plan.created_at is None or trip[-1].created_at >= plan.created_at
+            ):
+                count = stop
+        made |= dict.fromkeys(route.steps[:count])
+        made |= zip(route.steps, route.records_for(count), strict=False)
+    return made
+
+
+def _routes(moves: Sequence[Move], host_of: Mapping[str, str], compute: Compute) -> list[_Route]:
+    steps_of: dict[str, list[int]] = defaultdict(list)
+    for step, move in enumerate(moves, 1):
+        steps_of[move.server_id].append(step)
+    routes = []
+    for server_id, steps in steps_of.items():
+        own = [moves[step - 1] for step in steps]
+        hosts = [own[0].source, *(move.target for move in own)]
+        stops = [count for count, host in enumerate(hosts) if host == host_of.get(server_id)]
+        history = compute.migrations(server_id) if any(stops) else []
+        routes.append(_Route(steps, own, stops, [each for each in history if each.status == "completed"]))
+    return routes

@@ -1,0 +1,155 @@
+"""Following one requested move to its end."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Collection
+from typing import NamedTuple
+
+from .._model.errors import CloudError
+from .._model.plan import Move
+from .._model.result import Outcome
+from .clock import Clock
+from .compute import Compute, Migration, ServerState
+
+# For what should follow at once: a record after a request, the end of a rollback, the release of the source.
+SETTLE_SECONDS = 300
+
+_FAILURES = {
+    "error": "the migration ended in error",
+    "failed": "the migration failed and was rolled back",
+    "cancelled": "the migration was aborted",
+}
+
+
+class Ending(NamedTuple):
+    outcome: Outcome
+    code: str | None = None
+    reason: str | None = None
+
+
+class Watch:
+    def __init__(
+        self, compute: Compute, clock: Clock, move: Move, before: ServerState, older: Collection[str], timeout: float
+    ) -> None:
+        """`older` holds the ids of the server's migrations from before the request."""
+        self.move = move
+        self.record: Migration | None = None
+        self.server: ServerState | None = before
+        self.request_error: str | None = None
+        self.source_released = False
+        self._compute, self._clock, self._older, self._timeout = compute, clock, older, timeout
+        self._status_before = before.status
+        self._began = clock.seconds()
+        self._ended: float | None = None
+        self._readable = True
+
+    @property
+    def elapsed(self) -> float:
+        return self._clock.seconds() - self._began
+
+    @property
+    def in_doubt(self) -> bool:
+        """Whether the move may have gone wrong, so that no other should start yet."""
+        if not self._readable or (self.server and self.server.status == "ERROR"):
+            return True
+        if self.record is None:
+            return self.request_error is not None
+        return self.record.status in _FAILURES or (self.record.status == "completed" and not self._arrived())
+
+    def poll(self) -> Ending | None:
+        """None while the move goes on."""
+        try:
+            ending = self._look()
+        except CloudError as error:
+            self._readable = False
+            if self.elapsed < self._timeout:
+                return None
+            return Ending("unknown", "cloud_unreachable", f"its end could not be seen: {str(error).rstrip('.')}")
+        self._readable = True
+        return ending
+
+    def _look(self) -> Ending | None:
+        # The record first: Nova updates the server before it ends the record, so the server is never the staler.
+        new = [each for each in self._compute.migrations(self.move.server_id) if each.id not in self._older]
+        self.server = self._compute.server(self.move.server_id)
+        if self.server is None:
+            return Ending("failed", "server_deleted", "the server was deleted while it moved")
+        if not new:
+            return self._without_record()
+        self.record = new[0]
+        if self.record.status == "completed":
+            return self._after_completion(self.record, self.server)
+        if self.record.status in _FAILURES:
+            return self._after_failure(self.record, self.server)
+        if self.elapsed < self._timeout:
+            return None
+        reason = f"the migration is still {self.record.status} after {self.elapsed:.0f} s, and was not aborted"
+        return Ending("unknown", "timeout", reason)
+
+    def _without_record(self) -> Ending | None:
+        if self.elapsed < min(SETTLE_SECONDS, self._timeout):
+            return None
+        reason = f"Nova shows no migration {self.elapsed:.0f} s after the request, which was not sent again"
+        return Ending("unknown", "no_record", f"{reason} ({self.request_error})" if self.request_error else reason)
+
+    def _after_completion(self, record: Migration, server: ServerState) -> Ending | None:
+        settling = self._settling()
+        if self._arrived():
+            self.source_released = not self._compute.holds_allocation(record.id)
+            return Ending("completed") if self.source_released or not settling else None
+        if server.status == "ERROR":
+            return self._in_error(server)
+        if server.task_state:
+            return None if settling else _inconsistent(record, server)
+        if self.move.target != server.host or self.move.target != record.target:
+            return Ending("failed", "wrong_host", f"a migration to {record.target} completed, and {_where(server)}")
+        return Ending("failed", "state_changed", f"the server was {self._status_before}, and now {_where(server)}")
+
+    def _after_failure(self, record: Migration, server: ServerState) -> Ending | None:
+        # Nova ends the record before the rollback, the server's ERROR and the reason, so always look twice.
+        first_sight, settling = self._ended is None, self._settling()
+        if first_sight:
+            return None
+        if server.status == "ERROR":
+            return self._in_error(server)
+        if server.task_state == "migrating":
+            return None if settling else _inconsistent(record, server)
+        if record.status == "error" and record.target is None:
+            code, what = "refused", "Nova refused the migration"
+        else:
+            code, what = "cancelled" if record.status == "cancelled" else "migration_failed", _FAILURES[record.status]
+        return Ending("failed", code, f"{what}{self._cause()}; {_where(server)}")
+
+    def _in_error(self, server: ServerState) -> Ending:
+        return Ending("failed", "server_error", f"{_where(server)}{self._cause(server.fault)}")
+
+    def _arrived(self) -> bool:
+        server, record = self.server, self.record
+        return bool(
+            server
+            and record
+            and server.host == record.target == self.move.target
+            and server.status == self._status_before
+            and server.task_state != "migrating"  # any other task is the owner's, begun since
+        )
+
+    def _settling(self) -> bool:
+        if self._ended is None:
+            self._ended = self._clock.seconds()
+        return self._clock.seconds() - self._ended < SETTLE_SECONDS
+
+    def _cause(self, fault: str | None = None) -> str:
+        cause = None
+        with contextlib.suppress(CloudError):  # the outcome is known, with or without it
+            cause = self._compute.failure_reason(self.move.server_id)
+        return f" ({text.strip().rstrip('.')})" if (text := cause or fault) else ""
+
+
+def _where(server: ServerState) -> str:
+    return f"the server is {server.status} on {server.host or 'no host'}"
+
+
+def _inconsistent(record: Migration, server: ServerState) -> Ending:
+    reason = f"the migration's status is {record.status}, but {_where(server)} and stays busy ({server.task_state})"
+    return Ending("unknown", "inconsistent", reason)

@@ -1,0 +1,121 @@
+"""Live migrations on Nova and Placement."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from urllib.parse import quote
+
+from .._migration.compute import Migration, RequestRefused, ServerState
+from .._model.errors import CloudError
+from .._model.snapshot import Snapshot
+from .connection import ApiError, Cloud
+from .gather import gather
+from .paging import Json
+
+# From this microversion on, a request cannot bypass the scheduler.
+_NEVER_FORCED = "2.68"
+_SHOWS_EVENT_DETAILS = "2.84"
+_REQUEST_TIMEOUT = 408
+
+
+class NovaCompute:
+    """The `Compute` of a real cloud."""
+
+    def __init__(self, cloud: Cloud) -> None:
+        self._cloud, self._nova = cloud, cloud.compute
+
+    def snapshot(self) -> Snapshot:
+        with _understood("the cloud"):
+            return gather(self._cloud)
+
+    def server(self, server_id: str) -> ServerState | None:
+        try:
+            body = self._nova.get(_server_path(server_id))
+        except ApiError as error:
+            if error.status == 404:
+                return None
+            raise
+        with _understood(f"the server {server_id}"):
+            server = body["server"]
+            return ServerState(
+                host=server["OS-EXT-SRV-ATTR:host"],
+                status=server["status"],
+                task_state=server["OS-EXT-STS:task_state"],
+                locked=server["locked"],
+                vcpus=server["flavor"]["vcpus"],
+                memory_mb=server["flavor"]["ram"],
+                fault=server.get("fault", {}).get("message"),
+            )
+
+    def migrating_servers(self) -> set[str]:
+        with _understood("migrating servers"):
+            filters = {"all_tenants": 1, "status": "MIGRATING"}
+            return {server["id"] for server in self._nova.pages("/servers", "servers", params=filters)}
+
+    def migrations(self, server_id: str) -> list[Migration]:
+        # Not /servers/{id}/migrations, which is empty at a migration's start and during post-copy.
+        filters = {"instance_uuid": server_id, "migration_type": "live-migration"}
+        with _understood(f"the migrations of {server_id}"):
+            newest_first = list(self._nova.pages("/os-migrations", "migrations", params=filters))
+            return [_migration(record) for record in reversed(newest_first)]
+
+    def request_migration(self, server_id: str, target: str) -> None:
+        body = {"os-migrateLive": {"host": target, "block_migration": "auto"}}
+        try:
+            self._nova.post(f"{_server_path(server_id)}/action", body, version=_NEVER_FORCED)
+        except ApiError as error:
+            if error.status and 400 <= error.status < 500 and error.status != _REQUEST_TIMEOUT:
+                raise RequestRefused(str(error)) from None
+            raise
+
+    def holds_allocation(self, migration_id: str) -> bool:
+        with _understood(f"the allocations of {migration_id}"):
+            return bool(self._cloud.placement.get(f"/allocations/{migration_id}")["allocations"])
+
+    def failure_reason(self, server_id: str) -> str | None:
+        path = f"{_server_path(server_id)}/os-instance-actions"
+        version = _SHOWS_EVENT_DETAILS if self._nova.supports(_SHOWS_EVENT_DETAILS) else None
+        with _understood(f"the actions of {server_id}"):
+            for action in self._nova.pages(path, "instanceActions"):  # newest first
+                if action["action"] == "live-migration":
+                    events = self._nova.get(f"{path}/{action['request_id']}", version=version)["instanceAction"]
+                    return _first_error(events.get("events", []))
+        return None
+
+
+def _server_path(server_id: str) -> str:
+    return f"/servers/{quote(server_id, safe='')}"
+
+
+def _migration(record: Json) -> Migration:
+    return Migration(
+        id=record["uuid"],
+        status=record["status"],
+        source=record["source_compute"],
+        target=record["dest_compute"],
+        created_at=_moment(record["created_at"]),
+        updated_at=_moment(record["updated_at"]) if record["updated_at"] else None,
+    )
+
+
+def _moment(text: str) -> datetime:
+    return datetime.fromisoformat(text).replace(tzinfo=UTC, microsecond=0)
+
+
+def _first_error(newest_first: list[Json]) -> str | None:
+    """The innermost step began last, and holds the cause. Those around it only say that no host was found."""
+    for event in newest_first:
+        if event["result"] == "Error":
+            return " ".join((event.get("details") or f"{event['event']} failed").split())
+    return None
+
+
+@contextlib.contextmanager
+def _understood(subject: str) -> Iterator[None]:
+    """An odd answer must not end the run with a traceback while servers are moving."""
+    try:
+        yield
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise CloudError(f"The answer about {subject} could not be understood ({error!r}).") from None

@@ -1,0 +1,16 @@
+---
+- name: Run the first batch
+  ansible.builtin.import_tasks: batch.yml
+
+- name: Run any further batches
+  ansible.builtin.include_tasks: further_batch.yml
+  loop: "{{ range(0, __migrate_run.remaining, migrate_batch_size | int or 1) | list }}"
+  loop_control:
+    loop_var: __migrate_offset
+    index_var: __migrate_index
+    label: batch {{ __migrate_index + 2 }}
+
+- name: Show the result
+  ansible.builtin.debug:
+    msg: "{{ __migrate_run.summary }}"
+  failed_when: __migrate_run.status == 'failed' or __migrate_run.remaining > 0

@@ -1,0 +1,158 @@
+"""live_migrate and the role migrate, against real Nova."""
+
+import json
+import re
+
+from tests.lab import Group, Server
+
+
+def plan_of(ids, *moves, **more):
+    """Each move is (server name, source, target)."""
+    return {
+        "moves": [{"server_id": ids[name], "source": source, "target": target} for name, source, target in moves],
+        **more,
+    }
+
+
+def migrate(plan, **options):
+    return {"evenkeel.cloud.live_migrate": {"plan": plan, "poll_interval": 0.3, **options}}
+
+
+def role(**variables):
+    variables = {f"migrate_{name}": value for name, value in {"poll_interval": 0.3, **variables}.items()}
+    return {"ansible.builtin.include_role": {"name": "evenkeel.cloud.migrate"}, "vars": variables}
+
+
+def most_at_once(records):
+    return max(
+        sum(other["created_at"] <= each["created_at"] < other["updated_at"] for other in records) for each in records
+    )
+
+
+def test_throttles_groups_and_a_paused_server(empty_lab, playbook, tmp_path):
+    lab = empty_lab
+    moves = [
+        ("a1", "cmp01", "cmp05"),
+        ("a2", "cmp01", "cmp06"),
+        ("paused", "cmp02", "cmp05"),
+        ("web-1", "cmp03", "cmp07"),
+        ("web-2", "cmp04", "cmp08"),
+        ("b", "cmp06", "cmp03"),
+        ("c", "cmp08", "cmp04"),
+    ]
+    special = {"paused": {"status": "PAUSED"}, "web-1": {"group": "web"}, "web-2": {"group": "web"}}
+    servers = [Server(name, source, migration_seconds=2, **special.get(name, {})) for name, source, _ in moves]
+    ids = lab.seed(servers, groups=[Group("web")])
+
+    run = playbook([migrate(plan_of(ids, *moves), max_parallel="3", result_file="result.json")], env=lab.env)
+
+    assert run.rc == 0, run.output
+    assert lab.server_hosts() == {name: target for name, _, target in moves}
+    assert lab.server_statuses() == dict.fromkeys(ids, "ACTIVE") | {"paused": "PAUSED"}
+    records = lab.migrations()
+    assert most_at_once(records) in (2, 3)
+    assert most_at_once([each for each in records if each["source_compute"] == "cmp01"]) == 1
+    assert most_at_once([each for each in records if each["dest_compute"] == "cmp05"]) == 1
+    assert most_at_once([each for each in records if each["instance_uuid"] in (ids["web-1"], ids["web-2"])]) == 1
+    result = json.loads((tmp_path / "result.json").read_text())
+    assert result["status"] == "complete"
+    assert sorted(move["migration_id"] for move in result["moves"]) == sorted(each["uuid"] for each in records)
+    assert sorted(re.findall(r"^\[(\d)/7\] completed", run.output, re.MULTILINE)) == list("1234567")
+
+
+def test_each_failure_is_told_truly_once_moves_in_flight_have_ended(empty_lab, playbook):
+    lab = empty_lab
+    # stage: code, the server's status and host, words of the reason
+    expected = {
+        "check": ("refused", "ACTIVE", "cmp01", "told to fail at 'check'"),
+        "prepare": ("migration_failed", "ACTIVE", "cmp02", "told to fail at 'prepare'"),
+        "rollback": ("migration_failed", "ACTIVE", "cmp03", "rolled back"),
+        "crash": ("server_error", "ERROR", "cmp04", "ERROR on cmp04"),
+        "post": ("server_error", "ERROR", "cmp08", "ERROR on cmp08"),
+    }
+    servers = [Server(stage, f"cmp0{number}", migration_fails=stage) for number, stage in enumerate(expected, 1)]
+    servers += [Server("slow", "cmp06", migration_seconds=5), Server("last", "cmp06")]
+    plan = plan_of(lab.seed(servers), *((server.name, server.host, "cmp08") for server in servers))
+
+    run = playbook([migrate(plan, max_parallel=6, max_per_target=6)], env=lab.env)
+
+    result = run.task("live_migrate").result
+    assert (run.rc, result["status"], result["changed"]) == (2, "failed", True), run.output
+    *failed, slow, last = result["moves"]
+    for move, (code, status, host, words) in zip(failed, expected.values(), strict=True):
+        assert (move["outcome"], move["code"], move["server_status"], move["host"]) == ("failed", code, status, host)
+        assert words in move["reason"]
+    assert (slow["outcome"], last["outcome"]) == ("completed", "not_started")
+    assert len(lab.migrations()) == 6
+
+
+def test_a_scheduler_refusal_fails_the_role_with_a_table(empty_lab, playbook):
+    lab = empty_lab
+    ids = lab.seed([Server("web", "cmp01")])
+    # Disk is not in a snapshot, so only Nova's scheduler can object.
+    (provider,) = lab.placement.get("/resource_providers", name="cmp02.lab.test")["resource_providers"]
+    disk = lab.placement.get(f"/resource_providers/{provider['uuid']}/inventories/DISK_GB")
+    hoard = {provider["uuid"]: {"resources": {"DISK_GB": disk["total"] - disk["reserved"]}}}
+    owner = {"project_id": "test", "user_id": "test", "consumer_generation": None, "consumer_type": "INSTANCE"}
+    lab.placement.put(f"/allocations/{provider['uuid']}", {"allocations": hoard, **owner})
+
+    run = playbook([role(plan=plan_of(ids, ("web", "cmp01", "cmp02")), batch_size=1)], env=lab.env)
+
+    assert run.rc == 2, run.output
+    assert re.search(r'"1 +failed +web +cmp01 +cmp02 +Nova refused the migration \(No valid host', run.output)
+    assert lab.server_hosts() == {"web": "cmp01"}
+
+
+def test_batches_of_one_park_a_server_and_a_second_run_repeats_nothing(empty_lab, playbook, tmp_path):
+    lab = empty_lab
+    ids = lab.seed([Server("big-1", "cmp01", memory_mb=120_000), Server("big-2", "cmp02", memory_mb=120_000)])
+    swap = plan_of(ids, ("big-1", "cmp01", "cmp03"), ("big-2", "cmp02", "cmp01"), ("big-1", "cmp03", "cmp02"))
+    batches = role(plan=swap, batch_size="1", result_file=tmp_path / "result.json")
+
+    run = playbook([batches, batches], env=lab.env)
+
+    assert run.rc == 0, run.output
+    calls = [task for task in run.tasks if task.action.endswith("live_migrate")]
+    assert [(call.changed, call.result["remaining"]) for call in calls] == [(True, 2), (True, 1), (True, 0), (False, 0)]
+    assert lab.server_hosts() == {"big-1": "cmp02", "big-2": "cmp01"}
+    assert len(lab.migrations()) == 3
+    result = json.loads((tmp_path / "result.json").read_text())
+    assert (result["status"], [move["outcome"] for move in result["moves"]]) == ("complete", ["completed"] * 3)
+
+
+def test_a_stale_plan_is_refused_whole_and_a_busy_group_is_left_alone(empty_lab, playbook):
+    lab = empty_lab
+    servers = [Server("free", "cmp01", group="web"), Server("locked", "cmp01", locked=True), Server("gone", "cmp02")]
+    servers.append(Server("peer", "cmp04", group="web", migration_seconds=3600))
+    ids = lab.seed(servers, groups=[Group("web")], disabled=["cmp07"])
+    lab.start_migration("peer", "cmp05")
+    lab.wait_for_migration("peer", "running")
+    stale = plan_of(ids, ("free", "cmp01", "cmp03"), ("locked", "cmp01", "cmp07"), ("gone", "cmp01", "cmp03"))
+
+    run = playbook([role(plan=plan_of(ids, ("free", "cmp01", "cmp03"))), migrate(stale)], env=lab.env)
+
+    busy, refused = (task for task in run.tasks if task.action.endswith("live_migrate"))
+    assert (busy.result["status"], busy.result["moves"][0]["code"]) == ("partial", "group_busy")
+    assert "Not every move of the plan was made" in run.output
+    assert (refused.status, run.changed) == ("failed", False)
+    assert [each["code"] for each in refused.result["problems"]] == [
+        "server_locked",
+        "target_disabled",
+        "not_on_source",
+    ]
+    assert len(lab.migrations()) == 1
+
+
+def test_bad_input_is_named_before_the_cloud_is_reached(playbook, tmp_path):
+    (tmp_path / "typo.json").write_text('{"moves": [{"server_id": "s", "source": "a", "targt": "b"}]}')
+    (tmp_path / "empty.json").write_text('{"moves": []}')
+    cases = {
+        "typo.json: moves[0]: unknown key 'targt'. Did you mean 'target'?": {"plan_file": "typo.json"},
+        "max_parallel: expected a number from 1": {"plan_file": "empty.json", "max_parallel": 0},
+        "does not exist. Create it first": {"plan_file": "empty.json", "result_file": "nowhere/result.json"},
+        "would overwrite the plan": {"plan_file": "empty.json", "result_file": "empty.json"},
+    }
+    run = playbook([{"evenkeel.cloud.live_migrate": options, "ignore_errors": True} for options in cases.values()])
+    for words, task in zip(cases, run.tasks, strict=True):
+        assert (task.status, words in task.result["msg"]) == ("failed", True), task.result
+    assert "Traceback" not in run.output

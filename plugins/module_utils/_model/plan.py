@@ -32,7 +32,8 @@ class Move:
 class Unresolved:
     """Something that the plan could not mend or reach."""
 
-    code: str = "unresolved"
+    code: str = "unresolved"  # what is wrong
+    cause: str | None = None  # why it stays so
     reason: str
     server_id: str | None = None
     server_name: str | None = None

@@ -18,11 +18,11 @@ CostName = Literal["vcpu_balance", "memory_balance", "moves", "moved_memory"]
 
 _FEWEST_MOVES: Mapping[CostName, float] = {"moves": 1.0}
 DEFAULT_COSTS: Mapping[Goal, Mapping[CostName, float]] = {
-    "balance": {"vcpu_balance": 1000.0, "memory_balance": 250.0, "moves": 1.0, "moved_memory": 0.1},
+    "balance": {"vcpu_balance": 1000.0, "memory_balance": 250.0, "moves": 1.0, "moved_memory": 0.02},
     "repair": _FEWEST_MOVES,
     "drain": _FEWEST_MOVES,
 }
-DEFAULT_MIN_GAIN = 2.0
+DEFAULT_MIN_GAIN = 0.5
 
 
 def _compiled(pattern: str) -> re.Pattern[str]:

@@ -1,0 +1,54 @@
+"""The work of migration_plan."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from .._model.errors import InputError, abridge
+from .._model.policy import Policy, read_policy
+from .._model.records import to_data
+from .._model.snapshot import read_snapshot
+from .._report.plan_text import plan_diff, plan_summary
+from .._report.table import printable
+from .progress import progress_writer
+
+
+def plan_migrations(module: AnsibleModule) -> dict[str, Any]:
+    # The search makes no use of BLAS, whose idle threads would only burn CPU.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from .._planning.planner import make_plan
+    from .._search.effort import Timer
+    from .documents import check_destination, load_document, save_document
+
+    params = module.params
+    for option in ("seed", "time_limit", "max_moves", "default_max_moves"):
+        if params[option] is not None and not params[option] >= 0:
+            raise InputError(f"{option}: expected a number from 0 up, found {params[option]}.")
+    timer = Timer(params["time_limit"], progress_writer(module))
+    if params["dest"] and not module.check_mode:
+        check_destination(params["dest"])
+    policy = _capped(load_document(module, "policy", read_policy), params)
+    plan = make_plan(load_document(module, "snapshot", read_snapshot), policy, params["seed"], timer)
+
+    for warning in plan.warnings:
+        module.warn(printable(warning))
+    if plan.unresolved:
+        kinds = abridge(sorted({each.code for each in plan.unresolved}))
+        module.warn(f"The plan leaves {len(plan.unresolved)} unresolved ({kinds}). Its 'unresolved' list says why.")
+    document = to_data(plan)
+    if params["dest"] and not module.check_mode:
+        save_document(module, params["dest"], document)
+    result = {"changed": bool(plan.moves), "ansible_facts": {"evenkeel_plan": document}, "summary": plan_summary(plan)}
+    return {**result, "diff": plan_diff(plan)} if module._diff else result
+
+
+def _capped(policy: Policy, params: dict[str, Any]) -> Policy:
+    if params["max_moves"] is not None:
+        return replace(policy, max_moves=params["max_moves"])
+    if policy.max_moves is None and not policy.drain:
+        return replace(policy, max_moves=params["default_max_moves"])
+    return policy

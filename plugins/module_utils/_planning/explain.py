@@ -1,0 +1,93 @@
+"""Says why each move is made, and why each violation is left."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from .._checking.replay import Replay
+from .._checking.violations import Violation
+from .._model.errors import abridge
+from .._model.plan import Move, Unresolved
+from .._model.snapshot import Server
+from .._policy.filters import Refusal, pins
+
+
+class MoveReasons:
+    """Makes the moves on a cloud, naming for each the most pressing thing that it does."""
+
+    def __init__(self, cloud: Replay, moves: Sequence[Move]) -> None:
+        self.cloud, self.moves = cloud, moves
+        self.last_step = {move.server_id: step for step, move in enumerate(moves)}
+        self.arrivals: dict[str, list[tuple[int, Move]]] = defaultdict(list)
+        for step, move in enumerate(moves):
+            self.arrivals[move.target].append((step, move))
+        self.parked: set[str] = set()
+
+    def explained(self) -> Iterator[Move]:
+        for step, move in enumerate(self.moves):
+            code, reason = next(self._reasons(step, move, self.cloud.facts.servers[move.server_id]))
+            self.cloud.apply(move)
+            yield replace(move, code=code, reason=reason)
+
+    def _reasons(self, step: int, move: Move, server: Server) -> Iterator[tuple[str, str]]:
+        cloud, source = self.cloud, move.source
+        if self.last_step[server.id] > step:
+            self.parked.add(server.id)
+            yield "park", f"waits on {move.target} so that another server can enter {source}"
+        if server.id in self.parked:
+            yield "unpark", "goes on to its place after making way"
+        if source in cloud.facts.drained:
+            yield "drain", f"empties {source}"
+        for other, rule in cloud.foes(server, source):
+            yield "never_with", f"leaves {other.name}, by the rule '{rule.label}'"
+        for group in cloud.full_groups(server, source):
+            yield "anti_affinity", f"spreads the anti-affinity group {group.name}"
+        for other in cloud.servers_on[move.target].values():
+            if bond := cloud.facts.relations.between(
+                cloud.profile_of[server.id], cloud.profile_of[other.id], "always_with"
+            ):
+                yield "always_with", f"joins {other.name}, by the rule '{bond.label}'"
+        if min(cloud.free_vcpus(source), cloud.free_memory_mb(source)) < 0:
+            yield "capacity", f"relieves {source}, which is over its limit"
+        later = [each for when, each in self.arrivals[source] if when > step]
+        for arrival in later:
+            if any(other is server for other, _ in cloud.foes(cloud.facts.servers[arrival.server_id], source)):
+                yield "make_room", f"makes way on {source} for {arrival.server_name}"
+        if later and not (cloud.facts.policy.factor("vcpu_balance") or cloud.facts.policy.factor("memory_balance")):
+            yield "make_room", f"makes room on {source} for {later[0].server_name}"
+        if later and self._vcpu_share(source) <= self._vcpu_share(move.target):
+            yield "make_room", f"makes room on {source} for {later[0].server_name}"
+        yield "balance", f"evens out allocation: {self._shares(source)}, {self._shares(move.target)}"
+
+    def _vcpu_share(self, host: str) -> float:
+        return self.cloud.load(host).vcpus / max(1, self.cloud.facts.hosts[host].vcpu_capacity)
+
+    def _shares(self, host: str) -> str:
+        memory = self.cloud.load(host).memory_mb / max(1, self.cloud.facts.hosts[host].memory_capacity_mb)
+        return f"{host} has {self._vcpu_share(host):.0%} of vCPUs and {memory:.0%} of memory in use"
+
+
+def unresolved(cloud: Replay, violation: Violation, budget_spent: bool) -> Unresolved:
+    """`cloud` is as the plan leaves it."""
+    facts = cloud.facts
+    involved = [facts.servers[each] for each in violation.server_ids[:2] or cloud.servers_on[violation.host]]
+    held = [(server, found[0]) for server in involved if (found := pins(facts, server))]
+    if not involved:
+        cause = Refusal("nothing_to_move", "No server there accounts for it.")
+    elif len(held) == len(involved):
+        cause = Refusal("cannot_move", abridge((f"{s.name} stays: {why.reason}" for s, why in held), 3, "; ") + ".")
+    elif budget_spent:
+        cause = Refusal("max_moves", f"The plan has reached max_moves ({facts.policy.max_moves}).")
+    else:
+        cause = Refusal("no_safe_move", "No safe sequence of moves was found that mends it.")
+    subject = involved[0] if violation.server_ids else None
+    return Unresolved(
+        code=violation.kind,
+        cause=cause.code,
+        reason=f"{violation.reason}. {cause.reason}",
+        server_id=subject and subject.id,
+        server_name=subject and subject.name,
+        host=cloud.host_of[subject.id] if subject else violation.host,
+    )

@@ -1,0 +1,77 @@
+"""A plan as a few lines for a job log."""
+
+from __future__ import annotations
+
+from .._model.plan import Figures, HostChange, HostLoad, Plan
+from .table import printable, table
+
+_ROWS = 12
+
+
+def plan_summary(plan: Plan) -> list[str]:
+    lines = [_verdict(plan)]
+    if plan.before and plan.after:
+        names = ("Rule violations", "vCPU deviation", "Memory deviation (GiB)", "Hosts in use")
+        lines += ["", *table([("", "before", "after"), *zip(names, _row(plan.before), _row(plan.after), strict=True)])]
+    if plan.hosts:
+        lines += ["", *table([("Host", "servers", "vCPUs", "memory (GiB)"), *map(_host_row, plan.hosts)], _ROWS)]
+    if plan.moves:
+        rows = [
+            (n, m.server_name or m.server_id, m.source, m.target, m.code or "") for n, m in enumerate(plan.moves, 1)
+        ]
+        lines += ["", *table([("#", "Server", "from", "to", "why"), *rows], _ROWS)]
+    if plan.unresolved:
+        lines += ["", *table([("Unresolved",), *((each.reason,) for each in plan.unresolved)], _ROWS)]
+    return lines
+
+
+def plan_diff(plan: Plan) -> dict[str, str]:
+    """For Ansible's --diff: a line for each host that a move touches."""
+
+    def line(host: HostChange, load: HostLoad) -> str:
+        return (
+            f"{printable(host.name)}\n  {load.servers} servers, {load.vcpus}/{host.vcpu_capacity} vCPUs, "
+            f"{_gib(load.memory_mb)}/{_gib(host.memory_capacity_mb)} GiB\n"
+        )
+
+    leaving: dict[str, list[str]] = {host.name: [] for host in plan.hosts}
+    arriving: dict[str, list[str]] = {host.name: [] for host in plan.hosts}
+    origins = {move.server_id: move.source for move in reversed(plan.moves)}
+    for move in {move.server_id: move for move in plan.moves}.values():
+        if origins[move.server_id] != move.target:
+            leaving[origins[move.server_id]].append(f"  {printable(move.server_name)} (to {printable(move.target)})\n")
+            arriving[move.target].append(
+                f"  {printable(move.server_name)} (from {printable(origins[move.server_id])})\n"
+            )
+    return {
+        "before_header": "hosts now",
+        "after_header": "hosts after the plan",
+        "before": "".join(line(h, h.before) + "".join(leaving[h.name]) for h in plan.hosts),
+        "after": "".join(line(h, h.after) + "".join(arriving[h.name]) for h in plan.hosts),
+    }
+
+
+def _verdict(plan: Plan) -> str:
+    left = f" {len(plan.unresolved)} unresolved." if plan.unresolved else ""
+    if not plan.moves:
+        return f"No moves.{left}" if left else "No moves: no rule is broken, and no move is worth making."
+    memory = _gib(sum(move.memory_mb or 0 for move in plan.moves))
+    return f"{len(plan.moves)} move{'s' * (len(plan.moves) > 1)}, {memory} GiB of memory to copy.{left}"
+
+
+def _row(figures: Figures) -> tuple[object, ...]:
+    return figures.violations, figures.vcpu_deviation, figures.memory_deviation_gib, figures.hosts_in_use
+
+
+def _host_row(host: HostChange) -> tuple[str, ...]:
+    before, after = host.before, host.after
+    return (
+        host.name,
+        f"{before.servers} -> {after.servers}",
+        f"{before.vcpus} -> {after.vcpus} of {host.vcpu_capacity}",
+        f"{_gib(before.memory_mb)} -> {_gib(after.memory_mb)} of {_gib(host.memory_capacity_mb)}",
+    )
+
+
+def _gib(megabytes: int) -> str:
+    return f"{megabytes / 1024:.1f}".removesuffix(".0")

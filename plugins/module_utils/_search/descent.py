@@ -1,0 +1,120 @@
+"""Extends a walk with single safe moves for as long as one pays. Scales to a whole cloud of any size."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+import numpy as np
+
+from .problem import Floats, Ints, Score
+from .walk import Walk
+
+_TARGETS_EXAMINED = 256
+_CELLS_AT_ONCE = 1 << 20
+_NO_CHANGE = Score(0, 0.0)
+
+
+def descend(walk: Walk, out_of_time: Callable[[], bool] = lambda: False) -> None:
+    problem = walk.problem
+    if not problem.blocks:
+        return
+    shapes = np.vstack([problem.kind, problem.demand, *(balance.load for balance in problem.balances)])
+    _, examples, shape_of = np.unique(shapes, axis=1, return_index=True, return_inverse=True)
+    troubled = np.flatnonzero(problem.movable).tolist()
+    while walk.moves_left > 0 and not out_of_time():
+        # Safe steps break no rule, so a block that is at peace once stays so.
+        relief = {block: amount for block in troubled if (amount := _relief(walk, block)) > 0}
+        troubled = list(relief)
+        if not _Sweep(walk, examples, shape_of.ravel()).run(relief):
+            return
+
+
+def _partner_hosts(walk: Walk, block: int) -> list[int]:
+    family = walk.problem.families.get(walk.problem.family.item(block), ())
+    hosts = dict.fromkeys(walk.where[other] for other in islice(family, _TARGETS_EXAMINED))
+    return [host for host in hosts if host != walk.where[block]]
+
+
+def _relief(walk: Walk, block: int) -> int:
+    """The most that moving the block could take off `Score.hard`."""
+    joining = min((walk.rooms[host].burden(block, False) for host in _partner_hosts(walk, block)), default=0)
+    return walk.rooms[walk.where[block]].burden(block, True) - min(joining, 0)
+
+
+class _Sweep:
+    """Ranks hosts once for each shape of block, then makes the best moves that share no host."""
+
+    def __init__(self, walk: Walk, examples: Ints, shape_of: Ints) -> None:
+        self.walk, self.problem, self.shape_of = walk, walk.problem, shape_of
+        self.levels = [np.array(each) for each in walk.levels]
+        free = np.array([room.free for room in walk.rooms]).T
+        chunk = max(1, _CELLS_AT_ONCE // self.problem.hosts)
+        self.ranked = [
+            hosts for start in range(0, len(examples), chunk) for hosts in self._rank(examples[start:][:chunk], free)
+        ]
+        self.touched: set[int] = set()
+        self.passed_over: dict[tuple[int, int], int] = {}
+
+    def run(self, relief: dict[int, int]) -> bool:
+        walk, plain = self.walk, self.problem.plain
+        gains = self._best_case_gains()
+        hopeful = {*relief, *np.flatnonzero(gains > 0).tolist()}
+        # Under a budget, look again often: what was second best may no longer be worth a move.
+        allowance = max(1, walk.moves_left // 8) if self.problem.max_moves is not None else np.inf
+        for block in sorted(hopeful, key=lambda b: (-relief.get(b, 0) / plain.size[b], -gains[b] / plain.size[b], b)):
+            if walk.where[block] in self.touched or plain.size[block] > walk.moves_left:
+                continue
+            options = [(self._net(block, host), host) for host in self._targets(block)]
+            if options and min(options)[0] < _NO_CHANGE:
+                target = min(options)[1]
+                self.touched |= {walk.where[block], target}
+                walk.move(block, target)
+                if len(self.touched) >= 2 * allowance:
+                    break
+        return bool(self.touched)
+
+    def _net(self, block: int, host: int) -> Score:
+        change = self.walk.change(block, host)
+        return Score(change.hard, change.cost + self.problem.plain.price[block])
+
+    def _rank(self, blocks: Ints, free: Ints) -> Iterator[list[int]]:
+        """For each block, the hosts that have room for it, those where it unbalances least first."""
+        problem = self.problem
+        harm = np.zeros((len(blocks), problem.hosts)) - 1e-12 * free[1]
+        for balance, levels, sums in zip(problem.balances, self.levels, self.walk.sums, strict=True):
+            rise = balance.load[blocks, None] * balance.scale
+            slope = balance.factor**2 / (2 * balance.count * max(balance.cost(*sums), 1e-6 * balance.factor))
+            harm += slope * rise * (rise + 2 * (levels - sums[0] / balance.count))
+        open_hosts = problem.allowed[problem.kind[blocks]]
+        for demand, spare in zip(problem.demand[:, blocks, None], free, strict=True):
+            open_hosts &= (demand <= spare) | (demand == 0)
+        order = np.argsort(np.where(open_hosts, harm, np.inf), axis=1, kind="stable")[:, :_TARGETS_EXAMINED]
+        for hosts, count in zip(order, open_hosts.sum(axis=1).tolist(), strict=True):
+            yield hosts[:count].tolist()
+
+    def _best_case_gains(self) -> Floats:
+        """What each block would gain on the first host of its shape's ranking that is not its own."""
+        problem, source = self.problem, np.array(self.walk.where)
+        first, second = np.array([[*hosts[:2], -1, -1][:2] for hosts in self.ranked])[self.shape_of].T
+        target = np.where(first == source, second, first)
+        gains = -problem.price
+        for balance, levels, (total, squares) in zip(problem.balances, self.levels, self.walk.sums, strict=True):
+            fall, rise = balance.load * balance.scale[source], balance.load * balance.scale[target]
+            after = squares + fall * (fall - 2 * levels[source]) + rise * (rise + 2 * levels[target])
+            variance = after / balance.count - ((total + rise - fall) / balance.count) ** 2
+            gains = gains + balance.cost(total, squares) - balance.factor * np.sqrt(np.maximum(variance, 0))
+        return np.where(target < 0, -np.inf, gains)
+
+    def _targets(self, block: int) -> Iterator[int]:
+        """The hosts of the block's partners, and the best-ranked host, that would admit it."""
+        rooms, source = self.walk.rooms, self.walk.where[block]
+        yield from (h for h in _partner_hosts(self.walk, block) if h not in self.touched and rooms[h].admits(block))
+        alike = self.shape_of.item(block), -1 - block if self.problem.quotas[block] else self.problem.plain.kin[block]
+        ranked, start = self.ranked[alike[0]], self.passed_over.get(alike, 0)
+        for place, host in enumerate(ranked[start:], start):
+            if host != source and host not in self.touched and rooms[host].admits(block):
+                yield host
+                return
+            if host != source and place == self.passed_over.get(alike, 0):
+                self.passed_over[alike] = place + 1

@@ -1,0 +1,43 @@
+"""Scores a whole population of placements at once."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .problem import VIOLATION, Floats, Ints, Problem
+
+
+def quota_demand(problem: Problem) -> tuple[Ints, Ints]:
+    """The quotas that can be exceeded, as resources: demand (quota x block) and the limit of each."""
+    numbers = sorted({quota for each in problem.quotas for quota in each})
+    demand = np.array([[each.count(quota) for each in problem.quotas] for quota in numbers], dtype=np.int64)
+    demand = demand.reshape(len(numbers), problem.blocks)
+    limits = np.array([problem.quota_limits[quota] for quota in numbers], dtype=np.int64)
+    binding = demand.sum(axis=1) > limits
+    return demand[binding], limits[binding]
+
+
+def score_population(problem: Problem, placements: Ints) -> tuple[Ints, Floats]:
+    """`Score.hard` and `Score.cost` of each row, as if every block went straight to its host."""
+    rows = np.vstack([problem.home, placements])
+    slots = (rows + problem.hosts * np.arange(len(rows))[:, None]).ravel()
+
+    def by_host(load: Ints) -> Ints:
+        totals = np.bincount(slots, np.tile(load, len(rows)), len(rows) * problem.hosts)
+        return totals.astype(np.int64).reshape(len(rows), problem.hosts)
+
+    edges = problem.edges
+    sharing = rows[:, edges.one] == rows[:, edges.other]
+    hard = VIOLATION * (sharing @ (edges.apart - edges.together) + problem.drained[rows] @ problem.size)
+    for demand, capacity, weight in zip(problem.demand, problem.capacity, problem.excess_weight, strict=True):
+        excess = np.maximum(by_host(demand) - capacity, 0)
+        hard += VIOLATION * np.count_nonzero(excess, axis=1) + weight * excess.sum(axis=1)
+    for demand, limit in zip(*quota_demand(problem), strict=True):
+        hard += VIOLATION * np.maximum(by_host(demand) - limit, 0).sum(axis=1)
+
+    cost = ((rows != problem.home) * problem.price).sum(axis=1)
+    for balance in problem.balances:
+        cost += [
+            balance.cost(*balance.sums(levels)) for levels in (by_host(balance.load) + balance.base) * balance.scale
+        ]
+    return hard[1:] - hard[0], cost[1:]

@@ -1,0 +1,72 @@
+"""The dense tables on which local search works, for a problem of a few hundred blocks."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .fitness import quota_demand
+from .problem import Ints, Problem
+
+Singles = NDArray[np.float32]
+
+FORBIDDEN = np.float32(1e9)
+
+
+def joined_blocks(problem: Problem, placement: Ints) -> Ints:
+    """An item number for each block. Blocks of one family on one host share theirs, and so stay together."""
+    key = np.where(problem.family >= 0, -1 - (problem.family * problem.hosts + placement), np.arange(problem.blocks))
+    first_with_key: dict[int, int] = {}
+    return np.array([first_with_key.setdefault(each, len(first_with_key)) for each in key.tolist()], dtype=np.int64)
+
+
+class Items:
+    """After the real items comes one vacancy for each host, so that a plain move is a swap with a vacancy.
+
+    Prices are in mean moves. Limits and balances are alike here: each is a row of `load`.
+    """
+
+    def __init__(self, problem: Problem, item_of: Ints) -> None:
+        self.problem, self.item_of = problem, item_of
+        self.real = int(item_of.max()) + 1
+        self.count = self.real + problem.hosts
+        self.unit = float(problem.price.sum() / problem.size.sum())
+
+        away = problem.home != np.arange(problem.hosts)[:, None]
+        closed = away & ~problem.allowed[problem.kind].T
+        self.moves = self._summed(away * problem.size)
+        self.price: Singles = self._summed(away * problem.price / self.unit).astype(np.float32)
+        self.undrained = self._summed(problem.drained[:, None] * problem.size)
+        self.closed = self._summed(closed) > 0
+        self.movable = np.flatnonzero(np.count_nonzero(~self.closed[:, : self.real], axis=0) > 1)
+
+        quotas, limits = quota_demand(problem)
+        demand = np.vstack([problem.demand, quotas])
+        capacity = np.vstack([problem.capacity, np.repeat(limits[:, None], problem.hosts, axis=1)])
+        binding = demand.sum(axis=1) > capacity[:, ~problem.drained].min(axis=1, initial=np.iinfo(np.int64).max)
+        self.capacity = capacity[binding]
+        self.limits = len(self.capacity)
+        self.load = self._summed(np.vstack([demand[binding], *(balance.load for balance in problem.balances)]))
+        self.typical = np.maximum(self.load.sum(axis=1), 1) / np.maximum(np.count_nonzero(self.load, axis=1), 1)
+        shapes, shape_of = np.unique(self.load, axis=1, return_inverse=True)
+        self.shapes: Singles = shapes.astype(np.float32)[:, :, None]
+        self.shape_of = shape_of.ravel()
+
+        edges, pairs = problem.edges, np.zeros((self.count, self.count), dtype=np.int64)
+        np.add.at(pairs, (item_of[edges.one], item_of[edges.other]), edges.apart - edges.together)
+        pairs = pairs + pairs.T
+        np.fill_diagonal(pairs, 0)
+        self.pairs = pairs  # above zero for items that must be apart, below for those that must be together
+        self.one, self.other = np.nonzero(np.triu(pairs))
+        self.stake = np.abs(pairs[self.one, self.other])
+        self.shuns = pairs[self.one, self.other] > 0
+
+    def _summed(self, by_block: NDArray[np.generic]) -> NDArray[np.int64]:
+        by_item = np.zeros((self.count, len(by_block)), dtype=np.result_type(by_block, np.int64))
+        np.add.at(by_item, self.item_of, by_block.T)
+        return np.ascontiguousarray(by_item.T)
+
+    def hosts_of(self, placement: Ints) -> Ints:
+        hosts = np.arange(-self.real, self.problem.hosts)
+        hosts[self.item_of] = placement
+        return hosts

@@ -1,0 +1,81 @@
+"""The genetic operators. They may break rules; local search and ordering mend what they break."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .problem import Ints, Problem
+
+
+def join_partners(problem: Problem, placement: Ints) -> Ints:
+    """Put the blocks of each family on one host, where they could ever share one."""
+    joined, kin = placement.copy(), problem.plain.kin
+    for family in problem.families.values():
+        anchor, *others = sorted(family, key=lambda b: (problem.movable[b], -problem.size[b], -problem.demand[1, b]))
+        gathered, demand, hosts = [anchor], problem.demand[:, anchor], _open_to(problem, anchor)
+        for block in others:
+            both = demand + problem.demand[:, block]
+            shared = hosts & _open_to(problem, block) & (both[:, None] <= problem.capacity).all(axis=0)
+            if shared.any() and not any(problem.ties.between(kin[block], kin[other])[0] for other in gathered):
+                gathered, demand, hosts = [*gathered, block], both, shared
+        if len(gathered) > 1:
+            joined[gathered] = next((host for host in placement[gathered] if hosts[host]), hosts.argmax())
+    return joined
+
+
+def _open_to(problem: Problem, block: int) -> Ints:
+    hosts = problem.allowed[problem.kind[block]].copy()
+    hosts[problem.home[block]] = True
+    return np.asarray(hosts)
+
+
+def inherit_hosts(problem: Problem, one: Ints, other: Ints, rng: np.random.Generator) -> Ints:
+    """A child with the whole contents of some hosts from one parent, and the rest from the other.
+
+    The hosts are grown along the moves on which the parents differ, so that few blocks are left with no place.
+    """
+    differing = np.flatnonzero(one != other)
+    if not differing.size:
+        return one.copy()
+    links = np.zeros((problem.hosts, problem.hosts))
+    np.add.at(links, (one[differing], other[differing]), 1)
+    links += links.T
+    taken = np.zeros(problem.hosts, dtype=bool)
+    taken[one[rng.choice(differing)]] = True
+    for _ in range(int(np.count_nonzero(links.any(axis=0)) * rng.uniform(0.2, 0.5))):
+        pull = links[taken].sum(axis=0) - 0.5 * links.sum(axis=0) + 2 * rng.random(problem.hosts)
+        taken[np.where(taken | ~links.any(axis=0), -np.inf, pull).argmax()] = True
+    from_one = taken[one]
+    homeless = ~from_one & taken[other]
+    # A block that both parents leave out keeps the first parent's host, and partners stay together.
+    return np.where(from_one | homeless, one, other)
+
+
+def clear_a_host(problem: Problem, placement: Ints, rng: np.random.Generator) -> tuple[Ints, int | None]:
+    """Give a host to a block that shuns many others. Returns the block, which is to be held there."""
+    edges = problem.edges
+    ends = np.concatenate([edges.one, edges.other])[np.tile(edges.apart > 0, 2)]
+    foes = np.concatenate([edges.other, edges.one])[np.tile(edges.apart > 0, 2)]
+    troubled = np.bincount(ends, placement[ends] == placement[foes], problem.blocks) > 0
+    appeal = np.bincount(ends, minlength=problem.blocks) ** 2.0 * problem.movable * (1 + 20 * troubled)
+    if not appeal.any():
+        return placement, None
+    block = int(rng.choice(problem.blocks, p=appeal / appeal.sum()))
+    evicted = foes[ends == block]
+    still_at_home = placement[evicted] == problem.home[evicted]
+    price = np.where(problem.movable[evicted], 0.3 + still_at_home, np.inf)
+    effort = np.bincount(placement[evicted], price, problem.hosts) + 3 * rng.random(problem.hosts)
+    effort[problem.home[block]] -= 1
+    effort[~_open_to(problem, block)] = effort[placement[block]] = np.inf
+    if not np.isfinite(effort.min()):
+        return placement, None
+    child = placement.copy()
+    child[block] = effort.argmin()
+    return child, block
+
+
+def send_home(problem: Problem, placement: Ints, rng: np.random.Generator) -> Ints:
+    """Undo every move into or out of a few hosts."""
+    chosen = rng.random(problem.hosts) < rng.uniform(0.05, 0.25)
+    chosen[rng.integers(problem.hosts)] = True
+    return np.where(chosen[placement] | chosen[problem.home], problem.home, placement)

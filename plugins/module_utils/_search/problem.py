@@ -1,0 +1,186 @@
+"""A placement problem as arrays. Hosts and blocks are numbers.
+
+A block is one server, or several that always_with ties together on one host and that so move as one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+# A broken rule in the units of `Score.hard`. The room below it measures how far hosts are over their limits.
+VIOLATION = 1 << 32
+
+
+class Score(NamedTuple):
+    """Lower is better, and no cost outweighs a hard rule. `hard` is relative to the placement at the start."""
+
+    hard: int
+    cost: float
+
+
+class Ties(Protocol):
+    """What rules say of two kins on one host. Kin 0 is bound by no rule."""
+
+    def between(self, one: int, other: int) -> tuple[int, int]:
+        """How many pairs of their servers must be apart, and how many must be together."""
+
+    def related(self, kins: Sequence[int]) -> set[tuple[int, int]]:
+        """The pairs of positions, both ways, for which `between` may be other than zero."""
+
+    def marks(self, kin: int) -> frozenset[int]:
+        """The sides of rules that the kin matches."""
+
+
+@dataclass(frozen=True)
+class Balance:
+    """Costs `factor` times the standard deviation, over hosts, of (base + load) x scale."""
+
+    factor: float
+    load: Ints  # by block
+    base: Ints  # by host
+    scale: Floats  # by host; 0 leaves the host out
+    # The count, sum and sum of squares of the hosts outside this part of the cloud.
+    rest: tuple[int, float, float] = (0, 0.0, 0.0)
+
+    @cached_property
+    def count(self) -> int:
+        return max(1, int(np.count_nonzero(self.scale)) + self.rest[0])
+
+    def levels(self, placement: Ints) -> Floats:
+        return np.asarray((self.base + np.bincount(placement, self.load, len(self.base))) * self.scale)
+
+    def sums(self, levels: Floats) -> tuple[float, float]:
+        return float(levels.sum()) + self.rest[1], float(np.square(levels).sum()) + self.rest[2]
+
+    def cost(self, total: float, squares: float) -> float:
+        return float(self.factor * max(squares / self.count - (total / self.count) ** 2, 0.0) ** 0.5)
+
+
+@dataclass(frozen=True)
+class Problem:
+    # By block.
+    home: Ints
+    size: Ints  # servers, and so migrations for each move of the block
+    price: Floats  # of one move; always above zero
+    demand: Ints  # resource x block
+    kind: Ints  # its row of `allowed`
+    kin: Ints
+    family: Ints  # blocks that always_with connects share a number; -1 for none
+    quotas: Sequence[tuple[int, ...]]  # an entry for each member of a group that allows several on a host
+    # By host.
+    capacity: Ints  # resource x host, less all that is held by no block
+    drained: Mask
+    region: Ints  # blocks seldom or never move between regions
+    allowed: Mask  # kind x host
+
+    excess_weight: Sequence[int]  # by resource: what one unit over a limit adds to `Score.hard`
+    quota_limits: Sequence[int]
+    ties: Ties
+    balances: Sequence[Balance]
+    max_moves: int | None
+
+    @property
+    def blocks(self) -> int:
+        return len(self.home)
+
+    @property
+    def hosts(self) -> int:
+        return len(self.drained)
+
+    @cached_property
+    def movable(self) -> Mask:
+        return np.asarray(self.allowed.any(axis=1)[self.kind])
+
+    @cached_property
+    def plain(self) -> PlainProblem:
+        needs = [
+            tuple((r, amount) for r, amount in enumerate(each) if amount or r < 2) for each in self.demand.T.tolist()
+        ]
+        return PlainProblem(self.home.tolist(), self.size.tolist(), self.price.tolist(), self.kin.tolist(), needs)
+
+    @cached_property
+    def families(self) -> dict[int, list[int]]:
+        """The blocks of each family that has more than one."""
+        members: dict[int, list[int]] = {}
+        for block in np.flatnonzero(self.family >= 0).tolist():
+            members.setdefault(self.family.item(block), []).append(block)
+        return {family: blocks for family, blocks in members.items() if len(blocks) > 1}
+
+    @cached_property
+    def edges(self) -> Edges:
+        """Every related pair of blocks. Only for a problem that is small enough to search as one."""
+        kin = self.plain.kin
+        pairs = sorted((a, b) for a, b in self.ties.related(kin) if a < b)
+        rows = [(a, b, *counts) for a, b in pairs if any(counts := self.ties.between(kin[a], kin[b]))]
+        return Edges(*np.array(rows, dtype=np.int64).reshape(-1, 4).T.copy())
+
+    def usage(self, placement: Ints) -> Ints:
+        return np.array([np.bincount(placement, each, self.hosts) for each in self.demand], dtype=np.int64)
+
+    def moves_to(self, placement: Ints) -> int:
+        return int(self.size[placement != self.home].sum())
+
+    def part(self, hosts: Ints, blocks: Ints, placement: Ints) -> Problem:
+        """The problem of some blocks that `placement` puts on `hosts`, with the rest of the cloud held still.
+
+        One more host, last, closed and drained, is home to the blocks that come from outside.
+        """
+        local = np.full(self.hosts, len(hosts))
+        local[hosts] = np.arange(len(hosts))
+        kinds, kind = np.unique(self.kind[blocks], return_inverse=True)
+        others = np.ones(self.blocks, dtype=bool)
+        others[blocks] = False
+
+        def held(load: Ints) -> Ints:
+            return np.bincount(placement, load * others, self.hosts)[hosts].astype(np.int64)
+
+        def narrowed(balance: Balance) -> Balance:
+            outside = np.delete(balance.levels(placement), hosts)
+            rest = balance.count - int(np.count_nonzero(balance.scale[hosts])), *balance.sums(outside)
+            base, scale = balance.base[hosts] + held(balance.load), balance.scale[hosts]
+            return Balance(balance.factor, balance.load[blocks], np.append(base, 0), np.append(scale, 0.0), rest)
+
+        capacity = self.capacity[:, hosts] - [held(each) for each in self.demand]
+        return replace(
+            self,
+            home=local[self.home[blocks]],
+            size=self.size[blocks],
+            price=self.price[blocks],
+            demand=self.demand[:, blocks],
+            kind=kind,
+            kin=self.kin[blocks],
+            family=self.family[blocks],
+            quotas=[self.quotas[block] for block in blocks.tolist()],
+            capacity=np.column_stack([capacity, self.demand[:, blocks].sum(axis=1)]),
+            drained=np.append(self.drained[hosts], True),
+            region=np.append(self.region[hosts], -1),
+            allowed=np.pad(self.allowed[np.ix_(kinds, hosts)], ((0, 0), (0, 1))),
+            balances=[narrowed(balance) for balance in self.balances],
+        )
+
+
+class PlainProblem(NamedTuple):
+    """Some of the arrays as lists, which Python reads much faster one item at a time."""
+
+    home: list[int]
+    size: list[int]
+    price: list[float]
+    kin: list[int]
+    needs: list[tuple[tuple[int, int], ...]]  # (resource, amount)
+
+
+class Edges(NamedTuple):
+    one: Ints
+    other: Ints
+    apart: Ints
+    together: Ints

@@ -1,0 +1,164 @@
+#!/usr/bin/python
+# Copyright: The Evenkeel maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: migration_plan
+short_description: Plan the live migrations that would place a cloud well
+version_added: 0.1.0
+description:
+  - Searches with a genetic algorithm for the placement that breaks the fewest hard rules and then costs least, and
+    orders the moves so that each is safe when they run one by one.
+  - Moves nothing, and needs no cloud and no openstacksdk. Reports a change when the plan has moves.
+  - The same snapshot, policy and O(seed) give the same plan, unless O(time_limit) cuts the search short.
+  - The keys of a policy are described in C(docs/policies.md), and those of a plan in C(docs/formats.md).
+author:
+  - The Evenkeel maintainers
+requirements:
+  - python >= 3.11
+  - numpy
+  - pygad
+  - pyyaml
+extends_documentation_fragment:
+  - evenkeel.cloud.documents.snapshot
+options:
+  policy:
+    description: The goal, rules and costs. With neither this nor O(policy_file), vCPUs and memory are evened out.
+    type: dict
+  policy_file:
+    description: A YAML or JSON file that holds the policy.
+    type: path
+  max_moves:
+    description: The most moves that the plan may have. Overrides C(max_moves) in the policy.
+    type: int
+  default_max_moves:
+    description: The most moves if the policy neither sets C(max_moves) nor drains a host.
+    type: int
+  seed:
+    description: Seeds the search.
+    type: int
+    default: 1
+  time_limit:
+    description:
+      - Seconds after which the search stops, and the best safe plan so far is checked and returned.
+      - Without it, the search stops after an amount of work that depends only on the size of the cloud.
+    type: float
+  dest:
+    description: A file to which the plan is also written, as JSON. Not written in check mode.
+    type: path
+  progress_file:
+    description: Set by the action plugin, which shows the lines that the module appends here. Leave it unset.
+    type: path
+attributes:
+  check_mode:
+    description: Can run in check mode.
+    support: full
+  diff_mode:
+    description: Shows what would change, in diff mode.
+    support: full
+    details: Shows the load of each host before and after, with the servers that leave and arrive.
+seealso:
+  - module: evenkeel.cloud.placement_facts
+  - module: evenkeel.cloud.plan_check
+  - module: evenkeel.cloud.live_migrate
+"""
+
+EXAMPLES = r"""
+- name: Plan to keep the databases apart and even out the rest
+  evenkeel.cloud.migration_plan:
+    snapshot:
+      hosts:
+        - {name: cmp01, vcpus: 16, memory_mb: 65536}
+        - {name: cmp02, vcpus: 16, memory_mb: 65536}
+      servers:
+        - {id: s1, name: db-1, host: cmp01, vcpus: 4, memory_mb: 16384}
+        - {id: s2, name: db-2, host: cmp01, vcpus: 4, memory_mb: 16384}
+        - {id: s3, name: web-1, host: cmp01, vcpus: 2, memory_mb: 4096}
+    policy:
+      affinity:
+        db-.*: {never_with: db-.*}
+      max_moves: 10
+    dest: plan.json
+  register: planned
+
+- name: Show the plan
+  ansible.builtin.debug:
+    msg: "{{ planned.summary }}"
+"""
+
+RETURN = r"""
+summary:
+  description: The plan as a short table, one line to an item.
+  type: list
+  elements: str
+  returned: success
+ansible_facts:
+  description: Facts to add to C(ansible_facts).
+  type: dict
+  returned: success
+  contains:
+    evenkeel_plan:
+      description: The plan.
+      type: dict
+      contains:
+        moves:
+          description: The migrations, in a safe order.
+          type: list
+          elements: dict
+          sample:
+            - {server_id: s2, server_name: db-2, source: cmp01, target: cmp02, kind: live, vcpus: 4,
+               memory_mb: 16384, code: never_with, reason: "leaves db-1, by the rule 'db-.* never_with db-.*'"}
+        unresolved:
+          description: What the plan could not mend, each with a C(code), a C(cause) and a C(reason).
+          type: list
+          elements: dict
+        before:
+          description: The figures of the snapshot.
+          type: dict
+          sample:
+            {violations: 1, violations_by_kind: {never_with: 1}, vcpu_deviation: 5.0, memory_deviation_gib: 18.0,
+             hosts_in_use: 1}
+        after:
+          description: The same figures once every move is made.
+          type: dict
+        hosts:
+          description: The load, before and after, of each host that a move touches.
+          type: list
+          elements: dict
+        policy:
+          description: The policy with every default filled in, by which the plan is checked later.
+          type: dict
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._ansible.planning import plan_migrations
+from ..module_utils._ansible.progress import PROGRESS_OPTIONS
+from ..module_utils._ansible.runner import run
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "snapshot": {"type": "dict"},
+            "snapshot_file": {"type": "path"},
+            "policy": {"type": "dict"},
+            "policy_file": {"type": "path"},
+            "max_moves": {"type": "int"},
+            "default_max_moves": {"type": "int"},
+            "seed": {"type": "int", "default": 1},
+            "time_limit": {"type": "float"},
+            "dest": {"type": "path"},
+            **PROGRESS_OPTIONS,
+        },
+        required_one_of=[("snapshot", "snapshot_file")],
+        mutually_exclusive=[("snapshot", "snapshot_file"), ("policy", "policy_file")],
+        supports_check_mode=True,
+    )
+    run(module, plan_migrations)
+
+
+if __name__ == "__main__":
+    main()

@@ -12,6 +12,8 @@
       ansible.builtin.file:  # noqa: risky-file-permissions (the operator's umask decides)
         path: "{{ __evenkeel_output_dir }}"
         state: directory
+      vars:
+        ansible_python_interpreter: "{{ ansible_playbook_python }}"
       changed_when: false
 
     - name: Migrate

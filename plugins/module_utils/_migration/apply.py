@@ -95,7 +95,9 @@ def _check_before(plan: Plan, facts: Facts, compute: Compute, ledger: Ledger) ->
 def _record_made(made: Mapping[int, Migration | None], ledger: Ledger) -> None:
     for step, record in made.items():
         if record:
-            ledger.record(step, "completed", migration_id=record.id, started_at=record.created_at, ended_at=record.updated_at)
+            ledger.record(
+                step, "completed", migration_id=record.id, started_at=record.created_at, ended_at=record.updated_at
+            )
         else:
             reason = "the server is already past this move, but Nova has no completed live migration for it"
             ledger.record(step, "skipped", "already_moved", reason)

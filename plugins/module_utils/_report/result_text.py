@@ -20,8 +20,11 @@ def result_lines(result: Result) -> list[str]:
     if unfinished := _unfinished(result):
         lines += ["", *unfinished]
     if result.problems:
-        lines += ["", *table([("Problem", "Reason"), *((each.code, each.reason) for each in result.problems)], _MAX_PROBLEMS)]
-    return [*lines, "", _advice(result)] if result.status == "failed" else lines
+        lines += [
+            "",
+            *table([("Problem", "why"), *((each.code, each.reason) for each in result.problems)], _MAX_PROBLEMS),
+        ]
+    return lines
 
 
 def headline(result: Result) -> str:
@@ -62,10 +65,10 @@ def _advice(result: Result) -> str:
 def _figures(before: Figures, after: Figures) -> list[str]:
     return table(
         [
-            ("", "Before", "Now"),
-            ("Broken rules", before.violations, after.violations),
-            ("vCPU deviation", f"{before.vcpu_deviation:.2f}", f"{after.vcpu_deviation:.2f}"),
-            ("Memory deviation (GiB)", f"{before.memory_deviation_gib:.2f}", f"{after.memory_deviation_gib:.2f}"),
+            ("", "before", "now"),
+            ("Rule violations", before.violations, after.violations),
+            ("vCPU deviation", f"{before.vcpu_deviation:.3f}", f"{after.vcpu_deviation:.3f}"),
+            ("Memory deviation (GiB)", f"{before.memory_deviation_gib:.3f}", f"{after.memory_deviation_gib:.3f}"),
             ("Hosts in use", before.hosts_in_use, after.hosts_in_use),
         ]
     )
@@ -79,4 +82,4 @@ def _unfinished(result: Result) -> list[str]:
         for step, move in enumerate(result.moves, 1)
         if move.outcome == outcome
     ]
-    return table([("Move", "Outcome", "Server", "From", "To", "Reason"), *rows]) if rows else []
+    return table([("#", "outcome", "server", "from", "to", "why"), *rows]) if rows else []

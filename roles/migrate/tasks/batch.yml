@@ -13,5 +13,5 @@
     move_timeout_per_gib: "{{ migrate_move_timeout_per_gib }}"
     poll_interval: "{{ migrate_poll_interval }}"
   register: __migrate_run
-  # A failed run fails at "Show the result", as a table instead of one long line of JSON.
+  # A failed run fails later, after its table. Failing here would print every move as one long line of JSON.
   failed_when: __migrate_run.status is not defined

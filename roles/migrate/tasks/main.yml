@@ -13,4 +13,8 @@
 - name: Show the result
   ansible.builtin.debug:
     msg: "{{ __migrate_run.summary }}"
-  failed_when: __migrate_run.status == 'failed' or __migrate_run.remaining > 0
+
+- name: Fail if the run did
+  ansible.builtin.fail:
+    msg: "{{ __migrate_run.msg | default('Moves are left after the last batch, so someone else is moving these servers.') }}"
+  when: __migrate_run.status == 'failed' or __migrate_run.remaining > 0

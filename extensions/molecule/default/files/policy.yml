@@ -1,0 +1,4 @@
+---
+affinity:
+  'db-.*': {never_with: 'db-.*'}
+  '(\w+)-app-(\d+)': {always_with: '(\w+)-cache-(\d+)'}

@@ -1,0 +1,25 @@
+---
+- name: Plan migrations, and leave the cloud as it is
+  hosts: localhost
+  connection: local
+  become: false
+  gather_facts: false
+  vars_files:
+    - vars/paths.yml
+  environment: "{{ __evenkeel_environment }}"
+  tasks:
+    - name: Refuse a variable that would be ignored
+      ansible.builtin.fail:
+        msg: This playbook does not take evenkeel_drain_hosts. List the hosts under 'drain' in the policy.
+      when: evenkeel_drain_hosts is defined and evenkeel_drain_hosts is truthy
+
+    - name: Plan
+      ansible.builtin.import_role:
+        name: evenkeel.cloud.rebalance
+        tasks_from: plan
+      vars:
+        rebalance_cloud: "{{ evenkeel_cloud | default('') }}"
+        rebalance_policy_file: "{{ __evenkeel_policy_file }}"
+        rebalance_snapshot_file: "{{ __evenkeel_snapshot_file }}"
+        rebalance_output_dir: "{{ __evenkeel_output_dir }}"
+        rebalance_plan_file: "{{ __evenkeel_plan_file }}"

@@ -1,0 +1,10 @@
+---
+rebalance_cloud: null
+rebalance_policy: null
+rebalance_policy_file: null
+rebalance_snapshot_file: null
+rebalance_output_dir: evenkeel-output
+rebalance_plan_file: null
+rebalance_max_moves: null
+rebalance_seed: null
+rebalance_time_limit: null

@@ -1,0 +1,5 @@
+---
+- name: plan | Plan with no cap on moves
+  ansible.builtin.import_tasks: planning.yml
+  vars:
+    __rebalance_given_snapshot: "{{ rebalance_snapshot_file or '' }}"

@@ -1,0 +1,41 @@
+---
+# A large snapshot is much quicker as a file than as a fact, but --check writes no files. The check_mode lines keep
+# that one choice in force when a play sets the keyword, of which ansible_check_mode knows nothing.
+- name: planning | Create the output folder
+  ansible.builtin.file:  # noqa: risky-file-permissions (the operator's umask decides)
+    path: "{{ rebalance_output_dir }}"
+    state: directory
+  vars:
+    # As our own modules do: for a localhost in an inventory, discovery can pick a Python that does not run.
+    ansible_python_interpreter: >-
+      {{ ansible_playbook_python if ansible_connection == 'local'
+         else hostvars[inventory_hostname].ansible_python_interpreter | default('auto_silent') }}
+  check_mode: "{{ ansible_check_mode }}"
+  changed_when: false
+
+- name: planning | Gather facts
+  evenkeel.cloud.placement_facts:
+    cloud: "{{ rebalance_cloud | default(omit, true) }}"
+    dest: "{{ omit if ansible_check_mode else __rebalance_gathered_snapshot }}"
+  check_mode: "{{ ansible_check_mode }}"
+  changed_when: false
+  when: __rebalance_given_snapshot == ''
+
+- name: planning | Plan
+  evenkeel.cloud.migration_plan:
+    snapshot: "{{ ansible_facts.evenkeel_snapshot if __rebalance_inline else omit }}"
+    snapshot_file: "{{ omit if __rebalance_inline else __rebalance_given_snapshot or __rebalance_gathered_snapshot }}"
+    policy: "{{ rebalance_policy | default(omit, true) }}"
+    policy_file: "{{ rebalance_policy_file | default(omit, true) }}"
+    max_moves: "{{ omit if rebalance_max_moves is none else rebalance_max_moves }}"
+    default_max_moves: "{{ __rebalance_default_max_moves | default(omit) }}"
+    seed: "{{ omit if rebalance_seed is none else rebalance_seed }}"
+    time_limit: "{{ omit if rebalance_time_limit is none else rebalance_time_limit }}"
+    dest: "{{ omit if ansible_check_mode else __rebalance_plan_file }}"
+  vars:
+    __rebalance_inline: "{{ ansible_check_mode and __rebalance_given_snapshot == '' }}"
+  register: __rebalance_planned
+
+- name: planning | Show the plan
+  ansible.builtin.debug:
+    msg: "{{ __rebalance_planned.summary + ([] if ansible_check_mode else ['', 'Saved as ' ~ __rebalance_plan_file]) }}"

@@ -23,6 +23,7 @@ requirements:
   - pyyaml
 extends_documentation_fragment:
   - evenkeel.cloud.documents.snapshot
+  - evenkeel.cloud.progress
 options:
   policy:
     description: The goal, rules and costs. With neither this nor O(policy_file), vCPUs and memory are evened out.
@@ -47,9 +48,6 @@ options:
     type: float
   dest:
     description: A file to which the plan is also written, as JSON. Not written in check mode.
-    type: path
-  progress_file:
-    description: Set by the action plugin, which shows the lines that the module appends here. Leave it unset.
     type: path
 attributes:
   check_mode:

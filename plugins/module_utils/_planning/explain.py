@@ -87,7 +87,7 @@ def unresolved(cloud: Replay, violation: Violation, budget_spent: bool) -> Unres
         code=violation.kind,
         cause=cause.code,
         reason=f"{violation.reason}. {cause.reason}",
-        server_id=subject and subject.id,
-        server_name=subject and subject.name,
+        server_id=subject.id if subject else None,
+        server_name=subject.name if subject else None,
         host=cloud.host_of[subject.id] if subject else violation.host,
     )

@@ -96,8 +96,8 @@ class _Sweep:
     def _best_case_gains(self) -> Floats:
         """What each block would gain on the first host of its shape's ranking that is not its own."""
         problem, source = self.problem, np.array(self.walk.where)
-        first, second = np.array([[*hosts[:2], -1, -1][:2] for hosts in self.ranked])[self.shape_of].T
-        target = np.where(first == source, second, first)
+        leading = np.array([[*hosts[:2], -1, -1][:2] for hosts in self.ranked])[self.shape_of]
+        target = np.where(leading[:, 0] == source, leading[:, 1], leading[:, 0])
         gains = -problem.price
         for balance, levels, (total, squares) in zip(problem.balances, self.levels, self.walk.sums, strict=True):
             fall, rise = balance.load * balance.scale[source], balance.load * balance.scale[target]

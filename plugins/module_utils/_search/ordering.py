@@ -15,7 +15,8 @@ _PARKINGS_OF_A_BLOCK = 2
 
 def legal_end(problem: Problem, wanted: Ints) -> list[int]:
     """`wanted`, with each block that could never be admitted to its host left at home."""
-    home, end = problem.plain.home, wanted.tolist()
+    home = problem.plain.home
+    end: list[int] = wanted.tolist()
     blocks_on = blocks_by_host(problem, end)
     doubtful = deque(sorted({host for block, host in enumerate(end) if host != home[block]}))
     while doubtful:

@@ -26,7 +26,7 @@ def _part_count(problem: Problem, hosts: Ints) -> int:
 
 def regions(problem: Problem) -> list[Ints]:
     """The hosts of each region that a block can enter or leave."""
-    in_play = problem.allowed.any(axis=0)
+    in_play = np.array(problem.allowed.any(axis=0))
     in_play[problem.home[problem.movable]] = True
     return [np.flatnonzero(in_play & (problem.region == each)) for each in np.unique(problem.region[in_play])]
 
@@ -85,19 +85,17 @@ def linked_parts(problem: Problem, placement: Ints, rng: np.random.Generator) ->
         links[other].append(one)
     parts = []
     for hosts in regions(problem):
-        undealt, order = set(hosts.tolist()), []
+        undealt, clusters = set(hosts.tolist()), []
         for first in rng.permutation(hosts).tolist():
-            queue, stop = deque([first]), len(order) + PART_HOSTS // 4
-            while queue and len(order) < stop:
+            queue = deque([first])
+            cluster: list[int] = []
+            while queue and len(cluster) < PART_HOSTS // 4:
                 if (host := queue.popleft()) in undealt:
                     undealt.remove(host)
-                    order.append([host] if host == first else [host, first])
+                    cluster.append(host)
                     queue.extend(links[host])
-        clusters: dict[int, list[int]] = {}
-        for each in order:
-            clusters.setdefault(each[-1], []).append(each[0])
-        shuffled = list(clusters.values())
-        mixed = [host for number in rng.permutation(len(shuffled)) for host in shuffled[number]]
+            clusters.append(cluster)
+        mixed = [host for number in rng.permutation(len(clusters)) for host in clusters[number]]
         parts += [np.sort(each) for each in np.array_split(mixed, _part_count(problem, hosts))]
     return parts
 

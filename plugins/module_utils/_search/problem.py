@@ -99,7 +99,7 @@ class Problem:
 
     @cached_property
     def movable(self) -> Mask:
-        return np.asarray(self.allowed.any(axis=1)[self.kind])
+        return np.asarray(self.allowed.any(axis=1))[self.kind]
 
     @cached_property
     def plain(self) -> PlainProblem:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 
 from .descent import descend
 from .ordering import walk_towards
@@ -99,7 +100,7 @@ def _cut_short(walk: Walk, timetable: Timetable, block: int, times: list[int]) -
 
 def _skip_a_stop(timetable: Timetable, times: list[int]) -> bool:
     """Go straight past one parking place, at the time of either step."""
-    for early, late in zip(times, times[1:], strict=False):
+    for early, late in pairwise(times):
         direct = timetable.steps[early]._replace(target=timetable.steps[late].target)
         merged = direct if direct.source != direct.target else None
         if timetable.try_change({early: merged, late: None}) or timetable.try_change({early: None, late: merged}):

@@ -1,0 +1,80 @@
+"""Small clouds for tests: written out, or random from a seed."""
+
+import random
+from dataclasses import replace
+
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import read_policy
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import read_snapshot
+
+RULES = {
+    r"pair-a-(\d+)": {"always_with": r"pair-b-(\d+)"},
+    "db-.*": {"never_with": "db-.*"},
+    "loud-.*": {"never_with": "quiet-.*"},
+}
+
+
+def host(name, vcpus=16, gib=64, **more):
+    return {"name": name, "vcpus": vcpus, "memory_mb": gib * 1024, **more}
+
+
+def server(name, on, vcpus=2, gib=4, **more):
+    return {"id": name, "name": name, "host": on, "vcpus": vcpus, "memory_mb": gib * 1024, **more}
+
+
+def group(policy, *members, **more):
+    return {"id": f"{policy}-{members[0]}", "name": "g", "policy": policy, "members": list(members), **more}
+
+
+def cloud(hosts, servers, groups=()):
+    hosts = [host(each) if isinstance(each, str) else each for each in hosts]
+    return read_snapshot({"hosts": hosts, "servers": servers, "server_groups": list(groups)})
+
+
+def after(snapshot, plan):
+    """The cloud once the plan has run."""
+    where = {move.server_id: move.target for move in plan.moves}
+    return replace(snapshot, servers=tuple(replace(s, host=where.get(s.id, s.host)) for s in snapshot.servers))
+
+
+def random_cloud(seed, hosts, servers, fill=None, **policy):
+    """A snapshot and a policy. Some are uneven, full or hopeless, and most break rules."""
+    rng = random.Random(seed)
+    fill = fill or rng.choice([0.4, 0.7, 0.9, 1.0])
+    kinds = rng.choices(["web", "db", "loud", "quiet", "pair"], [6, 1, 1, 1, 1], k=servers)
+    pairs = iter(range(servers))
+    names = [
+        f"pair-{'ab'[(n := next(pairs)) % 2]}-{n // 2}" if kind == "pair" else f"{kind}-{number}"
+        for number, kind in enumerate(kinds)
+    ]
+    sizes = [(vcpus := rng.choice([1, 2, 2, 4, 8]), vcpus * rng.choice([1, 2, 4])) for _ in names]
+    shares = [rng.choice([1, 1, 2]) if seed % 2 else 1 for _ in range(hosts)]
+    vcpus, gib = (sum(each) / fill / sum(shares) for each in zip(*sizes, strict=True))
+    machines = [
+        host(
+            f"h{number:03}",
+            int(vcpus * share / (ratio := 1 + (seed % 3 == 0))) + 1,
+            int(gib * share) + 1,
+            cpu_allocation_ratio=ratio,
+            zone=f"az{number % 2}" if seed % 5 == 0 else None,
+            enabled=rng.random() > 0.05,
+            up=rng.random() > 0.03,
+        )
+        for number, share in enumerate(shares)
+    ]
+    free = {each["name"]: each["memory_mb"] // 1024 for each in machines}
+    appeal = {name: rng.random() ** 2 + 0.01 for name in free}
+    guests = []
+    for name, size in zip(names, sizes, strict=True):
+        roomy = [each for each in free if free[each] >= size[1]] or list(free)
+        on = rng.choices(roomy, [appeal[each] for each in roomy])[0]
+        free[on] -= size[1]
+        status = rng.choices(["ACTIVE", "PAUSED", "SHUTOFF"], [18, 1, 1])[0]
+        guests.append(server(name, on, *size, status=status, locked=rng.random() < 0.04))
+    groups = [
+        {**group(kind, *rng.sample(names, min(servers, rng.randint(2, 4))), max_server_per_host=limit), "id": str(n)}
+        for n in range(rng.randint(0, 1 + servers // 15))
+        for kind, limit in [rng.choice([("anti-affinity", 1), ("anti-affinity", 2), ("affinity", 1)])]
+    ]
+    drain = [machines[0]["name"]] if seed % 7 == 0 else []
+    defaults = {"affinity": RULES, "drain": drain, "headroom_mb": 1024 * (seed % 4 == 0)}
+    return cloud(machines, guests, groups), read_policy({**defaults, **policy})

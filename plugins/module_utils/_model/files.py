@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,14 @@ MAX_ALIASED_VALUES = 1_000_000
 
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
+
+# What a parser's complaint usually comes from, by the look of the line.
+_SLIPS = (
+    (r"^ *\t", "is indented with a tab. Indent with spaces."),
+    (r"^ *\xa0|[:-]\xa0", "has a no-break space, as text copied from a web page does. Type a plain space."),
+    (r"^\s*```", "is a Markdown fence. Remove it."),
+    (r"^\s*(//|/\*)", "is a comment that neither JSON nor YAML allows. Remove it, or start it with #."),
+)
 
 
 def read_file(path: str) -> Any:
@@ -36,10 +45,23 @@ def read_file(path: str) -> Any:
     try:
         return _YamlReader(text).document()
     except yaml.MarkedYAMLError as error:
-        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise InputError(f"{path}: {line}{error.problem}. Correct the YAML or JSON there.") from None
+        raise InputError(f"{path}: {_explained(error, text)}") from None
     except yaml.YAMLError:
         raise InputError(f"{path}: holds control characters. Save it as plain UTF-8 text.") from None
+
+
+def _explained(error: yaml.MarkedYAMLError, text: str) -> str:
+    at = error.problem_mark.line if error.problem_mark else 0
+    if "escape" in str(error.problem):
+        return f"line {at + 1}: a backslash is special in double quotes. Double it, or in YAML use single quotes."
+    if not isinstance(error, _Fault):
+        # A parser often stumbles only on the line after the slip.
+        nearby = list(enumerate(text.split("\n", at + 1)[: at + 1], 1))[-2:]
+        for number, line in reversed(nearby):
+            for pattern, slip in _SLIPS:
+                if re.search(pattern, line):
+                    return f"line {number}: {slip}"
+    return f"line {at + 1}: {error.problem}. Correct the YAML or JSON there."
 
 
 def _read_text(path: str) -> str:
@@ -78,13 +100,13 @@ class _YamlReader:
         for event in self._events:
             if isinstance(event, yaml.NodeEvent) and (value := self._value(event, 0)) is not None:
                 if found is not None:
-                    raise _fault(event, "a second document starts, and a file holds one")
+                    raise _Fault(event, "a second document starts, and a file holds one")
                 found = value
         return found
 
     def _value(self, event: Any, depth: int) -> Any:
         if depth > MAX_DEPTH:
-            raise _fault(event, f"nesting is past the limit of {MAX_DEPTH} levels")
+            raise _Fault(event, f"nesting is past the limit of {MAX_DEPTH} levels")
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event)
         values_before = self._values
@@ -104,12 +126,12 @@ class _YamlReader:
 
     def _alias(self, event: Any) -> Any:
         if event.anchor not in self._anchors:
-            raise _fault(event, f"*{event.anchor} names no earlier anchor (a pattern needs quotes)")
+            raise _Fault(event, f"*{event.anchor} names no earlier anchor (a pattern needs quotes)")
         value, size = self._anchors[event.anchor]
         self._values += size
         self._aliased += size
         if self._aliased > MAX_ALIASED_VALUES:
-            raise _fault(event, f"aliases expand past the limit of {MAX_ALIASED_VALUES:,} values")
+            raise _Fault(event, f"aliases expand past the limit of {MAX_ALIASED_VALUES:,} values")
         return value
 
     def _mapping(self, depth: int) -> dict[str, Any]:
@@ -118,18 +140,21 @@ class _YamlReader:
         while not isinstance(event := next(self._events), yaml.MappingEndEvent):
             key, value = self._value(event, depth), self._value(next(self._events), depth)
             if not isinstance(key, str):
-                raise _fault(event, "a key must be text (a pattern needs quotes)")
+                raise _Fault(event, "a key must be text (a pattern needs quotes)")
             if key in own:
-                raise _fault(event, f"the key {key[:60]!r} is given twice")
+                raise _Fault(event, f"the key {key[:60]!r} is given twice")
             if key != "<<":
                 own[key] = value
                 continue
             for defaults in value if isinstance(value, list) else [value]:
                 if not isinstance(defaults, dict):
-                    raise _fault(event, "<< merges only mappings")
+                    raise _Fault(event, "<< merges only mappings")
                 merged = defaults | merged
         return merged | own
 
 
-def _fault(event: Any, problem: str) -> yaml.MarkedYAMLError:
-    return yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+class _Fault(yaml.MarkedYAMLError):
+    """YAML that parses, but that we refuse."""
+
+    def __init__(self, event: Any, problem: str) -> None:
+        super().__init__(problem=problem, problem_mark=event.start_mark)

@@ -24,8 +24,12 @@ DEFAULT_COSTS: Mapping[Goal, Mapping[CostName, float]] = {
 }
 DEFAULT_MIN_GAIN = 0.5
 
+_CURLY_QUOTES = frozenset("\u2018\u2019\u201c\u201d\u201e")
+
 
 def _compiled(pattern: str) -> re.Pattern[str]:
+    if len(pattern) > 1 and {pattern[0], pattern[-1]} <= _CURLY_QUOTES:
+        raise Invalid(f"{pattern} is in curly quotes, which would be part of the pattern. Type straight ones.")
     try:
         return re.compile(pattern)
     except (re.error, RecursionError, OverflowError) as error:

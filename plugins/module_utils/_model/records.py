@@ -55,6 +55,8 @@ class Invalid(Exception):
 
 def read_record(kind: type[Record], data: object, origin: str) -> Record:
     """Build `kind` from plain data. `origin` names the file or option in errors."""
+    if data is None:
+        raise InputError(f"{origin}: is empty. Write it, or save it again.")
     try:
         return typing.cast(Record, _reader(typing.cast(Any, kind))(data))
     except Invalid as error:
@@ -77,7 +79,8 @@ def to_data(value: Any) -> Any:
 
 def check_format(found: int, newest: int) -> None:
     if not 1 <= found <= newest:
-        raise Invalid(f"this release reads formats up to {newest}, not {found}. Upgrade evenkeel.cloud.", "format")
+        cure = "Upgrade evenkeel.cloud." if found > newest else f"Write {newest}."
+        raise Invalid(f"this release reads formats from 1 to {newest}, not {found}. {cure}", "format")
 
 
 def _expected(what: str, value: object) -> Invalid:
@@ -162,7 +165,12 @@ def _mapping_reader(read_key: Reader, read_item: Reader) -> Reader:
     def read(value: object) -> dict[str, Any]:
         if not isinstance(value, Mapping):
             raise _expected("a mapping of keys to values", value)
-        return {read_key(key): _within(str(key), read_item, item) for key, item in value.items()}
+        values = {}
+        for key, item in value.items():
+            if (name := read_key(key)) in values:
+                raise Invalid(f"the key {name!r} is given twice. Keep one.")
+            values[name] = _within(str(key), read_item, item)
+        return values
 
     return read
 
@@ -201,7 +209,7 @@ def _record_reader(kind: Any) -> Reader:
                 values[name] = _within(name, readers[name], item)
         for name in required:
             if name not in values:
-                raise Invalid(f"the key {name!r} is missing. Add it.")
+                raise Invalid(f"the key {name!r} is missing or empty. Give it a value.")
         return kind(**values)
 
     return read

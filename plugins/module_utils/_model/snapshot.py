@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import difflib
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from typing import Annotated, Literal
 
 from .errors import suggest
@@ -15,6 +18,16 @@ MAX_HOSTS = 20_000
 MAX_SERVERS = 200_000
 
 Ratio = Annotated[float, Between(0, 100_000)]
+
+
+@lru_cache(maxsize=64)
+def _status(text: str) -> str:
+    """Any state of Nova's, present or future. A mistyped ACTIVE would silently hold its server in place."""
+    status = unicodedata.normalize("NFKC", text).strip().upper()
+    nearest = difflib.get_close_matches(status, ("ACTIVE", "PAUSED"), n=1, cutoff=0.8)
+    if nearest and nearest[0] != status:
+        raise Invalid(f"{text[:60]!r} is not a status of Nova's. Did you mean {nearest[0]!r}?")
+    return status
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -60,7 +73,7 @@ class Server:
     host: str
     vcpus: Amount
     memory_mb: Amount
-    status: Annotated[str, ReadBy(str.upper)] = "ACTIVE"
+    status: Annotated[str, ReadBy(_status)] = "ACTIVE"
     locked: bool = False
     task_state: str | None = None
     project_id: str | None = None
@@ -87,12 +100,25 @@ class Snapshot:
     def __post_init__(self) -> None:
         check_format(self.format, FORMAT)
         names = _unique((host.name for host in self.hosts), "hosts", "name")
-        _unique((server.id for server in self.servers), "servers", "id")
+        ids = _unique((server.id for server in self.servers), "servers", "id")
         _unique((group.id for group in self.server_groups), "server_groups", "id")
         for index, server in enumerate(self.servers):
             if server.host not in names:
                 problem = f"{server.host!r} is not among the hosts. {suggest(server.host, names)}"
                 raise Invalid(problem, "servers", index, "host")
+        if self.cloud is None:  # written by hand; in a gathered snapshot, tenants choose the names
+            self._check_members(ids)
+
+    def _check_members(self, ids: set[str]) -> None:
+        """An unknown member is allowed, so one that was meant to be known would silently leave its group."""
+        id_of = {server.name: server.id for server in self.servers}
+        for index, group in enumerate(self.server_groups):
+            for member in (each for each in group.members if each not in ids):
+                path = "server_groups", index, "members"
+                if member in id_of:
+                    raise Invalid(f"{member!r} is a server's name. Write its id, {id_of[member]!r}.", *path)
+                if ids.intersection(member.replace(",", " ").split()):
+                    raise Invalid(f"{member[:60]!r} is read as one id. Write a list, such as [s1, s2].", *path)
 
 
 def _unique(values: Iterable[str], section: str, key: str) -> set[str]:

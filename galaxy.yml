@@ -14,15 +14,8 @@ tags:
   - migration
   - scheduling
 build_ignore:
-  - .ci
-  - .dev
-  - .gitignore
-  - .ansible
-  - .ansible-lint
-  - .hypothesis
-  - .*_cache
-  - .venv*
-  - .lab*
+  - .*
+  - "*/.*"
   - "*.tar.gz"
   - Makefile
   - build
@@ -32,3 +25,4 @@ build_ignore:
   - pyproject.toml
   - requirements-dev.txt
   - tests
+  - venv

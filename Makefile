@@ -1,0 +1,48 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/installed
+
+.PHONY: help setup test lint demo lab lab-stop
+
+help:
+	@echo 'make demo      rebalance a local OpenStack, and show it before and after'
+	@echo 'make test      run the unit, lab and molecule tests; ARGS go to pytest'
+	@echo 'make lint      check style, types, Ansible content and import directions'
+	@echo 'make lab       start a local OpenStack that holds the demo cloud'
+	@echo 'make lab-stop  stop it'
+	@echo 'make setup     install the tools into $(VENV), as the other targets do when needed'
+
+setup: $(INSTALLED)
+
+$(INSTALLED): requirements-dev.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { \
+	  echo "Evenkeel needs Python 3.11 or later, and '$(PYTHON)' is older or missing." \
+	    "Name another: make $(MAKECMDGOALS) PYTHON=python3.11" >&2; exit 1; }
+	@echo 'Installing the tools into $(VENV)' >&2
+	@test -x $(BIN)/pip -a -x $(BIN)/python || $(PYTHON) -m venv --clear $(VENV)
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check "$$(grep '^uv==' requirements-dev.txt)"
+	@$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -r requirements-dev.txt --editable .
+	@touch $@
+
+# One worker takes every test that needs the lab, and the other runs the rest meanwhile.
+test: setup
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	PATH="$(CURDIR)/$(BIN):$$PATH" ansible-lint </dev/null
+
+demo: setup
+	@exec $(BIN)/python -m tests.demo
+
+lab: setup
+	@$(BIN)/python -m tests.lab up
+	@$(BIN)/python -m tests.lab seed >&2
+
+lab-stop: setup
+	@$(BIN)/python -m tests.lab down
+	@$(BIN)/python -m tests.lab down --state .lab-demo

@@ -71,6 +71,8 @@ def demonstrate() -> None:
 
 
 def main() -> None:
+    if processes.running(FOLDER):
+        sys.exit("Another demo is running, or was killed. Wait for it, or run: make lab-stop")
     for number in STOP_SIGNALS:
         signal.signal(number, signal.default_int_handler)
     try:

@@ -1,0 +1,78 @@
+"""The documentation renders, and its examples run."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.verdict import check_plan
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.files import read_file
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import read_plan
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import read_policy
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import read_snapshot
+
+from tests.ansible_run import BIN, TIMEOUT_SECONDS
+from tests.lab import Server
+
+CHECKOUT = Path(__file__).parents[2]
+MODULES = {path.stem: path.read_text() for path in sorted(CHECKOUT.glob("plugins/modules/[a-z]*.py"))}
+CLOUD_MODULES = yaml.safe_load((CHECKOUT / "meta/runtime.yml").read_text())["action_groups"]["openstack"]
+ROLES = sorted(path.name for path in (CHECKOUT / "roles").iterdir())
+
+
+def run_examples(playbook, module, env=None):
+    (examples,) = re.findall(r'^EXAMPLES = r"""(.*?)"""', MODULES[module], re.DOTALL | re.MULTILINE)
+    run = playbook(yaml.safe_load(examples), env=env)
+    assert run.rc == 0, run.output
+    assert {task.status for task in run.tasks} == {"ok"}, run.output
+    assert "VARIABLE IS NOT DEFINED" not in run.output
+    assert run.task(module).action == f"evenkeel.cloud.{module}"
+
+
+def code_blocks(page):
+    return re.findall(r"^```(?:yaml|json)\n(.*?)^```", (CHECKOUT / page).read_text(), re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize("module", [name for name in MODULES if name not in CLOUD_MODULES])
+def test_examples_that_need_no_cloud(playbook, module):
+    run_examples(playbook, module)
+
+
+@pytest.mark.parametrize("module", CLOUD_MODULES)
+def test_examples_that_need_a_cloud(empty_lab, playbook, module):
+    empty_lab.seed([Server(f"web-{number}", "cmp01", vcpus=16) for number in range(2)])
+    run_examples(playbook, module, empty_lab.env)
+
+
+@pytest.mark.parametrize(("kind", "names"), [("module", list(MODULES)), ("role", ROLES)])
+def test_ansible_doc_renders(tmp_path, kind, names):
+    done = subprocess.run(
+        [BIN / "ansible-doc", "--type", kind, *(f"evenkeel.cloud.{name}" for name in names)],
+        cwd=tmp_path,
+        env={"ANSIBLE_HOME": str(tmp_path), "ANSIBLE_NOCOLOR": "1", "LC_ALL": "C.UTF-8"},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=TIMEOUT_SECONDS,
+        check=False,
+    )
+    assert (done.returncode, "[WARNING]" in done.stderr) == (0, False), done.stderr
+    assert sorted(re.findall(r"^> \w+:? \*?evenkeel\.cloud\.(\w+)", done.stdout, re.MULTILINE)) == names
+
+
+def test_the_policies_in_the_manual_are_valid(tmp_path):
+    policies = []
+    for block in code_blocks("docs/policies.md"):
+        (tmp_path / "policy.yml").write_text(block)
+        policies.append(read_policy(read_file(str(tmp_path / "policy.yml"))))
+    assert policies
+    assert read_policy({}) not in policies
+
+
+def test_the_plan_in_the_manual_fits_its_snapshot():
+    snapshot_text, plan_text = code_blocks("docs/formats.md")
+    snapshot, plan = read_snapshot(yaml.safe_load(snapshot_text)), read_plan(json.loads(plan_text))
+    assert len(plan.moves) == 1
+    assert check_plan(snapshot, plan).problems == ()

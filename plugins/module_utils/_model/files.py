@@ -25,7 +25,7 @@ _SLIPS = (
     (r"^ *\t", "is indented with a tab. Indent with spaces."),
     (r"^ *\xa0|[:-]\xa0", "has a no-break space, as text copied from a web page does. Type a plain space."),
     (r"^\s*```", "is a Markdown fence. Remove it."),
-    (r"^\s*(//|/\*)", "is a comment that neither JSON nor YAML allows. Remove it, or start it with #."),
+    (r"(^|[\s,{\[])(//|/\*)", "has a comment that neither JSON nor YAML allows. Remove it, or start it with #."),
 )
 
 
@@ -55,8 +55,8 @@ def _explained(error: yaml.MarkedYAMLError, text: str) -> str:
     if "escape" in str(error.problem):
         return f"line {at + 1}: a backslash is special in double quotes. Double it, or in YAML use single quotes."
     if not isinstance(error, _Fault):
-        # A parser often stumbles only on the line after the slip.
-        nearby = list(enumerate(text.split("\n", at + 1)[: at + 1], 1))[-2:]
+        # A parser often stumbles only a few lines after the slip.
+        nearby = list(enumerate(text.split("\n", at + 1)[: at + 1], 1))[-4:]
         for number, line in reversed(nearby):
             for pattern, slip in _SLIPS:
                 if re.search(pattern, line):

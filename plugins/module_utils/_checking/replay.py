@@ -58,9 +58,9 @@ class Replay:
         """Why the move is not safe now; empty if it is."""
         server = self.facts.servers.get(move.server_id)
         if server is None:
-            return [Refusal("server_missing", "the server does not exist, or is on no host")]
+            return [Refusal("server_missing", "no server on any host has this id")]
         if move.target not in self.facts.hosts:
-            return [Refusal("target_missing", f"there is no host {move.target}")]
+            return [Refusal("target_missing", f"no compute service has the host name {move.target}")]
         found = pins(self.facts, server)
         if move.kind != "live":
             found.append(Refusal("cold_move", "only live migrations are allowed"))

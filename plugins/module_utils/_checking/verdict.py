@@ -2,23 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from .._model.plan import Figures, Move, Plan
 from .._model.policy import Policy
+from .._model.result import Problem
 from .._model.snapshot import Snapshot
 from .._policy.filters import Facts
 from .replay import Replay
 from .violations import figures, newly_split, violations
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Problem:
-    code: str
-    reason: str
-    step: int | None = None  # from 1; none for a fault of the whole plan
-    server_id: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -33,21 +26,23 @@ def check_plan(snapshot: Snapshot, plan: Plan) -> Verdict:
     """Replay the plan on the snapshot, under the policy that the plan carries."""
     cloud = Replay(Facts(snapshot, plan.policy or Policy()))
     before = figures(cloud, violations(cloud))
-    problems = []
+    problems = (*other_cloud(snapshot, plan), *run_moves(cloud, plan.moves))
+    return Verdict(problems=problems, warnings=gaps(plan), before=before, after=figures(cloud, violations(cloud)))
+
+
+def other_cloud(snapshot: Snapshot, plan: Plan) -> Iterator[Problem]:
     if plan.cloud and snapshot.cloud and plan.cloud.id != snapshot.cloud.id:
         made_for, this = (each.name or each.id for each in (plan.cloud, snapshot.cloud))
         reason = f"the plan was made for another cloud or region ({made_for}) than this one ({this})"
-        problems.append(Problem(code="other_cloud", reason=reason))
-    problems += run_moves(cloud, plan.moves)
-    return Verdict(
-        problems=tuple(problems), warnings=_gaps(plan), before=before, after=figures(cloud, violations(cloud))
-    )
+        yield Problem(code="other_cloud", reason=reason)
 
 
-def run_moves(cloud: Replay, moves: Sequence[Move]) -> list[Problem]:
-    """Make the moves on `cloud`, and list what is wrong with them."""
-    start, problems = dict(cloud.host_of), []
+def run_moves(cloud: Replay, moves: Sequence[Move], made: Collection[int] = ()) -> list[Problem]:
+    """Make the moves on `cloud`, and list what is wrong with them. It already shows the steps in `made`."""
+    start, problems = placement_without(cloud, moves, made), []
     for step, move in enumerate(moves, 1):
+        if step in made:
+            continue
         for code, why in cloud.objections(move):
             reason = f"move {step}, {move.server_name or move.server_id} to {move.target}: {why}"
             problems.append(Problem(code=code, reason=reason, step=step, server_id=move.server_id))
@@ -60,10 +55,17 @@ def run_moves(cloud: Replay, moves: Sequence[Move]) -> list[Problem]:
     return problems
 
 
-def _gaps(plan: Plan) -> tuple[str, ...]:
-    gaps = []
+def placement_without(cloud: Replay, moves: Sequence[Move], made: Collection[int]) -> dict[str, str]:
+    """Where the plan began. In the middle of it, partners can be apart, or together, only in passing."""
+    latest_first = (moves[step - 1] for step in sorted(made, reverse=True))
+    return cloud.host_of | {move.server_id: move.source for move in latest_first}
+
+
+def gaps(plan: Plan) -> tuple[str, ...]:
+    """What cannot be checked, because a plan written by hand leaves it out."""
+    found = []
     if plan.policy is None:
-        gaps.append("The plan holds no policy, so only capacity, zones and Nova's server groups are checked.")
+        found.append("The plan holds no policy, so only capacity, zones and Nova's server groups are checked.")
     if plan.cloud is None or plan.created_at is None:
-        gaps.append("The plan does not say for which cloud it was made, or when.")
-    return tuple(gaps)
+        found.append("The plan does not say for which cloud it was made, or when.")
+    return tuple(found)

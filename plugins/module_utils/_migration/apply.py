@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from .._checking.replay import Replay
-from .._checking.verdict import check_plan
+from .._checking.verdict import gaps, other_cloud
 from .._checking.violations import figures, violations
 from .._model.errors import EvenkeelError
 from .._model.plan import Figures, Move, Plan
@@ -48,6 +48,8 @@ def apply_plan(
     waiting = ledger.steps("not_started")
     if ledger.problems:
         ledger.leave(waiting, "pre_check_failed", "the plan did not pass the checks on fresh facts")
+        if waiting and ledger.steps("completed"):  # an earlier batch or run began the plan
+            ledger.problems += checks.after_run(Replay(facts), plan, ledger.moves)
         return Applied(ledger.save(ended=True))
     if check_only and waiting:
         ledger.leave(waiting, "check_mode", "it passed the checks, and would be made")
@@ -68,10 +70,18 @@ def apply_plan(
     if after:
         ledger.after = _figures(after)
         if not goes_on:
-            ledger.problems += checks.after_run(after, plan, ledger.moves.values())
+            ledger.problems += checks.after_run(after, plan, ledger.moves)
     result = ledger.save(ended=True)
     completed = tuple(step for step in ledger.steps("completed") if step in batch)
     return Applied(result, cycle.requested, completed, len(waiting) if goes_on and result.status != "failed" else 0)
+
+
+def never_began(plan: Plan, error: EvenkeelError, clock: Clock, save: Callable[[Result], object]) -> None:
+    """Record a run that got no facts, or the result of an earlier one would pass for its own."""
+    ledger = Ledger(plan, None, clock, save)
+    ledger.problems.append(Problem(code="pre_check_unavailable", reason=str(error).rstrip(".")))
+    ledger.leave(ledger.moves, "pre_check_failed", "the plan could not be checked, so this run requested nothing")
+    ledger.save(ended=True)
 
 
 def _named(move: Move, facts: Facts) -> Move:
@@ -79,10 +89,16 @@ def _named(move: Move, facts: Facts) -> Move:
     return replace(move, server_name=move.server_name or (server and server.name) or move.server_id)
 
 
+def _misnamed(plan: Plan, facts: Facts) -> Iterator[str]:
+    """Only a warning, since owners rename servers. But in a plan written by hand, the id may be the wrong one."""
+    for step, move in enumerate(plan.moves, 1):
+        if (server := facts.servers.get(move.server_id)) and server.name and server.name != move.server_name:
+            yield f"Move {step} names {move.server_name}, but the server with its id is called {server.name}."
+
+
 def _check_before(plan: Plan, facts: Facts, compute: Compute, ledger: Ledger) -> None:
-    whole = check_plan(facts.snapshot, replace(plan, moves=()))
-    ledger.warnings += whole.warnings
-    ledger.problems += (Problem(code=problem.code, reason=problem.reason) for problem in whole.problems)
+    ledger.warnings += (*gaps(plan), *_misnamed(plan, facts))
+    ledger.problems += other_cloud(facts.snapshot, plan)
     if ledger.problems:  # another cloud's plan: its moves mean nothing here
         return
     cloud = Replay(facts)

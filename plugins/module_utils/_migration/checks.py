@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from .._checking.replay import Replay
+from .._checking.verdict import placement_without, run_moves
 from .._checking.violations import newly_split, violations
 from .._model.errors import abridge
 from .._model.plan import Move, Plan
@@ -21,17 +22,7 @@ def before_run(facts: Facts, plan: Plan, made: Collection[int]) -> Iterator[Prob
         if server.status in ("ERROR", "MIGRATING"):
             reason = f"{server.name} has moved to {server.host}, but is {server.status}"
             yield Problem(code="server_state", reason=reason, server_id=server_id)
-    cloud = Replay(facts)
-    for step, move in enumerate(plan.moves, 1):
-        if step in made:
-            continue
-        for code, why in cloud.objections(move):
-            reason = f"move {step}, {move.server_name or move.server_id} to {move.target}: {why}"
-            yield Problem(code=code, reason=reason, step=step, server_id=move.server_id)
-        cloud.apply(move)
-    yield from _split_pairs(cloud, plan.moves, "always_with", "would be")
-    if (limit := facts.policy.max_moves) is not None and len(plan.moves) > limit:
-        yield Problem(code="max_moves", reason=f"the plan has {len(plan.moves)} moves and max_moves is {limit}")
+    yield from run_moves(Replay(facts), plan.moves, made)
 
 
 def before_move(compute: Compute, facts: Facts, move: Move, state: ServerState) -> Refusal | None:
@@ -72,24 +63,19 @@ def after_batch(before: Facts, after: Replay, moved: Mapping[str, MoveResult]) -
             yield Problem(code="rule_broken", reason=violation.reason)
 
 
-def after_run(cloud: Replay, plan: Plan, outcomes: Iterable[MoveResult]) -> Iterator[Problem]:
+def after_run(cloud: Replay, plan: Plan, outcomes: Mapping[int, MoveResult]) -> Iterator[Problem]:
     """What a run that will go no further has left half done."""
     moved: set[str] = set()
-    for step, move in enumerate(outcomes, 1):
+    for step, move in outcomes.items():
         if move.outcome == "completed":
             moved.add(move.server_id)
         elif move.server_id in moved and cloud.host_of.get(move.server_id) == move.source:
             reason = f"{move.server_name} is left parked on {move.source}, on its way to {move.target}"
             yield Problem(code="left_parked", reason=reason, step=step, server_id=move.server_id)
-    yield from _split_pairs(cloud, plan.moves, "pair_split", "is")
+    # Every step is taken back, since one that failed can still have moved its server.
+    for server, partner, rule in newly_split(placement_without(cloud, plan.moves, outcomes), cloud):
+        reason = f"{server.name} is left apart from {partner.name}, against the rule '{rule.label}'"
+        yield Problem(code="pair_split", reason=reason, server_id=server.id)
     for host in cloud.facts.policy.drain:
         if names := [server.name for server in cloud.servers_on[host].values()]:
             yield Problem(code="drain_unfinished", reason=f"{host} is to be emptied, but still holds {abridge(names)}")
-
-
-def _split_pairs(cloud: Replay, moves: Sequence[Move], code: str, verb: str) -> Iterator[Problem]:
-    # Judged from where the plan began: in the middle of it, partners can be apart, or together, only in passing.
-    origins = {**cloud.host_of, **{move.server_id: move.source for move in reversed(moves)}}
-    for server, partner, rule in newly_split(origins, cloud):
-        reason = f"{server.name} {verb} left apart from {partner.name}, against the rule '{rule.label}'"
-        yield Problem(code=code, reason=reason, server_id=server.id)

@@ -58,7 +58,8 @@ def host_diff(moves: Iterable[MoveResult]) -> dict[str, str]:
 
 def _advice(result: Result) -> str:
     if any(move.code == "pre_check_failed" for move in result.moves):
-        return "The plan does not fit the cloud as it is now, so no move was started. Plan again."
+        further = "further " if any(move.outcome == "completed" for move in result.moves) else ""
+        return f"The plan does not fit the cloud as it is now, so no {further}move was started. Plan again."
     return "Look at what is named here before you run again. Applying the same plan again repeats no completed move."
 
 

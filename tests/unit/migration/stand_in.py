@@ -76,9 +76,9 @@ class StandIn:
         self._records, self._holding = {}, {}
 
     def apply(self, moves, *, policy=None, created_at=START, check_only=False, save=None, **limits):
-        """Each move is written 'server source target'."""
-        keys = ("server_id", "source", "target")
-        moves = [dict(zip(keys, move.split(), strict=True)) for move in moves]
+        """Each move is written 'server source target', and may end with a name."""
+        keys = ("server_id", "source", "target", "server_name")
+        moves = [dict(zip(keys, move.split(), strict=False)) for move in moves]
         plan = read_plan({"moves": moves, "policy": policy or {}, "created_at": created_at, "cloud": {"id": "here"}})
         callbacks = {"progress": self.lines.append, "save": save or self.saved.append}
         return apply_plan(plan, self, Limits(**limits), clock=self.clock, check_only=check_only, **callbacks)

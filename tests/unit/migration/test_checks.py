@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 import pytest
+from ansible_collections.evenkeel.cloud.plugins.module_utils._report.result_text import failure_message
 
 from tests.unit.migration.stand_in import START, StandIn, outcomes, problems
 
@@ -88,6 +89,24 @@ def test_a_stopped_run_names_what_it_left_half_done():
     split = StandIn({"app": "A", "cache": "A"})
     split.clock.after(5, lambda: split.change("cache", locked=True))
     assert problems(split.apply(["app A B", "cache A B"], policy=PAIR)) == ["pair_split"]
+
+
+@pytest.mark.parametrize(
+    ("moves", "code"), [(["app A B", "cache A B"], "pair_split"), (["x A C", "cache A B", "x C D"], "left_parked")]
+)
+def test_a_batch_that_is_refused_names_what_earlier_ones_left_half_done(moves, code):
+    cloud = StandIn({"app": "A", "cache": "A", "x": "A"})
+    policy = PAIR if code == "pair_split" else None
+    cloud.apply(moves, policy=policy, batch_size=1)
+    cloud.change("cache", locked=True)
+    refused = cloud.apply(moves, policy=policy, batch_size=1)
+    assert (problems(refused), len(cloud.requests)) == (["server_locked", code], 1)
+    assert "no further move was started" in failure_message(refused.result)
+
+
+def test_a_name_that_is_not_the_ids_is_pointed_out():
+    applied = StandIn({"db": "A", "web": "A"}).apply(["db A B web", "web A C web"], check_only=True)
+    assert applied.result.warnings == ("Move 1 names web, but the server with its id is called db.",)
 
 
 def test_an_unfinished_drain_fails():

@@ -194,22 +194,29 @@ def migrate(module: AnsibleModule) -> dict[str, Any]:
     options = connection_options(module)
 
     from ..module_utils._ansible.documents import load_document
-    from ..module_utils._ansible.results import module_result, result_saver
-    from ..module_utils._migration.apply import apply_plan
+    from ..module_utils._ansible.results import has_earlier_result, module_result, result_saver
+    from ..module_utils._migration.apply import apply_plan, never_began
     from ..module_utils._migration.clock import Clock
     from ..module_utils._migration.limits import Limits
-    from ..module_utils._model.plan import read_plan
+    from ..module_utils._model.errors import EvenkeelError
+    from ..module_utils._model.plan import Plan, read_plan
     from ..module_utils._model.records import read_record
     from ..module_utils._openstack.connection import connect
     from ..module_utils._openstack.migrations import NovaCompute
 
-    plan = load_document(module, "plan", read_plan)
-    limits = read_record(Limits, {name: module.params[name] for name in LIMIT_OPTIONS}, "")
-    save, progress = result_saver(module), progress_writer(module)
-    compute = NovaCompute(connect(options))
-    applied = apply_plan(
-        plan, compute, limits, clock=Clock(), progress=progress, save=save, check_only=module.check_mode
-    )
+    save, progress, clock = result_saver(module), progress_writer(module), Clock()
+    plan = Plan(moves=())
+    try:
+        plan = load_document(module, "plan", read_plan)
+        limits = read_record(Limits, {name: module.params[name] for name in LIMIT_OPTIONS}, "")
+        compute = NovaCompute(connect(options))
+        applied = apply_plan(
+            plan, compute, limits, clock=clock, progress=progress, save=save, check_only=module.check_mode
+        )
+    except EvenkeelError as error:
+        if has_earlier_result(module):
+            never_began(plan, error, clock, save)
+        raise
     return module_result(module, applied)
 
 

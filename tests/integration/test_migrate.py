@@ -1,6 +1,7 @@
 """live_migrate and the role migrate, against real Nova."""
 
 import json
+import os
 import re
 
 from tests.lab import Group, Server
@@ -143,13 +144,41 @@ def test_a_stale_plan_is_refused_whole_and_a_busy_group_is_left_alone(empty_lab,
     assert len(lab.migrations()) == 1
 
 
+def test_a_masked_status_still_fails_the_role(empty_lab, playbook):
+    cloud = {"auth": empty_lab.auth(), "short_password": "ai"}
+    run = playbook([role(cloud=cloud, plan=plan_of({"gone": "gone"}, ("gone", "cmp01", "cmp02")))])
+    assert (run.task("live_migrate").result["status"], run.rc) == ("f********led", 2), run.output
+
+
+def test_a_run_that_cannot_begin_does_not_leave_an_earlier_success_as_its_result(playbook, tmp_path):
+    plans = {"no-cloud.json": plan_of({"web": "s1"}, ("web", "a", "b")), "no-plan.json": {"move": []}}
+    for name in plans:
+        (tmp_path / name).write_text('{"status": "complete", "moves": []}')
+
+    playbook([{**migrate(plan, cloud="none", result_file=name), "ignore_errors": True} for name, plan in plans.items()])
+
+    results = [json.loads((tmp_path / name).read_text()) for name in plans]
+    assert [(each["status"], each["problems"][0]["code"]) for each in results] == [
+        ("failed", "pre_check_unavailable")
+    ] * 2
+    assert [move["outcome"] for move in results[0]["moves"]] == ["not_started"]
+
+
+def test_swapped_files_do_not_cost_the_plan(playbook, tmp_path):
+    (tmp_path / "plan.json").write_text('{"moves": []}')
+    run = playbook([{"evenkeel.cloud.live_migrate": {"plan_file": "result.json", "result_file": "plan.json"}}])
+    assert (run.rc, (tmp_path / "plan.json").read_text()) == (2, '{"moves": []}')
+
+
 def test_bad_input_is_named_before_the_cloud_is_reached(playbook, tmp_path):
     (tmp_path / "typo.json").write_text('{"moves": [{"server_id": "s", "source": "a", "targt": "b"}]}')
     (tmp_path / "empty.json").write_text('{"moves": []}')
+    os.mkfifo(tmp_path / "pipe")
     cases = {
         "typo.json: moves[0]: unknown key 'targt'. Did you mean 'target'?": {"plan_file": "typo.json"},
         "max_parallel: expected a number from 1": {"plan_file": "empty.json", "max_parallel": 0},
         "does not exist. Create it first": {"plan_file": "empty.json", "result_file": "nowhere/result.json"},
+        "is a device or a pipe": {"plan_file": "empty.json", "result_file": "pipe"},
         "would overwrite the plan": {"plan_file": "empty.json", "result_file": "empty.json"},
     }
     run = playbook([{"evenkeel.cloud.live_migrate": options, "ignore_errors": True} for options in cases.values()])

@@ -31,6 +31,8 @@ def check_destination(path: str) -> None:
     folder = Path(path).absolute().parent
     if Path(path).is_dir():
         raise InputError(f"{path}: is a folder. Name a file.")
+    if Path(path).exists() and not Path(path).is_file():  # root would replace /dev/null itself
+        raise InputError(f"{path}: is a device or a pipe, which saving would replace. Name a plain file.")
     if not folder.is_dir():
         raise InputError(f"{path}: the folder {folder} does not exist. Create it first.")
     if not os.access(folder, os.W_OK):

@@ -10,8 +10,9 @@ from ansible.module_utils.basic import AnsibleModule
 
 from .._migration.apply import Applied
 from .._model.errors import InputError
+from .._model.files import read_file
 from .._model.records import to_data
-from .._model.result import Result
+from .._model.result import Result, read_result
 from .._report.result_text import failure_message, headline, host_diff, result_lines
 from .._report.table import printable
 from .documents import check_destination, save_document
@@ -35,6 +36,17 @@ def result_saver(module: AnsibleModule) -> Callable[[Result], object]:
             raise InputError(f"{path}: cannot be written: {error}") from None
 
     return save
+
+
+def has_earlier_result(module: AnsibleModule) -> bool:
+    """Anything else in `result_file`, such as the plan when two options are swapped, must outlive a false start."""
+    if not (path := module.params["result_file"]):
+        return False
+    try:
+        read_result(read_file(path))
+    except InputError:
+        return False
+    return True
 
 
 def module_result(module: AnsibleModule, applied: Applied) -> dict[str, Any]:

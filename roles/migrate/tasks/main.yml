@@ -17,4 +17,5 @@
 - name: Fail if the run did
   ansible.builtin.fail:
     msg: "{{ __migrate_run.msg | default('Moves are left after the last batch, so someone else is moving these servers.') }}"
-  when: __migrate_run.status == 'failed' or __migrate_run.remaining > 0
+  # Not == 'failed': Ansible masks a short password wherever it occurs, even inside that word.
+  when: __migrate_run.status not in ['complete', 'partial'] or __migrate_run.remaining > 0

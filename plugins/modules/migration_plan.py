@@ -46,6 +46,43 @@ options:
       - Seconds after which the search stops, and the best safe plan so far is checked and returned.
       - Without it, the search stops after an amount of work that depends only on the size of the cloud.
     type: float
+  effort:
+    description: Multiplies the amount of work that the search may do.
+    type: float
+    default: 1
+  workers:
+    description:
+      - How many processes search the parts of a cloud of about 250 hosts or more. The plan does not depend on it.
+      - By default one for each core, up to 4.
+    type: int
+  algorithm:
+    description: Overrides C(algorithm) in the policy, where the default is V(memetic).
+    type: str
+    choices:
+      memetic: A small population, with local search on every child.
+      classic: The algorithm as ECMWF published it, for comparison. Slower and worse, and limited to 5,000 servers.
+  generations:
+    description: For V(classic), the number of generations. Overrides the policy, where the default is 100.
+    type: int
+  population:
+    description: For V(classic), the number of individuals. Overrides the policy, where the default is 1000.
+    type: int
+  first_population:
+    description: For V(classic). Overrides the policy, where the default is V(permutations) of the present placement.
+    type: str
+    choices: [permutations, random]
+  selection:
+    description: For V(classic), PyGAD's way to select parents. Overrides the policy, where the default is V(sss).
+    type: str
+    choices: [sss, rws, sus, rank, random, tournament]
+  crossover:
+    description: For V(classic), PyGAD's crossover. Overrides the policy, where the default is V(single_point).
+    type: str
+    choices: [single_point, two_points, uniform, scattered]
+  mutation:
+    description: For V(classic), PyGAD's mutation. Overrides the policy, where the default is V(random).
+    type: str
+    choices: [random, swap, inversion, scramble, adaptive]
   dest:
     description: A file to which the plan is also written, as JSON. Not written in check mode.
     type: path
@@ -102,7 +139,7 @@ ansible_facts:
       type: dict
       contains:
         moves:
-          description: The migrations, in a safe order.
+          description: The migrations, in a safe order with the most valuable first. Each has the figures C(after) it.
           type: list
           elements: dict
           sample:
@@ -121,6 +158,10 @@ ansible_facts:
         after:
           description: The same figures once every move is made.
           type: dict
+        lower_bounds:
+          description: The least deviations that any plan could reach, and the fewest moves that could mend the rules.
+          type: dict
+          sample: {repair_moves: 1, vcpu_deviation: 1.0, memory_deviation_gib: 2.0}
         hosts:
           description: The load, before and after, of each host that a move touches.
           type: list
@@ -148,6 +189,15 @@ def main() -> None:
             "default_max_moves": {"type": "int"},
             "seed": {"type": "int", "default": 1},
             "time_limit": {"type": "float"},
+            "effort": {"type": "float", "default": 1},
+            "workers": {"type": "int"},
+            "algorithm": {"type": "str", "choices": ["memetic", "classic"]},
+            "generations": {"type": "int"},
+            "population": {"type": "int"},
+            "first_population": {"type": "str", "choices": ["permutations", "random"]},
+            "selection": {"type": "str", "choices": ["sss", "rws", "sus", "rank", "random", "tournament"]},
+            "crossover": {"type": "str", "choices": ["single_point", "two_points", "uniform", "scattered"]},
+            "mutation": {"type": "str", "choices": ["random", "swap", "inversion", "scramble", "adaptive"]},
             "dest": {"type": "path"},
             **PROGRESS_OPTIONS,
         },

@@ -2,37 +2,42 @@
 
 from __future__ import annotations
 
+import math
 import os
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 from ansible.module_utils.basic import AnsibleModule
 
 from .._model.errors import InputError, abridge
-from .._model.policy import Policy, read_policy
-from .._model.records import to_data
+from .._model.policy import ClassicSettings, Policy, read_policy
+from .._model.records import read_record, to_data
 from .._model.snapshot import read_snapshot
 from .._report.plan_text import plan_diff, plan_summary
 from .._report.table import printable
 from .progress import progress_writer
+
+_DEFAULT_WORKERS = 4
 
 
 def plan_migrations(module: AnsibleModule) -> dict[str, Any]:
     # The search makes no use of BLAS, whose idle threads would only burn CPU.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from .._planning.planner import make_plan
-    from .._search.effort import Timer
+    from .._search.effort import Effort, Timer
     from .documents import check_destination, load_document, save_document
 
     params = module.params
-    for option in ("seed", "time_limit", "max_moves", "default_max_moves"):
-        if params[option] is not None and not params[option] >= 0:
+    for option in ("seed", "time_limit", "max_moves", "default_max_moves", "effort", "workers"):
+        if params[option] is not None and not 0 <= params[option] < math.inf:
             raise InputError(f"{option}: expected a number from 0 up, found {params[option]}.")
-    timer = Timer(params["time_limit"], progress_writer(module))
+    workers = params["workers"] or min(_DEFAULT_WORKERS, os.cpu_count() or 1)
+    effort = Effort(params["effort"], workers, Timer(params["time_limit"], progress_writer(module)))
     if params["dest"] and not module.check_mode:
         check_destination(params["dest"])
-    policy = _capped(load_document(module, "policy", read_policy), params)
-    plan = make_plan(load_document(module, "snapshot", read_snapshot), policy, params["seed"], timer)
+    policy = load_document(module, "policy", partial(_policy_with_options, params))
+    plan = make_plan(load_document(module, "snapshot", read_snapshot), policy, params["seed"], effort)
 
     for warning in plan.warnings:
         module.warn(printable(warning))
@@ -46,7 +51,16 @@ def plan_migrations(module: AnsibleModule) -> dict[str, Any]:
     return {**result, "diff": plan_diff(plan)} if module._diff else result
 
 
-def _capped(policy: Policy, params: dict[str, Any]) -> Policy:
+def _policy_with_options(params: dict[str, Any], data: object, origin: str) -> Policy:
+    policy = read_policy(data, origin)
+    if params["algorithm"]:
+        # Read again, because the default costs depend on the algorithm.
+        written = {key: value for key, value in cast(dict[str, Any], data or {}).items() if key.lower() != "algorithm"}
+        policy = read_policy({**written, "algorithm": params["algorithm"]}, origin)
+    if classic := {key: params[key] for key in to_data(policy.classic) if params[key] is not None}:
+        if policy.algorithm != "classic":
+            raise InputError(f"{', '.join(classic)}: only the classic algorithm takes this. Set 'algorithm: classic'.")
+        policy = replace(policy, classic=read_record(ClassicSettings, to_data(policy.classic) | classic, ""))
     if params["max_moves"] is not None:
         return replace(policy, max_moves=params["max_moves"])
     if policy.max_moves is None and not policy.drain:

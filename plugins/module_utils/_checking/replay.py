@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from .._model.plan import HostLoad, Move
-from .._model.policy import Rule
+from .._model.policy import Rule, RuleKind
 from .._model.snapshot import Server, ServerGroup
 from .._policy.filters import FILTERS, Facts, Refusal, needs_of, pins
 
@@ -35,12 +35,17 @@ class Replay:
 
     def foes(self, server: Server, host: str) -> Iterator[tuple[Server, Rule]]:
         """The servers on a host that never_with keeps from this one."""
+        return self._related(server, host, "never_with")
+
+    def partners(self, server: Server, host: str) -> Iterator[tuple[Server, Rule]]:
+        """The servers on a host that always_with ties to this one."""
+        return self._related(server, host, "always_with")
+
+    def _related(self, server: Server, host: str, kind: RuleKind) -> Iterator[tuple[Server, Rule]]:
         relations, profile = self.facts.relations, self.profile_of[server.id]
         if any(relations.profiles[profile]):
             for other in self.servers_on[host].values():
-                if other is not server and (
-                    rule := relations.between(profile, self.profile_of[other.id], "never_with")
-                ):
+                if other is not server and (rule := relations.between(profile, self.profile_of[other.id], kind)):
                     yield other, rule
 
     def full_groups(self, server: Server, host: str) -> Iterator[ServerGroup]:

@@ -9,6 +9,7 @@ from .._model.plan import Figures, Move, Plan
 from .._model.policy import Policy
 from .._model.result import Problem
 from .._model.snapshot import Snapshot
+from .._policy.budgets import budgets_of
 from .._policy.filters import Facts
 from .replay import Replay
 from .violations import figures, newly_split, violations
@@ -50,8 +51,10 @@ def run_moves(cloud: Replay, moves: Sequence[Move], made: Collection[int] = ()) 
     for server, partner, rule in newly_split(start, cloud):
         reason = f"the plan leaves {server.name} apart from {partner.name}, against the rule '{rule.label}'"
         problems.append(Problem(code="always_with", reason=reason, server_id=server.id))
-    if (limit := cloud.facts.policy.max_moves) is not None and len(moves) > limit:
-        problems.append(Problem(code="max_moves", reason=f"the plan has {len(moves)} moves and max_moves is {limit}"))
+    servers = [cloud.facts.servers[move.server_id] for move in moves if move.server_id in cloud.facts.servers]
+    for key, limit, unit, of_server in budgets_of(cloud.facts.policy):
+        if (spent := sum(map(of_server, servers))) > limit:
+            problems.append(Problem(code=key, reason=f"the plan has {spent} {unit} and {key} allows {limit}"))
     return problems
 
 

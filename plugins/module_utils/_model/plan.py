@@ -16,6 +16,16 @@ MAX_MOVES = 2 * MAX_SERVERS
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Progress:
+    """The cloud once a move, and all before it, are made."""
+
+    gain: float  # the fall in the policy's costs since the start, before the price of the moves
+    violations: int
+    vcpu_deviation: float
+    memory_deviation_gib: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Move:
     server_id: str
     server_name: str = ""
@@ -26,6 +36,7 @@ class Move:
     memory_mb: int | None = None
     code: str | None = None
     reason: str | None = None
+    after: Progress | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -78,6 +89,16 @@ class RuleMatches:
 class SearchRecord:
     seed: int
     stopped_by: str
+    generations: int = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LowerBounds:
+    """What no plan can beat, whatever its budget. A deviation is given if the policy weighs it."""
+
+    repair_moves: int
+    vcpu_deviation: float | None = None
+    memory_deviation_gib: float | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -88,6 +109,7 @@ class Plan:
     policy: Policy | None = None
     before: Figures | None = None
     after: Figures | None = None
+    lower_bounds: LowerBounds | None = None
     moves: Annotated[tuple[Move, ...], AtMostItems(MAX_MOVES)]
     unresolved: tuple[Unresolved, ...] = ()
     warnings: tuple[str, ...] = ()

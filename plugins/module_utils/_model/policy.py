@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Annotated, Literal
 
-from .records import Amount, Factor, Invalid, check_format, read_record
+from .records import Amount, Between, Factor, Invalid, check_format, read_record
 
 FORMAT = 1
 MAX_RULES = 1_000
@@ -22,6 +22,7 @@ DEFAULT_COSTS: Mapping[Goal, Mapping[CostName, float]] = {
     "repair": _FEWEST_MOVES,
     "drain": _FEWEST_MOVES,
 }
+CLASSIC_COSTS: Mapping[CostName, float] = {"vcpu_balance": 1000.0, "moves": 1.0}
 DEFAULT_MIN_GAIN = 0.5
 
 _CURLY_QUOTES = frozenset("\u2018\u2019\u201c\u201d\u201e")
@@ -69,6 +70,18 @@ class Rule:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class ClassicSettings:
+    """The defaults are those of ECMWF's tool, and the operators are PyGAD's."""
+
+    generations: Annotated[int, Between(1, 100_000)] = 100
+    population: Annotated[int, Between(4, 10_000)] = 1000
+    first_population: Literal["permutations", "random"] = "permutations"
+    selection: Literal["sss", "rws", "sus", "rank", "random", "tournament"] = "sss"
+    crossover: Literal["single_point", "two_points", "uniform", "scattered"] = "single_point"
+    mutation: Literal["random", "swap", "inversion", "scramble", "adaptive"] = "random"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Policy:
     """A resolved policy: every default is filled in, so that a plan can carry it."""
 
@@ -79,8 +92,11 @@ class Policy:
     costs: Mapping[CostName, Factor] | None = None
     min_gain: Factor = DEFAULT_MIN_GAIN
     max_moves: Amount | None = None
+    max_moved_gib: Factor | None = None
     headroom_mb: Amount = 0
     drain: tuple[str, ...] = ()
+    algorithm: Literal["memetic", "classic"] = "memetic"
+    classic: ClassicSettings = field(default_factory=ClassicSettings)
 
     def __post_init__(self) -> None:
         check_format(self.format, FORMAT)
@@ -91,7 +107,8 @@ class Policy:
         if len(self.rules) > MAX_RULES:
             raise Invalid(f"{len(self.rules):,} rules are past the limit of {MAX_RULES:,}. Join them with captures.")
         if self.costs is None:
-            object.__setattr__(self, "costs", dict(DEFAULT_COSTS[self.goal]))
+            published = self.algorithm == "classic" and self.goal == "balance"
+            object.__setattr__(self, "costs", dict(CLASSIC_COSTS if published else DEFAULT_COSTS[self.goal]))
 
     def factor(self, cost: CostName) -> float:
         return (self.costs or {}).get(cost, 0.0)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._model.snapshot import Host, Server
+from .._policy.budgets import budgets_of
 from .._policy.costs import PRICES, SPREADS
 from .._policy.filters import FILTERS, Facts, Needs, needs_of, pins
 from .._search.problem import Balance, Floats, Ints, Mask, Problem
@@ -81,6 +82,7 @@ class _Compiler:
         kind, allowed = self._allowed(memberships)
         balances = self._balances()
         price, threshold = self._prices(balances)
+        budgets = budgets_of(facts.policy)
         problem = Problem(
             home=np.array([host_numbers[block[0].host] for block in blocks], dtype=np.int64),
             size=self._by_block(lambda server: 1),
@@ -103,7 +105,10 @@ class _Compiler:
             quota_limits=[group.max_server_per_host for group in self.groups],
             ties=self.ties,
             balances=balances,
-            max_moves=facts.policy.max_moves,
+            spend=np.array([self._by_block(each.of_server) for each in budgets], dtype=np.int64).reshape(
+                len(budgets), len(blocks)
+            ),
+            budget=np.array([each.limit for each in budgets], dtype=np.int64),
         )
         return Compiled(problem, self.hosts, blocks, threshold)
 
@@ -156,7 +161,7 @@ class _Compiler:
             return masks[needs]
 
         def kind_of(block: list[Server], groups: list[int]) -> int:
-            key = frozenset(needs_of(self.facts, server) for server in block if self._can_move(block, groups))
+            key = frozenset(needs_of(self.facts, server) for server in (block if self._can_move(block, groups) else ()))
             if key not in kinds:
                 row = np.logical_and.reduce([mask(each) for each in key]) if key else np.zeros(len(self.hosts), bool)
                 kinds[key] = rows.setdefault(row.tobytes(), len(rows))
@@ -172,7 +177,7 @@ class _Compiler:
             if (factor := self.facts.policy.factor(name)) and capacity.any():
                 scale = np.where(capacity > 0, capacity[capacity > 0].mean() / np.maximum(capacity, 1), 0.0)
                 load, base = self._by_block(spread.of_server), self._by_host(spread.unlisted)
-                balances.append(Balance(factor, load, base, scale / spread.unit))
+                balances.append(Balance(name, factor, load, base, scale / spread.unit))
         return balances
 
     def _prices(self, balances: list[Balance]) -> tuple[Floats, float]:
@@ -180,7 +185,8 @@ class _Compiler:
         policy, servers = self.facts.policy, self.facts.snapshot.servers
         own = {s.id: sum(policy.factor(name) * price(s) for name, price in PRICES.items()) for s in servers}
         weights = [b.factor * b.load.sum() / max(len(servers), 1) / (1 / b.scale[b.scale > 0]).mean() for b in balances]
-        threshold = policy.min_gain * sum(w / b.count for w, b in zip(weights, balances, strict=True))
+        min_gain = 0.0 if policy.algorithm == "classic" else policy.min_gain
+        threshold = min_gain * sum(w / b.count for w, b in zip(weights, balances, strict=True))
         cheapest = min(own.values(), default=0.0)
         surcharge = max(0.0, max(threshold, _LEAST_PRICE * (sum(weights) or 1.0)) - cheapest)
         price = [sum(own[server.id] + surcharge for server in block) for block in self.blocks]

@@ -11,7 +11,9 @@ from .._checking.violations import Violation
 from .._model.errors import abridge
 from .._model.plan import Move, Unresolved
 from .._model.snapshot import Server
+from .._policy.budgets import Budget
 from .._policy.filters import Refusal, pins
+from .gains import Gains
 
 
 class MoveReasons:
@@ -25,11 +27,11 @@ class MoveReasons:
             self.arrivals[move.target].append((step, move))
         self.parked: set[str] = set()
 
-    def explained(self) -> Iterator[Move]:
+    def explained(self, violations_at_start: int) -> Iterator[Move]:
+        gains = Gains(self.cloud, violations_at_start)
         for step, move in enumerate(self.moves):
             code, reason = next(self._reasons(step, move, self.cloud.facts.servers[move.server_id]))
-            self.cloud.apply(move)
-            yield replace(move, code=code, reason=reason)
+            yield replace(move, code=code, reason=reason, after=gains.apply(move))
 
     def _reasons(self, step: int, move: Move, server: Server) -> Iterator[tuple[str, str]]:
         cloud, source = self.cloud, move.source
@@ -44,11 +46,8 @@ class MoveReasons:
             yield "never_with", f"leaves {other.name}, by the rule '{rule.label}'"
         for group in cloud.full_groups(server, source):
             yield "anti_affinity", f"spreads the anti-affinity group {group.name}"
-        for other in cloud.servers_on[move.target].values():
-            if bond := cloud.facts.relations.between(
-                cloud.profile_of[server.id], cloud.profile_of[other.id], "always_with"
-            ):
-                yield "always_with", f"joins {other.name}, by the rule '{bond.label}'"
+        for other, rule in cloud.partners(server, move.target):
+            yield "always_with", f"joins {other.name}, by the rule '{rule.label}'"
         if min(cloud.free_vcpus(source), cloud.free_memory_mb(source)) < 0:
             yield "capacity", f"relieves {source}, which is over its limit"
         later = [each for when, each in self.arrivals[source] if when > step]
@@ -69,17 +68,19 @@ class MoveReasons:
         return f"{host} has {self._vcpu_share(host):.0%} of vCPUs and {memory:.0%} of memory in use"
 
 
-def unresolved(cloud: Replay, violation: Violation, budget_spent: bool) -> Unresolved:
+def unresolved(cloud: Replay, violation: Violation, budgets_left: list[Budget]) -> Unresolved:
     """`cloud` is as the plan leaves it."""
     facts = cloud.facts
     involved = [facts.servers[each] for each in violation.server_ids[:2] or cloud.servers_on[violation.host]]
     held = [(server, found[0]) for server in involved if (found := pins(facts, server))]
+    loose = [server for server in involved if not pins(facts, server)]
+    spent = [each for each in budgets_left if all(each.of_server(server) > each.limit for server in loose)]
     if not involved:
         cause = Refusal("nothing_to_move", "No server there accounts for it.")
-    elif len(held) == len(involved):
+    elif not loose:
         cause = Refusal("cannot_move", abridge((f"{s.name} stays: {why.reason}" for s, why in held), 3, "; ") + ".")
-    elif budget_spent:
-        cause = Refusal("max_moves", f"The plan has reached max_moves ({facts.policy.max_moves}).")
+    elif spent:
+        cause = Refusal(spent[0].key, f"The plan has used up {spent[0].key}.")
     else:
         cause = Refusal("no_safe_move", "No safe sequence of moves was found that mends it.")
     subject = involved[0] if violation.server_ids else None

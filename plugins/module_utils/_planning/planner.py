@@ -8,23 +8,27 @@ from .._checking.replay import Replay
 from .._checking.verdict import run_moves
 from .._checking.violations import figures, violations
 from .._model.errors import EvenkeelError
-from .._model.plan import HostChange, Move, Plan, SearchRecord
+from .._model.plan import HostChange, LowerBounds, Move, Plan, SearchRecord
 from .._model.policy import Policy
 from .._model.snapshot import Snapshot
+from .._policy.budgets import budgets_of
 from .._policy.filters import Facts
-from .._search.descent import descend
-from .._search.effort import Timer
-from .._search.solver import solve
-from .._search.walk import Route, Step, Walk
+from .._search.bounds import Bounds
+from .._search.effort import Effort
+from .._search.priority import best_first
+from .._search.walk import Step
 from .compiler import Compiled, compile_problem
 from .explain import MoveReasons, unresolved
+from .searching import search
 
 
-def make_plan(snapshot: Snapshot, policy: Policy, seed: int = 1, timer: Timer | None = None) -> Plan:
-    facts = Facts(snapshot, policy)
+def make_plan(snapshot: Snapshot, policy: Policy, seed: int = 1, effort: Effort | None = None) -> Plan:
+    facts, effort = Facts(snapshot, policy), effort or Effort()
     compiled = compile_problem(facts)
-    route, stopped_by = solve(compiled.problem, seed, timer or Timer())
-    moves = list(_moves(compiled, route.steps if _is_worth_making(compiled, route) else []))
+    bounds = Bounds(compiled.problem)
+    route, stopped_by, generations = search(facts, compiled, bounds, seed, effort)
+    stopped_by = "time_limit" if effort.timer.ran_out else stopped_by
+    moves = list(_moves(compiled, best_first(compiled.problem, route.steps)))
     if problems := run_moves(Replay(facts), moves):
         raise EvenkeelError(f"The search gave an unsafe plan, which is a bug: {problems[0].reason}. Try another seed.")
 
@@ -32,16 +36,21 @@ def make_plan(snapshot: Snapshot, policy: Policy, seed: int = 1, timer: Timer | 
     before = figures(cloud, violations(cloud))
     touched = sorted({host for move in moves for host in (move.source, move.target)})
     loads = {host: cloud.load(host) for host in touched}
-    moves = list(MoveReasons(cloud, moves).explained())
+    moves = list(MoveReasons(cloud, moves).explained(before.violations))
     left = violations(cloud)
+    budgets_left = [
+        each._replace(limit=each.limit - sum(each.of_server(facts.servers[move.server_id]) for move in moves))
+        for each in budgets_of(policy)
+    ]
     return Plan(
         created_at=snapshot.taken_at,
         cloud=snapshot.cloud,
         policy=policy,
         before=before,
         after=figures(cloud, left),
+        lower_bounds=_lower_bounds(bounds),
         moves=tuple(moves),
-        unresolved=tuple(unresolved(cloud, each, len(moves) == policy.max_moves) for each in left),
+        unresolved=tuple(unresolved(cloud, each, budgets_left) for each in left),
         warnings=tuple(_warnings(facts, stopped_by)),
         hosts=tuple(
             HostChange(
@@ -54,24 +63,17 @@ def make_plan(snapshot: Snapshot, policy: Policy, seed: int = 1, timer: Timer | 
             for name in touched
         ),
         rule_matches=facts.relations.matches,
-        search=SearchRecord(seed=seed, stopped_by=stopped_by),
+        search=SearchRecord(seed=seed, stopped_by=stopped_by, generations=generations),
     )
 
 
-def _is_worth_making(compiled: Compiled, route: Route) -> bool:
-    """Where no rule is mended and no single move pays, a chain of moves must earn `min_gain` twice over.
-
-    Every plan ends where no single move pays. Without this margin, the next night's search could find a chain
-    that this one narrowly missed, and servers would never settle.
-    """
-    if route.score.hard < 0 or not route.steps or not compiled.threshold:
-        return True
-    walk = Walk(compiled.problem)
-    moves = sum(len(compiled.blocks[step.block]) for step in route.steps)
-    if walk.score.cost - route.score.cost >= compiled.threshold * moves:
-        return True
-    descend(walk, lambda: bool(walk.steps))
-    return bool(walk.steps)
+def _lower_bounds(bounds: Bounds) -> LowerBounds:
+    rounded = {name: round(value, 3) for name, value in bounds.deviations.items()}
+    return LowerBounds(
+        repair_moves=bounds.repair_moves,
+        vcpu_deviation=rounded.get("vcpu_balance"),
+        memory_deviation_gib=rounded.get("memory_balance"),
+    )
 
 
 def _moves(compiled: Compiled, steps: list[Step]) -> Iterator[Move]:

@@ -12,7 +12,10 @@ def plan_summary(plan: Plan) -> list[str]:
     lines = [_verdict(plan)]
     if plan.before and plan.after:
         names = ("Rule violations", "vCPU deviation", "Memory deviation (GiB)", "Hosts in use")
-        lines += ["", *table([("", "before", "after"), *zip(names, _row(plan.before), _row(plan.after), strict=True)])]
+        bounds = plan.lower_bounds
+        least = (None, bounds and bounds.vcpu_deviation, bounds and bounds.memory_deviation_gib, None)
+        columns = zip(names, _row(plan.before), _row(plan.after), ("" if x is None else x for x in least), strict=True)
+        lines += ["", *table([("", "before", "after", "lower bound"), *columns])]
     if plan.hosts:
         lines += ["", *table([("Host", "servers", "vCPUs", "memory (GiB)"), *map(_host_row, plan.hosts)], _ROWS)]
     if plan.moves:

@@ -22,7 +22,7 @@ def descend(walk: Walk, out_of_time: Callable[[], bool] = lambda: False) -> None
     shapes = np.vstack([problem.kind, problem.demand, *(balance.load for balance in problem.balances)])
     _, examples, shape_of = np.unique(shapes, axis=1, return_index=True, return_inverse=True)
     troubled = np.flatnonzero(problem.movable).tolist()
-    while walk.moves_left > 0 and not out_of_time():
+    while walk.left.all() and not out_of_time():
         # Safe steps break no rule, so a block that is at peace once stays so.
         relief = {block: amount for block in troubled if (amount := _relief(walk, block)) > 0}
         troubled = list(relief)
@@ -57,20 +57,22 @@ class _Sweep:
         self.passed_over: dict[tuple[int, int], int] = {}
 
     def run(self, relief: dict[int, int]) -> bool:
-        walk, plain = self.walk, self.problem.plain
+        walk = self.walk
         gains = self._best_case_gains()
         hopeful = {*relief, *np.flatnonzero(gains > 0).tolist()}
         # Under a budget, look again often: what was second best may no longer be worth a move.
-        allowance = max(1, walk.moves_left // 8) if self.problem.max_moves is not None else np.inf
-        for block in sorted(hopeful, key=lambda b: (-relief.get(b, 0) / plain.size[b], -gains[b] / plain.size[b], b)):
-            if walk.where[block] in self.touched or plain.size[block] > walk.moves_left:
+        look_again_at = walk.left * 7 // 8
+        outlay = (self.problem.spend / np.maximum(self.problem.budget, 1)[:, None]).max(axis=0, initial=1e-9)
+        outlay = outlay if walk.left.size else self.problem.size
+        for block in sorted(hopeful, key=lambda b: (-relief.get(b, 0) / outlay[b], -gains[b] / outlay[b], b)):
+            if walk.where[block] in self.touched or not walk.affords(block):
                 continue
             options = [(self._net(block, host), host) for host in self._targets(block)]
             if options and min(options)[0] < _NO_CHANGE:
                 target = min(options)[1]
                 self.touched |= {walk.where[block], target}
                 walk.move(block, target)
-                if len(self.touched) >= 2 * allowance:
+                if (walk.left <= look_again_at).any():
                     break
         return bool(self.touched)
 
@@ -84,8 +86,7 @@ class _Sweep:
         harm = np.zeros((len(blocks), problem.hosts)) - 1e-12 * free[1]
         for balance, levels, sums in zip(problem.balances, self.levels, self.walk.sums, strict=True):
             rise = balance.load[blocks, None] * balance.scale
-            slope = balance.factor**2 / (2 * balance.count * max(balance.cost(*sums), 1e-6 * balance.factor))
-            harm += slope * rise * (rise + 2 * (levels - sums[0] / balance.count))
+            harm += balance.slope(*sums) * rise * (rise + 2 * (levels - sums[0] / balance.count))
         open_hosts = problem.allowed[problem.kind[blocks]]
         for demand, spare in zip(problem.demand[:, blocks, None], free, strict=True):
             open_hosts &= (demand <= spare) | (demand == 0)
@@ -102,8 +103,7 @@ class _Sweep:
         for balance, levels, (total, squares) in zip(problem.balances, self.levels, self.walk.sums, strict=True):
             fall, rise = balance.load * balance.scale[source], balance.load * balance.scale[target]
             after = squares + fall * (fall - 2 * levels[source]) + rise * (rise + 2 * levels[target])
-            variance = after / balance.count - ((total + rise - fall) / balance.count) ** 2
-            gains = gains + balance.cost(total, squares) - balance.factor * np.sqrt(np.maximum(variance, 0))
+            gains = gains + balance.cost(total, squares) - balance.costs(total + rise - fall, after)
         return np.where(target < 0, -np.inf, gains)
 
     def _targets(self, block: int) -> Iterator[int]:

@@ -29,3 +29,10 @@ class Timer:
         if (now := self.clock()) - self._reported >= _SECONDS_BETWEEN_REPORTS:
             self._reported = now
             self.progress(f"{now - self._started:.0f} s: {line}")
+
+
+@dataclass(frozen=True)
+class Effort:
+    factor: float = 1.0  # on the work budget
+    workers: int = 1
+    timer: Timer = field(default_factory=Timer)

@@ -37,7 +37,7 @@ def score_population(problem: Problem, placements: Ints) -> tuple[Ints, Floats]:
 
     cost = ((rows != problem.home) * problem.price).sum(axis=1)
     for balance in problem.balances:
-        cost += [
-            balance.cost(*balance.sums(levels)) for levels in (by_host(balance.load) + balance.base) * balance.scale
-        ]
+        levels = (by_host(balance.load) + balance.base) * balance.scale
+        total, squares = levels.sum(axis=1) + balance.rest[1], np.square(levels).sum(axis=1) + balance.rest[2]
+        cost += balance.costs(total, squares)
     return hard[1:] - hard[0], cost[1:]

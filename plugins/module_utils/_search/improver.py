@@ -4,54 +4,75 @@ from __future__ import annotations
 
 import numpy as np
 
+from .bounds import least_repair_moves
 from .effort import Timer
 from .items import Items, joined_blocks
 from .problem import Ints, Problem
 from .routes import route_towards
-from .tabu import Tabu, Tuning
-from .walk import Route
+from .tabu import Tabu
+from .walk import Route, Walk
 
-# The fixed cost of one iteration, in the cells of its table that take as long.
-_ITERATION_CELLS = 40_000
-_REFERENCE_CELLS = 68_000
+# Work is counted in iterations of local search on a cloud of 30 hosts and 250 servers. These turn the cells of an
+# iteration's table, and the blocks and steps of a route, into that unit.
+_FIXED_CELLS = 40_000
+_CELLS_IN_A_UNIT = 68_000
+_ROUTE_ITEMS_IN_A_UNIT = 20
 _HOLD_ITERATIONS = 30
+_TABLES_KEPT = 3
 
 
 class Improver:
-    """`work` is in iterations on a cloud of 30 hosts and 250 servers."""
-
-    def __init__(self, problem: Problem, rng: np.random.Generator, timer: Timer, tuning: Tuning) -> None:
-        self.problem, self.rng, self.timer, self.tuning = problem, rng, timer, tuning
+    def __init__(self, problem: Problem, rng: np.random.Generator, timer: Timer) -> None:
+        self.problem, self.rng, self.timer = problem, rng, timer
         self.work = 0.0
-        self.best = Route([], problem.home, route_towards(problem, problem.home, lambda: True).score)
+        self.doing_nothing = self.best = Walk(problem).route()
         self._routes: dict[bytes, Route] = {}
         self._items: dict[bytes, Items] = {}
+        self._mends_all: dict[int, bool] = {}
+
+    @property
+    def leaves_violations(self) -> bool:
+        """Whether the best plan leaves a violation in which some server can move."""
+        if (hard := self.best.score.hard) not in self._mends_all:
+            self._mends_all[hard] = not least_repair_moves(self.problem, self.best.end)
+        return not self._mends_all[hard]
 
     def route(self, placement: Ints) -> Route:
         """The plan that would run for this placement."""
         key = placement.tobytes()
         if key not in self._routes:
             route = route_towards(self.problem, placement, self.timer.out_of_time)
-            self.work += 2 + len(route.steps) / 4
-            known = self._routes.setdefault(route.end.tobytes(), route)
+            self.work += 2 + (self.problem.blocks + 2 * len(route.steps)) / _ROUTE_ITEMS_IN_A_UNIT
+            known = self._routes.get(route.end.tobytes(), route)
             self._routes[key] = self._routes[route.end.tobytes()] = min(known, route, key=lambda each: each.score)
             self.best = min(self.best, route, key=lambda each: each.score)
         return self._routes[key]
 
     def improve(self, placement: Ints, iterations: int, held: int | None = None, patient: bool = False) -> Route:
-        item_of = joined_blocks(self.problem, placement)
-        if (key := item_of.tobytes()) not in self._items:
-            self._items = {**dict(list(self._items.items())[-2:]), key: Items(self.problem, item_of)}
-        tabu = Tabu(self._items[key], placement, self.rng, self.tuning, patient)
+        """A `held` block stays put at first. A `patient` search puts up with the violations that it finds."""
+        tabu = self.local_search(placement)
         if held is not None:
-            tabu.hold(item_of[held], min(_HOLD_ITERATIONS, iterations // 4))
-        found = tabu.run(iterations, self.timer.out_of_time) or [placement]
-        self.work += (tabu.cells + iterations * _ITERATION_CELLS) / _REFERENCE_CELLS
+            tabu.hold(tabu.items.item_of[held], min(_HOLD_ITERATIONS, iterations // 4))
+        if patient:
+            tabu.penalties.excuse(tabu.broken_pairs())
+        return self.advance(tabu, iterations) or self.route(placement)
+
+    def local_search(self, placement: Ints) -> Tabu:
+        item_of = joined_blocks(self.problem, placement)
+        key = item_of.tobytes()
+        self._items[key] = self._items.pop(key, None) or Items(self.problem, item_of)
+        if len(self._items) > _TABLES_KEPT:
+            del self._items[next(iter(self._items))]
+        return Tabu(self._items[key], placement, self.rng)
+
+    def advance(self, tabu: Tabu, iterations: int) -> Route | None:
+        """The best plan among the placements that local search now meets; none if all were over budget."""
+        cells = tabu.cells
+        found = tabu.run(iterations, self.timer.out_of_time)
+        self.work += (tabu.cells - cells + iterations * _FIXED_CELLS) / _CELLS_IN_A_UNIT
         routes = []
         for each in found:
-            routes.append(self.route(each))
-            if np.array_equal(routes[-1].end, each) and len(routes[-1].steps) == np.count_nonzero(
-                each != self.problem.home
-            ):
+            routes.append(route := self.route(each))
+            if np.array_equal(route.end, each) and len(route.steps) == np.count_nonzero(each != self.problem.home):
                 break  # it needs no parking, so the lesser ones cannot beat it
-        return min(routes, key=lambda each: each.score)
+        return min(routes, key=lambda each: each.score, default=None)

@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .fitness import quota_demand
-from .problem import Ints, Problem
+from .problem import Floats, Ints, Problem
 
 Singles = NDArray[np.float32]
 
 FORBIDDEN = np.float32(1e9)
+_MANY_FOES = 10
 
 
 def joined_blocks(problem: Problem, placement: Ints) -> Ints:
@@ -30,13 +31,18 @@ class Items:
         self.problem, self.item_of = problem, item_of
         self.real = int(item_of.max()) + 1
         self.count = self.real + problem.hosts
+        self.every = np.arange(self.count)
         self.unit = float(problem.price.sum() / problem.size.sum())
 
         away = problem.home != np.arange(problem.hosts)[:, None]
         closed = away & ~problem.allowed[problem.kind].T
-        self.moves = self._summed(away * problem.size)
+        self.arrives = self._summed(away) > 0  # host x item
+        spend = [self._summed(away * each) for each in problem.spend]
+        self.spend = np.moveaxis(np.array(spend, dtype=np.int64).reshape(-1, problem.hosts, self.count), 0, 2)
+        self.overdraft: list[float] = problem.spend.mean(axis=1).tolist()
         self.price: Singles = self._summed(away * problem.price / self.unit).astype(np.float32)
         self.undrained = self._summed(problem.drained[:, None] * problem.size)
+        self.has_drain = bool(problem.drained[problem.home].any())
         self.closed = self._summed(closed) > 0
         self.movable = np.flatnonzero(np.count_nonzero(~self.closed[:, : self.real], axis=0) > 1)
 
@@ -47,6 +53,9 @@ class Items:
         self.capacity = capacity[binding]
         self.limits = len(self.capacity)
         self.load = self._summed(np.vstack([demand[binding], *(balance.load for balance in problem.balances)]))
+        self.single_load: Singles = self.load.astype(np.float32)[:, None]
+        self.counted = np.vstack([np.ones_like(self.capacity), *(each.scale for each in problem.balances)]) > 0
+        self._is_limit = np.arange(len(self.load))[:, None] < self.limits
         self.typical = np.maximum(self.load.sum(axis=1), 1) / np.maximum(np.count_nonzero(self.load, axis=1), 1)
         shapes, shape_of = np.unique(self.load, axis=1, return_inverse=True)
         self.shapes: Singles = shapes.astype(np.float32)[:, :, None]
@@ -56,10 +65,16 @@ class Items:
         np.add.at(pairs, (item_of[edges.one], item_of[edges.other]), edges.apart - edges.together)
         pairs = pairs + pairs.T
         np.fill_diagonal(pairs, 0)
-        self.pairs = pairs  # above zero for items that must be apart, below for those that must be together
+        # Two items that each shun many are hard to separate, so they go first and the rest make way.
+        foes = np.count_nonzero(pairs > 0, axis=1)
+        hardness = np.maximum(1, np.minimum.outer(foes, foes) / _MANY_FOES)
+        self.base_weights: Singles = (pairs * hardness).astype(np.float32)  # below zero for partners
         self.one, self.other = np.nonzero(np.triu(pairs))
         self.stake = np.abs(pairs[self.one, self.other])
         self.shuns = pairs[self.one, self.other] > 0
+
+    def by_row(self, for_limits: float, for_balances: float) -> Floats:
+        return np.where(self._is_limit, for_limits, for_balances)
 
     def _summed(self, by_block: NDArray[np.generic]) -> NDArray[np.int64]:
         by_item = np.zeros((self.count, len(by_block)), dtype=np.result_type(by_block, np.int64))

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from .problem import Ints, Problem
+from .problem import Ints, Mask, Problem
+
+CLEARING_NOISE = 1.0
 
 
 def join_partners(problem: Problem, placement: Ints) -> Ints:
@@ -23,7 +25,7 @@ def join_partners(problem: Problem, placement: Ints) -> Ints:
     return joined
 
 
-def _open_to(problem: Problem, block: int) -> Ints:
+def _open_to(problem: Problem, block: int) -> Mask:
     hosts = problem.allowed[problem.kind[block]].copy()
     hosts[problem.home[block]] = True
     return np.asarray(hosts)
@@ -51,27 +53,36 @@ def inherit_hosts(problem: Problem, one: Ints, other: Ints, rng: np.random.Gener
     return np.where(from_one | homeless, one, other)
 
 
-def clear_a_host(problem: Problem, placement: Ints, rng: np.random.Generator) -> tuple[Ints, int | None]:
-    """Give a host to a block that shuns many others. Returns the block, which is to be held there."""
-    edges = problem.edges
-    ends = np.concatenate([edges.one, edges.other])[np.tile(edges.apart > 0, 2)]
-    foes = np.concatenate([edges.other, edges.one])[np.tile(edges.apart > 0, 2)]
+def clear_a_host(problem: Problem, placement: Ints, rng: np.random.Generator) -> tuple[Ints, int] | None:
+    """Give another host to a block that shuns many others. Returns the child, and the block to hold there.
+
+    Every single step of such a change looks worse, so local search never finds it. The choice weighs the blocks
+    that must then leave against those that may come home.
+    """
+    edges, apart = problem.edges, np.tile(problem.edges.apart > 0, 2)
+    ends, foes = np.concatenate([edges.one, edges.other])[apart], np.concatenate([edges.other, edges.one])[apart]
+    shunned = np.bincount(ends, minlength=problem.blocks) * problem.movable
     troubled = np.bincount(ends, placement[ends] == placement[foes], problem.blocks) > 0
-    appeal = np.bincount(ends, minlength=problem.blocks) ** 2.0 * problem.movable * (1 + 20 * troubled)
-    if not appeal.any():
-        return placement, None
-    block = int(rng.choice(problem.blocks, p=appeal / appeal.sum()))
-    evicted = foes[ends == block]
-    still_at_home = placement[evicted] == problem.home[evicted]
-    price = np.where(problem.movable[evicted], 0.3 + still_at_home, np.inf)
-    effort = np.bincount(placement[evicted], price, problem.hosts) + 3 * rng.random(problem.hosts)
-    effort[problem.home[block]] -= 1
-    effort[~_open_to(problem, block)] = effort[placement[block]] = np.inf
-    if not np.isfinite(effort.min()):
-        return placement, None
+    at_home = placement == problem.home
+    # A partner that has another host to go to is evicted for nothing, as one of the two moves anyway.
+    eviction = np.where(problem.movable, np.where(at_home & (problem.family < 0), 1.0, 0.3), np.inf)
+    effort = np.zeros((problem.blocks, problem.hosts))
+    np.add.at(effort, (ends, placement[foes]), eviction[foes])
+    returning = ~at_home[foes] & (problem.home[foes] == placement[ends]) & (problem.family[foes] < 0)
+    effort += (at_home - np.bincount(ends, returning, problem.blocks) - 10 * troubled)[:, None]
+    effort[np.arange(problem.blocks), problem.home] -= 1
+    # A block as hard to place as this one would only hand the trouble on.
+    peers = shunned[foes] >= shunned[ends]
+    np.add.at(effort, (ends[peers], placement[foes[peers]]), 3)
+    effort -= CLEARING_NOISE * rng.gumbel(size=effort.shape) + 2 * np.log(np.maximum(shunned, 1))[:, None]
+    effort[~problem.allowed[problem.kind] | (shunned == 0)[:, None]] = np.inf
+    effort[np.arange(problem.blocks), placement] = np.inf
+    block, host = np.unravel_index(effort.argmin(), effort.shape)
+    if not np.isfinite(effort[block, host]):
+        return None
     child = placement.copy()
-    child[block] = effort.argmin()
-    return child, block
+    child[block] = host
+    return child, int(block)
 
 
 def send_home(problem: Problem, placement: Ints, rng: np.random.Generator) -> Ints:

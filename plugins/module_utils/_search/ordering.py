@@ -36,7 +36,7 @@ def legal_end(problem: Problem, wanted: Ints) -> list[int]:
 
 
 def walk_towards(problem: Problem, wanted: Ints) -> Walk:
-    """Get as near to `wanted` as safe steps allow, and stop at the best point that the move budget reaches."""
+    """Get as near to `wanted` as safe steps allow, and stop at the best point that the budgets reach."""
     return _Ordering(problem, legal_end(problem, wanted)).run()
 
 
@@ -65,7 +65,7 @@ class _Ordering:
         self.walk.move(block, host)
         if host == self.end[block]:
             self._stop_waiting(block)
-        if self.walk.moves_left >= 0:
+        if not self.walk.overspent:
             self.best = min(self.best, (self.walk.score, len(self.walk.steps)))
 
     def _stop_waiting(self, block: int) -> None:

@@ -45,6 +45,7 @@ class Ties(Protocol):
 class Balance:
     """Costs `factor` times the standard deviation, over hosts, of (base + load) x scale."""
 
+    name: str
     factor: float
     load: Ints  # by block
     base: Ints  # by host
@@ -56,14 +57,39 @@ class Balance:
     def count(self) -> int:
         return max(1, int(np.count_nonzero(self.scale)) + self.rest[0])
 
+    @cached_property
+    def top_scale(self) -> float:
+        return float(self.scale.max())
+
+    @cached_property
+    def grain(self) -> int:
+        """The step by which the load of a host changes, if all hosts are alike; otherwise 0."""
+        alike = np.all((self.scale == 0) | np.isclose(self.scale, self.top_scale, rtol=1e-9, atol=0))
+        return int(np.gcd.reduce(np.append(self.load, self.base[self.scale > 0]))) if alike else 0
+
+    @cached_property
+    def _least_deviation(self) -> float:
+        """Keeps the slope finite in a cloud that is perfectly even."""
+        return 1e-3 * max(float(self.load.mean()) * self.top_scale, 1e-9)
+
+    def loads_at(self, level: float) -> Floats:
+        return np.asarray(level / np.where(self.scale > 0, self.scale, 1.0))
+
+    def slope(self, total: float, squares: float) -> float:
+        """What the cost gains for each unit added to the sum of squares."""
+        return self.factor / (2 * self.count * max(self.cost(total, squares) / self.factor, self._least_deviation))
+
     def levels(self, placement: Ints) -> Floats:
         return np.asarray((self.base + np.bincount(placement, self.load, len(self.base))) * self.scale)
 
     def sums(self, levels: Floats) -> tuple[float, float]:
-        return float(levels.sum()) + self.rest[1], float(np.square(levels).sum()) + self.rest[2]
+        return float(np.add.reduce(levels)) + self.rest[1], float(np.add.reduce(levels * levels)) + self.rest[2]
 
     def cost(self, total: float, squares: float) -> float:
         return float(self.factor * max(squares / self.count - (total / self.count) ** 2, 0.0) ** 0.5)
+
+    def costs(self, totals: Floats, squares: Floats) -> Floats:
+        return self.factor * np.sqrt(np.maximum(squares / self.count - (totals / self.count) ** 2, 0.0))
 
 
 @dataclass(frozen=True)
@@ -80,14 +106,15 @@ class Problem:
     # By host.
     capacity: Ints  # resource x host, less all that is held by no block
     drained: Mask
-    region: Ints  # blocks seldom or never move between regions
+    region: Ints  # no block can move between regions
     allowed: Mask  # kind x host
 
     excess_weight: Sequence[int]  # by resource: what one unit over a limit adds to `Score.hard`
     quota_limits: Sequence[int]
     ties: Ties
     balances: Sequence[Balance]
-    max_moves: int | None
+    spend: Ints  # budget x block: what one move of the block takes from each budget
+    budget: Ints
 
     @property
     def blocks(self) -> int:
@@ -127,8 +154,12 @@ class Problem:
     def usage(self, placement: Ints) -> Ints:
         return np.array([np.bincount(placement, each, self.hosts) for each in self.demand], dtype=np.int64)
 
-    def moves_to(self, placement: Ints) -> int:
-        return int(self.size[placement != self.home].sum())
+    def spent_on(self, placement: Ints) -> Ints:
+        """With no parking."""
+        return np.asarray(self.spend @ (placement != self.home))
+
+    def affords(self, placement: Ints) -> bool:
+        return bool((self.spent_on(placement) <= self.budget).all())
 
     def part(self, hosts: Ints, blocks: Ints, placement: Ints) -> Problem:
         """The problem of some blocks that `placement` puts on `hosts`, with the rest of the cloud held still.
@@ -148,7 +179,9 @@ class Problem:
             outside = np.delete(balance.levels(placement), hosts)
             rest = balance.count - int(np.count_nonzero(balance.scale[hosts])), *balance.sums(outside)
             base, scale = balance.base[hosts] + held(balance.load), balance.scale[hosts]
-            return Balance(balance.factor, balance.load[blocks], np.append(base, 0), np.append(scale, 0.0), rest)
+            return replace(
+                balance, load=balance.load[blocks], base=np.append(base, 0), scale=np.append(scale, 0.0), rest=rest
+            )
 
         capacity = self.capacity[:, hosts] - [held(each) for each in self.demand]
         return replace(
@@ -157,6 +190,7 @@ class Problem:
             size=self.size[blocks],
             price=self.price[blocks],
             demand=self.demand[:, blocks],
+            spend=self.spend[:, blocks],
             kind=kind,
             kin=self.kin[blocks],
             family=self.family[blocks],

@@ -15,16 +15,20 @@ _MOST_TIDYING_ROUNDS = 20
 
 
 def route_towards(problem: Problem, wanted: Ints, out_of_time: Callable[[], bool] = lambda: False) -> Route:
-    walk = walk_towards(problem, wanted)
+    return completed(walk_towards(problem, wanted), out_of_time)
+
+
+def completed(walk: Walk, out_of_time: Callable[[], bool]) -> Route:
+    """The walk with no step that could be dropped, and no single step left that pays."""
     for _ in range(_MOST_TIDYING_ROUNDS):
-        walk = _pruned(walk)
+        walk = pruned(walk)
         steps = len(walk.steps)
         descend(walk, out_of_time)
         if len(walk.steps) == steps:
             return walk.route()
         if len({step.block for step in walk.steps}) < len(walk.steps):
-            walk = min(walk, walk_towards(problem, walk.route().end), key=lambda each: each.score)
-    return _pruned(walk).route()
+            walk = min(walk, walk_towards(walk.problem, walk.route().end), key=lambda each: each.score)
+    return pruned(walk).route()
 
 
 class Timetable:
@@ -57,19 +61,11 @@ class Timetable:
         self._times[step.target].add(time)
 
     def _is_safe(self, host: int, changes: dict[int, Step | None]) -> bool:
-        room = Room(self.problem, host, self._at_start[host])
-        for time in sorted(self._times[host] | changes.keys()):
-            step = changes.get(time, self.steps.get(time))
-            if step and step.source == host:
-                room.remove(step.block)
-            elif step and step.target == host:
-                if not room.admits(step.block):
-                    return False
-                room.add(step.block)
-        return True
+        steps = (changes.get(time, self.steps.get(time)) for time in sorted(self._times[host] | changes.keys()))
+        return Room(self.problem, host, self._at_start[host]).can_follow(filter(None, steps))
 
 
-def _pruned(walk: Walk) -> Walk:
+def pruned(walk: Walk) -> Walk:
     """The walk without the steps that earn less than their price and that no other step needs."""
     problem = walk.problem
     timetable = Timetable(problem, walk.steps)

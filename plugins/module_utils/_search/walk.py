@@ -63,6 +63,17 @@ class Room:
         problem = self.problem
         return self.fits(block) and problem.allowed.item(problem.kind.item(block), self.host) and not self.foes(block)
 
+    def can_follow(self, steps: Iterable[Step]) -> bool:
+        """Take the steps that leave or enter this host, as far as they are safe."""
+        for block, source, target in steps:
+            if source == self.host:
+                self.remove(block)
+            elif target == self.host:
+                if not self.admits(block):
+                    return False
+                self.add(block)
+        return True
+
     def burden(self, block: int, present: bool) -> int:
         """What the block adds to `Score.hard` by being here."""
         problem, kin = self.problem, self.plain.kin
@@ -104,7 +115,7 @@ class Walk:
         self.where = list(problem.plain.home)
         self.rooms = [Room(problem, host, each) for host, each in enumerate(blocks_by_host(problem, self.where))]
         self.steps: list[Step] = []
-        self.moves = 0
+        self.left: Ints = problem.budget.copy()
         self.hard = 0
         self.paid = 0.0
         levels = [balance.levels(problem.home) for balance in problem.balances]
@@ -118,8 +129,11 @@ class Walk:
         return Score(self.hard, self.paid + self._imbalance(self.sums))
 
     @property
-    def moves_left(self) -> float:
-        return np.inf if self.problem.max_moves is None else self.problem.max_moves - self.moves
+    def overspent(self) -> bool:
+        return bool(self.left.size and self.left.min() < 0)
+
+    def affords(self, block: int) -> bool:
+        return not self.left.size or bool((self.problem.spend[:, block] <= self.left).all())
 
     def route(self) -> Route:
         """The walk so far. Its cost is computed afresh, so that equal plans score the same to the last digit."""
@@ -137,7 +151,8 @@ class Walk:
     def move(self, block: int, target: int) -> None:
         """Take a step, which the caller has found to be safe."""
         self.steps.append(Step(block, self.where[block], target))
-        self.moves += self.problem.plain.size[block]
+        if self.left.size:
+            self.left -= self.problem.spend[:, block]
         self.paid += self.problem.plain.price[block]
         self.place(block, target)
 

@@ -2,13 +2,15 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
+BENCH_INSTALLED := $(VENV)/bench-installed
 
-.PHONY: help setup test lint demo lab lab-stop
+.PHONY: help setup test lint bench demo lab lab-stop
 
 help:
 	@echo 'make demo      rebalance a local OpenStack, and show it before and after'
 	@echo 'make test      run the unit, lab and molecule tests; ARGS go to pytest'
 	@echo 'make lint      check style, types, Ansible content and import directions'
+	@echo 'make bench     compare the search with other ways to plan; ARGS=--help lists the options'
 	@echo 'make lab       start a local OpenStack that holds the demo cloud'
 	@echo 'make lab-stop  stop it'
 	@echo 'make setup     install the tools into $(VENV), as the other targets do when needed'
@@ -35,6 +37,14 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	PATH="$(CURDIR)/$(BIN):$$PATH" ansible-lint </dev/null
+
+$(BENCH_INSTALLED): requirements-bench.txt $(INSTALLED)
+	@echo 'Installing what the benchmark needs into $(VENV)' >&2
+	@$(BIN)/uv pip install --quiet --python $(BIN)/python -r requirements-bench.txt --constraints requirements-dev.txt
+	@touch $@
+
+bench: $(BENCH_INSTALLED)
+	@exec $(BIN)/python -m tests.benchmarks $(ARGS)
 
 demo: setup
 	@exec $(BIN)/python -m tests.demo

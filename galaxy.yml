@@ -23,6 +23,7 @@ build_ignore:
   - evenkeel-output
   - extensions
   - pyproject.toml
+  - requirements-bench.txt
   - requirements-dev.txt
   - tests
   - venv

@@ -1,0 +1,1 @@
+"""Compares the search with other ways to plan. See docs/benchmarks.md."""

@@ -1,0 +1,67 @@
+"""Runs a contender in a fresh process, so that its time and memory are its own."""
+
+import multiprocessing
+import resource
+import sys
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from typing import NamedTuple, TypeVar
+
+from .cases import Case
+from .contenders import load_contender
+from .judging import Quality, judge
+from .trial import Settings
+
+Result = TypeVar("Result")
+
+_RSS_UNITS_IN_A_MB = 1 << (20 if sys.platform == "darwin" else 10)
+
+
+class Start(NamedTuple):
+    hosts: int
+    servers: int
+    quality: Quality
+
+
+class Run(NamedTuple):
+    quality: Quality
+    cpu_seconds: float
+    peak_mb: float
+    note: str
+
+
+def survey(case: Case) -> Start:
+    return _in_own_process(_survey, case)
+
+
+def measure(case: Case, contender: str, settings: Settings) -> Run:
+    return _in_own_process(_measure, case, contender, settings)
+
+
+def _in_own_process(function: Callable[..., Result], *arguments: object) -> Result:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def _survey(case: Case) -> Start:
+    snapshot, policy = case.load()
+    return Start(len(snapshot.hosts), len(snapshot.servers), judge(snapshot, policy, ()))
+
+
+def _measure(case: Case, name: str, settings: Settings) -> Run:
+    contender = load_contender(name)
+    snapshot, policy = case.load()
+    started = _cpu_seconds()
+    answer = contender(snapshot, policy, settings)
+    cpu_seconds = _cpu_seconds() - started
+    # The system reports only the largest child, so each worker is taken to be as large.
+    own, child = (usage.ru_maxrss / _RSS_UNITS_IN_A_MB for usage in _usages())
+    return Run(judge(snapshot, policy, answer.moves), cpu_seconds, own + settings.workers * child, answer.note)
+
+
+def _usages() -> list[resource.struct_rusage]:
+    return [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
+
+
+def _cpu_seconds() -> float:
+    return sum(usage.ru_utime + usage.ru_stime for usage in _usages())

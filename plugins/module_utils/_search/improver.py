@@ -7,7 +7,7 @@ import numpy as np
 from .bounds import least_repair_moves
 from .effort import Timer
 from .items import Items, joined_blocks
-from .problem import Ints, Problem
+from .problem import Ints, Mask, Problem
 from .routes import route_towards
 from .tabu import Tabu
 from .walk import Route, Walk
@@ -29,6 +29,7 @@ class Improver:
         self._routes: dict[bytes, Route] = {}
         self._items: dict[bytes, Items] = {}
         self._mends_all: dict[int, bool] = {}
+        self._price_to_beat = np.inf
 
     @property
     def leaves_violations(self) -> bool:
@@ -48,11 +49,24 @@ class Improver:
             self.best = min(self.best, route, key=lambda each: each.score)
         return self._routes[key]
 
-    def improve(self, placement: Ints, iterations: int, held: int | None = None, patient: bool = False) -> Route:
-        """A `held` block stays put at first. A `patient` search puts up with the violations that it finds."""
+    def improve(
+        self,
+        placement: Ints,
+        iterations: int,
+        *,
+        held: int | None = None,
+        settled: Mask | None = None,
+        patient: bool = False,
+    ) -> Route:
+        """A `held` block stays put at first, and `settled` ones are dearer to move.
+
+        A `patient` search puts up with the violations that it finds.
+        """
         tabu = self.local_search(placement)
         if held is not None:
-            tabu.hold(tabu.items.item_of[held], min(_HOLD_ITERATIONS, iterations // 4))
+            tabu.hold(tabu.items.item_of.item(held), min(_HOLD_ITERATIONS, iterations // 4))
+        if settled is not None:
+            tabu.penalties.anchor(settled)
         if patient:
             tabu.penalties.excuse(tabu.broken_pairs())
         return self.advance(tabu, iterations) or self.route(placement)
@@ -68,7 +82,9 @@ class Improver:
     def advance(self, tabu: Tabu, iterations: int) -> Route | None:
         """The best plan among the placements that local search now meets; none if all were over budget."""
         cells = tabu.cells
+        tabu.penalties.price_to_beat = self._price_to_beat
         found = tabu.run(iterations, self.timer.out_of_time)
+        self._price_to_beat = tabu.penalties.price_to_beat
         self.work += (tabu.cells - cells + iterations * _FIXED_CELLS) / _CELLS_IN_A_UNIT
         routes = []
         for each in found:

@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from .fitness import score_population
 from .genetic import evolve
 from .improver import Improver
-from .operators import clear_a_host, inherit_hosts, join_partners, send_home
+from .operators import clear_a_host, inherit_hosts, join_partners, keep_shared_moves, send_home
 from .problem import VIOLATION, Floats, Ints
 from .walk import Route
 
-SURVIVORS = 3
+SURVIVORS = 4
 CHILDREN = 2
 STALL_GENERATIONS = 10
-ITERATIONS = (20, 110)  # of local search on each child: one for each block, within these
-CROSSOVER_SHARE = 0.6
-CLEARING_SHARE = 0.3
+ITERATIONS = (30, 130)  # of local search on each founder: one for each block, within these
+CHILD_ITERATIONS_SHARE = 0.55
+CROSSOVER_SHARE = 0.5
+CLEARING_SHARE = 0.45
+SHARED_MOVES_SHARE = 0.6
 JOINING_SHARE = 0.8
 PATIENT_SHARE = 0.4
 
@@ -26,13 +29,17 @@ PATIENT_SHARE = 0.4
 class Evolution:
     """`run` leaves the best plan in `improver.best`."""
 
-    def __init__(self, improver: Improver, work: float, is_unbeatable: Callable[[Route], bool]) -> None:
+    def __init__(
+        self, improver: Improver, work: float, is_unbeatable: Callable[[Route], bool], quiet: bool = False
+    ) -> None:
+        self.report = (lambda line: None) if quiet else improver.timer.report
         self.improver, self.work, self.is_unbeatable = improver, work, is_unbeatable
         self.problem, self.rng = improver.problem, improver.rng
         self.iterations = int(np.clip(self.problem.blocks, *ITERATIONS))
         self.generations = 0
         self._improved_in = 0
         self._best_seen = improver.best.score
+        self._parents = self.problem.home[None]
         self._known: set[bytes] = set()
 
     def run(self, start: Ints) -> str:
@@ -68,6 +75,7 @@ class Evolution:
 
     def _goes_on(self, population: Ints) -> bool:
         self.generations += 1
+        self.report(f"generation {self.generations}; best cost {self.improver.best.score.cost:.0f}")
         self._known = {each.tobytes() for each in population}
         if self.improver.best.score < self._best_seen:
             self._best_seen, self._improved_in = self.improver.best.score, self.generations
@@ -84,6 +92,7 @@ class Evolution:
 
     def _crossover(self, parents: Ints, count: int) -> Ints:
         children = []
+        self._parents = parents
         for _ in range(count):
             one, other = parents[self.rng.choice(len(parents), 2, replace=False)]
             crossed = self.rng.random() < CROSSOVER_SHARE
@@ -100,14 +109,24 @@ class Evolution:
         return np.array(improved)
 
     def _mutated(self, child: Ints) -> Route:
-        problem, rng = self.problem, self.rng
+        problem, rng, improver = self.problem, self.rng, self.improver
+        # What no parent moves is seldom worth moving, and local search would otherwise undo all that was inherited.
+        improve = partial(
+            improver.improve,
+            iterations=int(self.iterations * CHILD_ITERATIONS_SHARE),
+            settled=(self._parents == problem.home).all(axis=0),
+        )
         if child.tobytes() in self._known:
             if rng.random() < CLEARING_SHARE and (cleared := clear_a_host(problem, child, rng)):
-                return self.improver.improve(cleared[0], self.iterations, held=cleared[1])
-            child = send_home(problem, child, rng)
-        if self.improver.leaves_violations and rng.random() < PATIENT_SHARE:
-            return self.improver.improve(child, self.iterations, patient=True)
+                return improve(cleared[0], held=cleared[1])
+            shared = keep_shared_moves(problem, child, self._parents[rng.integers(len(self._parents))])
+            child = (
+                shared
+                if rng.random() < SHARED_MOVES_SHARE and (shared != child).any()
+                else send_home(problem, child, rng)
+            )
+        if improver.leaves_violations and rng.random() < PATIENT_SHARE:
+            return improve(child, patient=True)
         joined = join_partners(problem, child)
-        return self.improver.improve(
-            joined if rng.random() < JOINING_SHARE and problem.affords(joined) else child, self.iterations
-        )
+        joins = not improver.leaves_violations or rng.random() < JOINING_SHARE
+        return improve(joined if joins and problem.affords(joined) else child)

@@ -7,6 +7,7 @@ import numpy as np
 from .problem import Ints, Mask, Problem
 
 CLEARING_NOISE = 1.0
+UNDONE_SHARE = (0.05, 0.25)
 
 
 def join_partners(problem: Problem, placement: Ints) -> Ints:
@@ -47,10 +48,8 @@ def inherit_hosts(problem: Problem, one: Ints, other: Ints, rng: np.random.Gener
     for _ in range(int(np.count_nonzero(links.any(axis=0)) * rng.uniform(0.2, 0.5))):
         pull = links[taken].sum(axis=0) - 0.5 * links.sum(axis=0) + 2 * rng.random(problem.hosts)
         taken[np.where(taken | ~links.any(axis=0), -np.inf, pull).argmax()] = True
-    from_one = taken[one]
-    homeless = ~from_one & taken[other]
-    # A block that both parents leave out keeps the first parent's host, and partners stay together.
-    return np.where(from_one | homeless, one, other)
+    # A block that the other parent puts on a taken host would have no place, so it follows the first parent too.
+    return np.where(taken[one] | taken[other], one, other)
 
 
 def clear_a_host(problem: Problem, placement: Ints, rng: np.random.Generator) -> tuple[Ints, int] | None:
@@ -87,6 +86,11 @@ def clear_a_host(problem: Problem, placement: Ints, rng: np.random.Generator) ->
 
 def send_home(problem: Problem, placement: Ints, rng: np.random.Generator) -> Ints:
     """Undo every move into or out of a few hosts."""
-    chosen = rng.random(problem.hosts) < rng.uniform(0.05, 0.25)
+    chosen = rng.random(problem.hosts) < rng.uniform(*UNDONE_SHARE)
     chosen[rng.integers(problem.hosts)] = True
     return np.where(chosen[placement] | chosen[problem.home], problem.home, placement)
+
+
+def keep_shared_moves(problem: Problem, placement: Ints, other: Ints) -> Ints:
+    """Undo the moves of the blocks that another good plan leaves alone."""
+    return np.where(other == problem.home, problem.home, placement)

@@ -14,17 +14,20 @@ from .problem import Floats, Ints, Mask
 RULE_WEIGHT = 4.0
 RULE_RISE = 0.7
 RULE_FADE = 0.3
-LIMIT_WEIGHT = 0.7
-LIMIT_RISE = 1.3
-HOST_RISE = 1.4
-HOST_FADE = 0.95
-LOW_TIDE = (0.06, 0.3)
-HIGH_TIDE = 25.0
-TIDE_RISE = 1.1
-TIDE_DWELL = 6
-CURVATURE = 0.3
+LIMIT_WEIGHT = 1.0
+LIMIT_RISE = 1.6
+HOST_RISE = 2.0
+MOST_HOST_PRESSURE = 3
+HOST_FADE = 0.99
+LOW_TIDE = (0.15, 0.4)
+HIGH_TIDE = 12.0
+TIDE_RISE = 1.2
+TIDE_DWELL = 8
+CURVATURE = 0.15
 BUDGET_RISE = 1.15
-GREED = 2.5
+TIDE_FALL = 1.1
+HURRIED_TIDE_RISE = 1.5
+GREED = 2.5  # moves get this much dearer when nothing is wrong, so that some are given up
 _PAIRS_RAISED_AT_ONCE = 64
 
 
@@ -40,6 +43,7 @@ class Penalties:
         self.pairs = items.base_weights * np.float32(RULE_WEIGHT)
         self.site: Singles = (items.closed * FORBIDDEN + items.undrained * RULE_WEIGHT).astype(np.float32)
         self.price_factor = 1.0
+        self.price_to_beat = np.inf  # the least paid for a placement with nothing wrong
         self.bands = np.zeros((4, *used.shape))
         self.centre, self.slack, self.linear, self.square = self.bands
         self.slack[: items.limits] = np.maximum(items.capacity, 0)
@@ -60,6 +64,13 @@ class Penalties:
         self.slack[:limits][overfull] = self.used[:limits][overfull]
         self.site[overfull.any(axis=0)[:, None] & items.arrives] = FORBIDDEN
 
+    def anchor(self, blocks: Mask) -> None:
+        """Double the price of moving these blocks."""
+        items = self.items
+        chosen = np.ones(items.count, dtype=bool)
+        chosen[items.item_of[~blocks]] = False
+        self.site += items.price * chosen
+
     def strain(self) -> Floats:
         return np.asarray(np.maximum(np.abs(self.used - self.centre) - self.slack, 0))
 
@@ -67,8 +78,8 @@ class Penalties:
         self.pairs += (self.items.base_weights * np.float32(RULE_WEIGHT) - self.pairs) * np.float32(RULE_FADE)
         self._sum_company()
 
-    def raise_on(self, broken: Mask, strain: Floats, overspent: bool) -> None:
-        """At a local minimum, make dearer whatever is wrong."""
+    def raise_on(self, broken: Mask, strain: Floats, overspent: bool, hurried: bool) -> None:
+        """At a local minimum, make dearer whatever is wrong. A `hurried` search is about to end."""
         items, limits = self.items, self.items.limits
         pressing = (broken & ~self._excused).nonzero()[0][:_PAIRS_RAISED_AT_ONCE].tolist()
         for edge in pressing:
@@ -84,12 +95,19 @@ class Penalties:
         self.price_factor = min(1e4, max(1.0, self.price_factor * BUDGET_RISE ** (1 if overspent else -1)))
 
         strained = (strain > 1e-6) & items.counted
+        price = float(items.price[self.host, items.every].sum())
         if not pressing and not strained.any():
             self.price_factor *= GREED
+            self.price_to_beat = min(self.price_to_beat, price)
         self._pressure *= np.where(strained, items.by_row(LIMIT_RISE, HOST_RISE) * HOST_FADE, HOST_FADE)
-        np.minimum(np.maximum(self._pressure, 1), items.by_row(1e4, 4), out=self._pressure)
+        np.minimum(np.maximum(self._pressure, 1), items.by_row(1e4, MOST_HOST_PRESSURE), out=self._pressure)
         self.linear[:limits] = self._pressure[:limits] * (LIMIT_WEIGHT / items.typical[:limits, None])
-        self._tide *= TIDE_RISE
+        if hurried:
+            self._tide *= HURRIED_TIDE_RISE
+        elif price < self.price_to_beat + 0.5:
+            self._tide *= TIDE_RISE
+        else:
+            self._tide = max(LOW_TIDE[0], self._tide / TIDE_FALL)
         self._at_high_tide += self._price_balance() or self._tide > HIGH_TIDE * self.price_factor
         if self._at_high_tide > TIDE_DWELL or not (pressing or strained.any()):
             self._turn_tide()

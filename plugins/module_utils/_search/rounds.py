@@ -55,7 +55,7 @@ class _Round:
             part = _as_a_sample(part)
         start = np.searchsorted(task.hosts, unchanged)
         improver = Improver(part, np.random.default_rng(task.seed), self.timer)
-        Evolution(improver, self.work, lambda route: False).run(start)
+        Evolution(improver, self.work, lambda route: False, quiet=True).run(start)
         hard, cost = score_population(part, start[None])
         if not self.is_first and improver.best.score >= Score(hard.item(), cost.item()):
             return unchanged, improver.work

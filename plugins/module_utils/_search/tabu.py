@@ -15,9 +15,10 @@ from .problem import Floats, Ints, Mask
 
 TENURE = 4
 NOISE = 0.25  # breaks ties, and lets like blocks trade places for nothing
-SAMPLED_ITEMS = 24
+SAMPLED_ITEMS = 4
 MOST_ITEMS = 110
-SWAPS_EXAMINED = 24
+SWAPS_EXAMINED = 40
+LAST_ITERATIONS = 32  # in which balance is hurried to its true price
 PLACEMENTS_KEPT = 3
 _FADE_EVERY = 32
 _NOISE_ROWS = 64
@@ -44,14 +45,14 @@ class Tabu:
     def run(self, iterations: int, out_of_time: Callable[[], bool]) -> list[Ints]:
         """The few best placements met in these iterations, best first."""
         self._best = []
-        for _ in range(iterations):
+        for remaining in range(iterations, 0, -1):
             self.now += 1
             broken, strain = self.broken_pairs(), self.penalties.strain()
             overspent = min(self.left, default=0) < 0
             if not overspent:
                 self._record(broken)
             if not self._step(self._candidates(broken), strain):
-                self.penalties.raise_on(broken, strain, overspent)
+                self.penalties.raise_on(broken, strain, overspent, hurried=remaining <= LAST_ITERATIONS)
             if self.now % _FADE_EVERY == 0:
                 if out_of_time():
                     break

@@ -54,7 +54,7 @@ class _Sweep:
             hosts for start in range(0, len(examples), chunk) for hosts in self._rank(examples[start:][:chunk], free)
         ]
         self.touched: set[int] = set()
-        self.passed_over: dict[tuple[int, int], int] = {}
+        self.refusing: dict[tuple[int, int], set[int]] = {}
 
     def run(self, relief: dict[int, int]) -> bool:
         walk = self.walk
@@ -64,8 +64,11 @@ class _Sweep:
         look_again_at = walk.left * 7 // 8
         outlay = (self.problem.spend / np.maximum(self.problem.budget, 1)[:, None]).max(axis=0, initial=1e-9)
         outlay = outlay if walk.left.size else self.problem.size
+        spent: set[tuple[int, int]] = set()
         for block in sorted(hopeful, key=lambda b: (-relief.get(b, 0) / outlay[b], -gains[b] / outlay[b], b)):
             if walk.where[block] in self.touched or not walk.affords(block):
+                continue
+            if block not in relief and self._likeness(block) in spent:
                 continue
             options = [(self._net(block, host), host) for host in self._targets(block)]
             if options and min(options)[0] < _NO_CHANGE:
@@ -74,6 +77,8 @@ class _Sweep:
                 walk.move(block, target)
                 if (walk.left <= look_again_at).any():
                     break
+            elif block not in relief:
+                spent.add(self._likeness(block))  # those like it that come later have even less to gain
         return bool(self.touched)
 
     def _net(self, block: int, host: int) -> Score:
@@ -110,11 +115,18 @@ class _Sweep:
         """The hosts of the block's partners, and the best-ranked host, that would admit it."""
         rooms, source = self.walk.rooms, self.walk.where[block]
         yield from (h for h in _partner_hosts(self.walk, block) if h not in self.touched and rooms[h].admits(block))
-        alike = self.shape_of.item(block), -1 - block if self.problem.quotas[block] else self.problem.plain.kin[block]
-        ranked, start = self.ranked[alike[0]], self.passed_over.get(alike, 0)
-        for place, host in enumerate(ranked[start:], start):
-            if host != source and host not in self.touched and rooms[host].admits(block):
-                yield host
-                return
-            if host != source and place == self.passed_over.get(alike, 0):
-                self.passed_over[alike] = place + 1
+        shape = self.shape_of.item(block)
+        ranked = self.ranked[shape]
+        while ranked and ranked[0] in self.touched:
+            del ranked[0]
+        refusing = self.refusing.setdefault(self._likeness(block), set())
+        for host in ranked:
+            if host != source and host not in self.touched and host not in refusing:
+                if rooms[host].admits(block):
+                    yield host
+                    return
+                refusing.add(host)
+
+    def _likeness(self, block: int) -> tuple[int, int]:
+        """Blocks that are alike in this are admitted by the same hosts."""
+        return self.shape_of.item(block), -1 - block if self.problem.quotas[block] else self.problem.plain.kin[block]

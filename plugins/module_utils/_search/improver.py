@@ -74,7 +74,7 @@ class Improver:
     def local_search(self, placement: Ints) -> Tabu:
         item_of = joined_blocks(self.problem, placement)
         key = item_of.tobytes()
-        self._items[key] = self._items.pop(key, None) or Items(self.problem, item_of)
+        self._items[key] = self._items.pop(key) if key in self._items else Items(self.problem, item_of)
         if len(self._items) > _TABLES_KEPT:
             del self._items[next(iter(self._items))]
         return Tabu(self._items[key], placement, self.rng)

@@ -14,13 +14,13 @@ from .operators import clear_a_host, inherit_hosts, join_partners, keep_shared_m
 from .problem import VIOLATION, Floats, Ints
 from .walk import Route
 
-SURVIVORS = 4
+SURVIVORS = 3
 CHILDREN = 2
 STALL_GENERATIONS = 10
 ITERATIONS = (30, 130)  # of local search on each founder: one for each block, within these
-CHILD_ITERATIONS_SHARE = 0.55
-CROSSOVER_SHARE = 0.5
-CLEARING_SHARE = 0.45
+CHILD_ITERATIONS_SHARE = 0.6
+CROSSOVER_SHARE = 0.35
+CLEARING_SHARE = 0.85
 SHARED_MOVES_SHARE = 0.6
 JOINING_SHARE = 0.8
 PATIENT_SHARE = 0.4

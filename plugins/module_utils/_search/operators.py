@@ -6,7 +6,7 @@ import numpy as np
 
 from .problem import Ints, Mask, Problem
 
-CLEARING_NOISE = 1.0
+CLEARING_NOISE = 0.8
 UNDONE_SHARE = (0.05, 0.25)
 
 

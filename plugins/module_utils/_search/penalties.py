@@ -11,7 +11,7 @@ import numpy as np
 from .items import FORBIDDEN, Items, Singles
 from .problem import Floats, Ints, Mask
 
-RULE_WEIGHT = 4.0
+RULE_WEIGHT = 5.0
 RULE_RISE = 0.7
 RULE_FADE = 0.3
 LIMIT_WEIGHT = 1.0
@@ -27,7 +27,7 @@ CURVATURE = 0.15
 BUDGET_RISE = 1.15
 TIDE_FALL = 1.1
 HURRIED_TIDE_RISE = 1.5
-GREED = 2.5  # moves get this much dearer when nothing is wrong, so that some are given up
+GREED = 1.8  # moves get this much dearer when nothing is wrong, so that some are given up
 _PAIRS_RAISED_AT_ONCE = 64
 
 
@@ -50,6 +50,7 @@ class Penalties:
         self._pressure = np.ones_like(used)
         self._excused = np.zeros(len(items.one), dtype=bool)
         self._drains = items.has_drain
+        self._tide, self._at_high_tide = 0.0, 0
         self._sum_company()
         self._turn_tide()
 

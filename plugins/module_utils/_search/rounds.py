@@ -18,7 +18,7 @@ from .problem import Ints, Problem, Score
 from .routes import route_towards
 from .walk import Route
 
-GROWTH = 0.7  # the work budget grows by this power of the number of parts
+GROWTH = 0.65  # the work budget grows by this power of the number of parts
 FIRST_SHARE = 0.5
 LEAST_PART_WORK = 120
 STALL_ROUNDS = 3

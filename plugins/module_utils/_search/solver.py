@@ -17,7 +17,7 @@ from .rounds import Rounds
 from .walk import Route, Walk
 
 # In iterations of local search on a cloud of 30 hosts and 250 servers.
-WORK = 3400
+WORK = 2400
 
 
 class Outcome(NamedTuple):

@@ -29,7 +29,9 @@ class Tabu:
         self.items, self.rng = items, rng
         hosts = items.problem.hosts
         self.host = items.hosts_of(placement)
-        self.used: Floats = np.array([np.bincount(self.host, row, hosts) for row in items.load]).reshape(-1, hosts)
+        self.used: Floats = np.array(
+            [np.bincount(self.host, row, hosts) for row in items.load], dtype=np.float64
+        ).reshape(-1, hosts)
         self.penalties = Penalties(items, self.host, self.used, rng)
         self.left: list[int] = (items.problem.budget - items.spend[self.host, items.every].sum(axis=0)).tolist()
         self.now = 0
@@ -135,7 +137,9 @@ class Tabu:
         order = best.argsort(kind="stable")[:SWAPS_EXAMINED]
         host: list[int] = self.host.tolist()
         touched: set[int] = set()
-        ones, others, gained = [], [], False
+        ones: list[int] = []
+        others: list[int] = []
+        gained = False
         for change, one, other in zip(
             best[order].tolist(), rows[order].tolist(), partners[order].tolist(), strict=True
         ):
@@ -170,7 +174,7 @@ class Tabu:
         items, host = self.items, self.host
         worst = self._best[-1][0] if len(self._best) == PLACEMENTS_KEPT else (np.inf, 0.0)
         excess = self.used[: items.limits] - items.capacity
-        wrong: float = np.count_nonzero(excess > 0) + int(items.stake[broken].sum())
+        wrong = float(np.count_nonzero(excess > 0) + items.stake[broken].sum())
         if items.has_drain:
             wrong += items.undrained[host, items.every].sum()
         if wrong > worst[0]:
@@ -181,7 +185,7 @@ class Tabu:
             unsafe = np.count_nonzero(arrived[items.one[clashing]] | arrived[items.other[clashing]])
             unsafe += np.count_nonzero((excess > 0).any(axis=0)[host[arrived]])
             share = float((np.maximum(excess, 0).sum(axis=1) / items.typical[: items.limits]).sum())
-            wrong += 2 * unsafe + share / (1 + share)
+            wrong += 2 * int(unsafe) + share / (1 + share)
         cost = float(items.price.take(host * items.count + items.every).sum()) * items.unit
         for row, balance in enumerate(items.problem.balances, items.limits):
             cost += balance.cost(*balance.sums((self.used[row] + balance.base) * balance.scale))

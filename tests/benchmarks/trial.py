@@ -13,7 +13,7 @@ class Settings:
     seed: int = 1
     workers: int = 1
     local_search_cpu_seconds: float = 1.0
-    restart_iterations: int = 400
+    restart_iterations: int = 130
     cp_sat_seconds: float = 60.0
 
 

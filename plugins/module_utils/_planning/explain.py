@@ -48,6 +48,11 @@ class MoveReasons:
             yield "anti_affinity", f"spreads the anti-affinity group {group.name}"
         for other, rule in cloud.partners(server, move.target):
             yield "always_with", f"joins {other.name}, by the rule '{rule.label}'"
+        for when, arrival in self.arrivals[move.target]:
+            partner = cloud.profile_of[arrival.server_id]
+            bond = cloud.facts.relations.between(cloud.profile_of[server.id], partner, "always_with")
+            if bond and when > step and cloud.host_of[arrival.server_id] != source:
+                yield "always_with", f"goes where {arrival.server_name} will join it, by the rule '{bond.label}'"
         if min(cloud.free_vcpus(source), cloud.free_memory_mb(source)) < 0:
             yield "capacity", f"relieves {source}, which is over its limit"
         later = [each for when, each in self.arrivals[source] if when > step]

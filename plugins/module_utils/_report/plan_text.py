@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .._model.plan import Figures, HostChange, HostLoad, Plan
+from .._model.plan import Figures, HostChange, HostLoad, LowerBounds, Plan
 from .table import printable, table
 
 _ROWS = 12
@@ -12,9 +12,9 @@ def plan_summary(plan: Plan) -> list[str]:
     lines = [_verdict(plan)]
     if plan.before and plan.after:
         names = ("Rule violations", "vCPU deviation", "Memory deviation (GiB)", "Hosts in use")
-        bounds = plan.lower_bounds
-        least = (None, bounds and bounds.vcpu_deviation, bounds and bounds.memory_deviation_gib, None)
-        columns = zip(names, _row(plan.before), _row(plan.after), ("" if x is None else x for x in least), strict=True)
+        bounds = plan.lower_bounds or LowerBounds(repair_moves=0)
+        least = ("", _deviation(bounds.vcpu_deviation), _deviation(bounds.memory_deviation_gib), "")
+        columns = zip(names, _row(plan.before), _row(plan.after), least, strict=True)
         lines += ["", *table([("", "before", "after", "lower bound"), *columns])]
     if plan.hosts:
         lines += ["", *table([("Host", "servers", "vCPUs", "memory (GiB)"), *map(_host_row, plan.hosts)], _ROWS)]
@@ -63,7 +63,12 @@ def _verdict(plan: Plan) -> str:
 
 
 def _row(figures: Figures) -> tuple[object, ...]:
-    return figures.violations, figures.vcpu_deviation, figures.memory_deviation_gib, figures.hosts_in_use
+    deviations = map(_deviation, (figures.vcpu_deviation, figures.memory_deviation_gib))
+    return figures.violations, *deviations, figures.hosts_in_use
+
+
+def _deviation(value: float | None) -> str:
+    return "" if value is None else f"{value:.3f}"
 
 
 def _host_row(host: HostChange) -> tuple[str, ...]:

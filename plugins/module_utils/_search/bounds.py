@@ -34,7 +34,13 @@ def least_deviation(problem: Problem, balance: Balance) -> float:
 
         wanted = np.clip(np.bincount(region, loads(np.zeros(regions)), regions), least, most)
         reach = np.full(regions, top * float(scale.max()))
-        return loads(_root(lambda pull: np.bincount(region, loads(pull), regions) - wanted, -reach, reach))
+        return loads(
+            _root(
+                lambda pull: np.asarray(np.bincount(region, loads(pull), regions) - wanted, dtype=np.float64),
+                -reach,
+                reach,
+            )
+        )
 
     if balance.grain and np.array_equal(least, most):
         loads = poured(0.0)

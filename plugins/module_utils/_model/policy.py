@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
+from .nova_settings import NovaSettings
+from .patterns import Pattern, compiled
 from .records import Amount, Between, Factor, Invalid, check_format, read_record
 
 FORMAT = 1
@@ -14,6 +15,7 @@ MAX_RULES = 1_000
 
 Goal = Literal["balance", "repair", "drain"]
 RuleKind = Literal["always_with", "never_with"]
+HiddenFit = Literal["numa", "huge_pages", "pci", "vgpu", "vtpm", "sev", "vpmem", "accelerator", "host_state"]
 CostName = Literal["vcpu_balance", "memory_balance", "moves", "moved_memory"]
 
 _FEWEST_MOVES: Mapping[CostName, float] = {"moves": 1.0}
@@ -24,17 +26,6 @@ DEFAULT_COSTS: Mapping[Goal, Mapping[CostName, float]] = {
 }
 CLASSIC_COSTS: Mapping[CostName, float] = {"vcpu_balance": 1000.0, "moves": 1.0}
 DEFAULT_MIN_GAIN = 0.5
-
-_CURLY_QUOTES = frozenset("\u2018\u2019\u201c\u201d\u201e")
-
-
-def _compiled(pattern: str) -> re.Pattern[str]:
-    if len(pattern) > 1 and {pattern[0], pattern[-1]} <= _CURLY_QUOTES:
-        raise Invalid(f"{pattern} is in curly quotes, which would be part of the pattern. Type straight ones.")
-    try:
-        return re.compile(pattern)
-    except (re.error, RecursionError, OverflowError) as error:
-        raise Invalid(f"'{pattern}' is not a regular expression: {error}. For any text, write '.*'.") from None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -49,7 +40,7 @@ class Rule:
     def __post_init__(self) -> None:
         if (self.always_with is None) == (self.never_with is None):
             raise Invalid("a rule needs exactly one of always_with and never_with. Write one rule for each.")
-        groups, other_groups = _compiled(self.servers).groups, _compiled(self.others).groups
+        groups, other_groups = compiled(self.servers).groups, compiled(self.others).groups
         if groups != other_groups:
             raise Invalid(
                 f"'{self.servers}' captures {groups} group(s) and '{self.others}' captures {other_groups}, so they "
@@ -67,6 +58,26 @@ class Rule:
     @property
     def label(self) -> str:
         return self.name or f"{self.servers} {self.kind} {self.others}"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Scope:
+    """A host is in scope if it meets each key that is given, by any of that key's entries."""
+
+    zones: tuple[str, ...] | None = None
+    aggregates: tuple[str, ...] | None = None
+    hosts: tuple[Pattern, ...] | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Exclusions:
+    """A server stays where it is if it meets any entry."""
+
+    names: tuple[Pattern, ...] = ()
+    ids: tuple[str, ...] = ()
+    projects: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    metadata: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -95,6 +106,11 @@ class Policy:
     max_moved_gib: Factor | None = None
     headroom_mb: Amount = 0
     drain: tuple[str, ...] = ()
+    scope: Scope = field(default_factory=Scope)
+    exclude: Exclusions = field(default_factory=Exclusions)
+    cross_zones: bool = False
+    move_unchecked: tuple[HiddenFit, ...] = ()
+    nova: NovaSettings = field(default_factory=NovaSettings)
     algorithm: Literal["memetic", "classic"] = "memetic"
     classic: ClassicSettings = field(default_factory=ClassicSettings)
 

@@ -13,6 +13,7 @@ import typing
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from functools import cache
+from itertools import dropwhile
 from typing import Annotated, Any, Literal, TypeVar
 
 from .errors import InputError, suggest
@@ -74,7 +75,16 @@ def to_data(value: Any) -> Any:
         return [to_data(item) for item in value]
     if isinstance(value, Mapping):
         return {key: to_data(item) for key, item in value.items()}
-    return {name: to_data(getattr(value, name)) for name in value.__dataclass_fields__}
+    sparse = _sparse_defaults(value.__class__)
+    fields = ((name, getattr(value, name)) for name in value.__dataclass_fields__)
+    return {name: to_data(item) for name, item in fields if name not in sparse or item != sparse[name]}
+
+
+@cache
+def _sparse_defaults(kind: Any) -> dict[str, Any]:
+    """A record may name, as SPARSE_FROM, the first of the fields that are not written while they hold their default."""
+    fields = dropwhile(lambda field: field.name != getattr(kind, "SPARSE_FROM", None), dataclasses.fields(kind))
+    return {f.name: f.default if f.default_factory is dataclasses.MISSING else f.default_factory() for f in fields}
 
 
 def check_format(found: int, newest: int) -> None:

@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import difflib
+import re
 import unicodedata
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
 from typing import Annotated, Literal
 
 from .errors import suggest
 from .records import Amount, AtMostItems, Between, Invalid, ReadBy, check_format, read_record
+from .scheduling import Aggregate, CpuModel, Flavor, Image, Inventory, LeftOut, Ratio, SharedPool, Units
 
 FORMAT = 1
 MAX_HOSTS = 20_000
 MAX_SERVERS = 200_000
-
-Ratio = Annotated[float, Between(0, 100_000)]
 
 
 @lru_cache(maxsize=64)
@@ -28,6 +28,12 @@ def _status(text: str) -> str:
     if nearest and nearest[0] != status:
         raise Invalid(f"{text[:60]!r} is not a status of Nova's. Did you mean {nearest[0]!r}?")
     return status
+
+
+def _microversion(text: str) -> str:
+    if not re.fullmatch(r"\d{1,4}\.\d{1,4}", text):
+        raise Invalid(f"expected a version such as '2.96', found {text[:60]!r}.")
+    return text
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -41,6 +47,8 @@ class CloudIdentity:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Host:
+    SPARSE_FROM = "unlisted_servers"
+
     name: str
     vcpus: Amount
     memory_mb: Amount
@@ -56,6 +64,14 @@ class Host:
     up: bool = True
     hypervisor_hostname: str | None = None
     provider_id: str | None = None
+    unlisted_servers: Amount = 0  # on their way in or out, which Nova counts too
+    resources: Mapping[str, Inventory] = field(default_factory=dict)  # every class but VCPU and MEMORY_MB
+    units: Mapping[str, Units] = field(default_factory=dict)  # of any class, where they are not the default
+    traits: tuple[str, ...] = ()
+    hypervisor_type: str | None = None
+    hypervisor_version: int | None = None
+    cpu_model: str | None = None
+    host_ip: str | None = None
 
     @property
     def vcpu_capacity(self) -> int:
@@ -68,15 +84,27 @@ class Host:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Server:
+    SPARSE_FROM = "power_state"
+
     id: str
     name: str
     host: str
-    vcpus: Amount
+    vcpus: Amount  # this and memory_mb are what it asks of Placement, so pinned CPUs are under `resources`
     memory_mb: Amount
     status: Annotated[str, ReadBy(_status)] = "ACTIVE"
     locked: bool = False
     task_state: str | None = None
     project_id: str | None = None
+    power_state: str | None = None  # only if it is neither running nor paused
+    resources: Mapping[str, Amount] = field(default_factory=dict)  # every class but VCPU and MEMORY_MB
+    flavor: str | None = None
+    image: str | None = None  # none if its properties are not known
+    volume_backed: bool = False
+    pinned_zone: str | None = None
+    unpinned: bool = False  # known to be pinned to no zone
+    scheduler_hints: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    tags: tuple[str, ...] = ()
+    metadata: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -93,19 +121,30 @@ class Snapshot:
     format: int = FORMAT
     taken_at: datetime | None = None
     cloud: CloudIdentity | None = None
+    compute_api_version: Annotated[str, ReadBy(_microversion)] | None = None
     hosts: Annotated[tuple[Host, ...], AtMostItems(MAX_HOSTS)]
     servers: Annotated[tuple[Server, ...], AtMostItems(MAX_SERVERS)]
     server_groups: Annotated[tuple[ServerGroup, ...], AtMostItems(MAX_SERVERS)] = ()
+    aggregates: Annotated[tuple[Aggregate, ...], AtMostItems(MAX_HOSTS)] = ()
+    flavors: Annotated[tuple[Flavor, ...], AtMostItems(MAX_SERVERS)] = ()
+    images: Annotated[tuple[Image, ...], AtMostItems(MAX_SERVERS)] = ()
+    cpu_models: Annotated[tuple[CpuModel, ...], AtMostItems(MAX_HOSTS)] = ()
+    shared_pools: Annotated[tuple[SharedPool, ...], AtMostItems(MAX_HOSTS)] = ()
+    project_names: Mapping[str, str] = field(default_factory=dict)
+    left_out: tuple[LeftOut, ...] = ()
 
     def __post_init__(self) -> None:
         check_format(self.format, FORMAT)
         names = _unique((host.name for host in self.hosts), "hosts", "name")
         ids = _unique((server.id for server in self.servers), "servers", "id")
         _unique((group.id for group in self.server_groups), "server_groups", "id")
-        for index, server in enumerate(self.servers):
-            if server.host not in names:
-                problem = f"{server.host!r} is not among the hosts. {suggest(server.host, names)}"
-                raise Invalid(problem, "servers", index, "host")
+        _check_references(self.servers, "servers", "host", names)
+        _check_references(
+            self.servers, "servers", "flavor", _unique((each.id for each in self.flavors), "flavors", "id")
+        )
+        _check_references(self.servers, "servers", "image", _unique((each.id for each in self.images), "images", "id"))
+        models = _unique((each.id for each in self.cpu_models), "cpu_models", "id")
+        _check_references(self.hosts, "hosts", "cpu_model", models)
         if self.cloud is None:  # written by hand; in a gathered snapshot, tenants choose the names
             self._check_members(ids)
 
@@ -119,6 +158,12 @@ class Snapshot:
                     raise Invalid(f"{member!r} is a server's name. Write its id, {id_of[member]!r}.", *path)
                 if ids.intersection(member.replace(",", " ").split()):
                     raise Invalid(f"{member[:60]!r} is read as one id. Write a list, such as [s1, s2].", *path)
+
+
+def _check_references(records: Iterable[object], section: str, key: str, known: set[str]) -> None:
+    for index, record in enumerate(records):
+        if (value := getattr(record, key)) is not None and value not in known:
+            raise Invalid(f"{value!r} is not among the {key}s. {suggest(value, known)}", section, index, key)
 
 
 def _unique(values: Iterable[str], section: str, key: str) -> set[str]:

@@ -1,0 +1,38 @@
+"""What the operator declares of Nova's configuration, which no API shows. Null means "not known"."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from .patterns import Pattern
+from .records import Amount, ReadBy
+
+
+def _filter_names(entries: tuple[str, ...]) -> tuple[str, ...]:
+    """Takes the line of nova.conf as it is, with its commas."""
+    return tuple(name for entry in entries for name in entry.replace(",", " ").split())
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class NovaSettings:
+    """The keys are named as in nova.conf."""
+
+    enabled_filters: Annotated[tuple[str, ...], ReadBy(_filter_names)] | None = None
+    max_instances_per_host: Amount | None = None
+    limit_tenants_to_placement_aggregate: bool | None = None
+    placement_aggregate_required_for_tenants: bool = False
+    enable_isolated_aggregate_filtering: bool | None = None
+    query_placement_for_image_type_support: bool | None = None
+    image_metadata_prefilter: bool | None = None
+    skip_hypervisor_version_check_on_lm: bool = False
+    skip_cpu_compare_on_dest: bool = False
+    cells: Mapping[str, tuple[Pattern, ...]] = field(default_factory=dict)
+
+    def may_use(self, scheduler_filter: str) -> bool:
+        """Until the filters are declared, each must be taken to be on."""
+        return self.enabled_filters is None or self.declares(scheduler_filter)
+
+    def declares(self, scheduler_filter: str) -> bool:
+        return scheduler_filter.lower() in (name.lower() for name in self.enabled_filters or ())

@@ -4,11 +4,12 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
 BENCH_INSTALLED := $(VENV)/bench-installed
 
-.PHONY: help setup test lint bench demo lab lab-stop
+.PHONY: help setup test test-oldest-api lint bench demo lab lab-stop
 
 help:
 	@echo 'make demo      rebalance a local OpenStack, and show it before and after'
 	@echo 'make test      run the unit, lab and molecule tests; ARGS go to pytest'
+	@echo 'make test-oldest-api  run the lab tests with the compute API capped at 2.68'
 	@echo 'make lint      check style, types, Ansible content and import directions'
 	@echo 'make bench     compare the search with other ways to plan; ARGS=--help lists the options'
 	@echo 'make lab       start a local OpenStack that holds the demo cloud'
@@ -30,6 +31,9 @@ $(INSTALLED): requirements-dev.txt pyproject.toml
 # One worker takes every test that needs the lab, and the other runs the rest meanwhile.
 test: setup
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+
+test-oldest-api: setup
+	EVENKEEL_LAB_MAX_VERSION=2.68 $(BIN)/pytest -m lab $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .

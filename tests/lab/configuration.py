@@ -2,6 +2,7 @@
 
 import configparser
 import json
+from pathlib import Path
 
 from . import virtualenv
 from .settings import CLOUD_NAME, REGION, LabError, Settings, State
@@ -23,8 +24,12 @@ def write_files(state: State) -> None:
         parser.read_dict(build(state))
         with state.conf_file(service).open("w") as file:
             parser.write(file)
+    write_clouds(state, state.folder / "clouds.yaml")
+
+
+def write_clouds(state: State, path: Path) -> None:
     clouds = {"clouds": {CLOUD_NAME: {"region_name": REGION, "auth": state.auth()}}}
-    (state.folder / "clouds.yaml").write_text(json.dumps(clouds, indent=2))
+    path.write_text(json.dumps(clouds, indent=2))
 
 
 def _database(state: State, name: str) -> dict[str, object]:

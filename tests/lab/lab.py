@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -19,6 +20,7 @@ class Lab:
     def __init__(self, state: State) -> None:
         self.state = state
         self.hosts = state.settings.host_names
+        self._clouds_file = state.folder / "clouds.yaml"
         self._admin = Admin(state)
         self.keystone, self.nova, self.placement = self._admin.keystone, self._admin.nova, self._admin.placement
 
@@ -33,13 +35,19 @@ class Lab:
             raise LabError(f"No lab is running in {folder}. Start one: python -m tests.lab up --state {folder}")
         return cls(State.load(folder))
 
+    def reached_by(self, state: State, clouds_file: Path) -> Lab:
+        """The same lab, whose `env` and `auth` lead to other ports. Its own clients keep theirs."""
+        other = copy.copy(self)
+        other.state, other._clouds_file = state, clouds_file
+        return other
+
     def stop(self) -> None:
         processes.stop(self.state.folder)
 
     @property
     def env(self) -> dict[str, str]:
         """The environment in which the cloud named `lab` is found, and is the default."""
-        return {"OS_CLIENT_CONFIG_FILE": str(self.state.folder / "clouds.yaml"), "OS_CLOUD": self.cloud}
+        return {"OS_CLIENT_CONFIG_FILE": str(self._clouds_file), "OS_CLOUD": self.cloud}
 
     def auth(self, username: str = "admin", role: str = "admin", project: str = "admin") -> dict[str, str]:
         """The `auth` options of a user who has `role` in `project`."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 import numpy as np
 
 from .problem import VIOLATION, Floats, Ints, Problem
@@ -9,12 +11,15 @@ from .problem import VIOLATION, Floats, Ints, Problem
 
 def quota_demand(problem: Problem) -> tuple[Ints, Ints]:
     """The quotas that can be exceeded, as resources: demand (quota x block) and the limit of each."""
-    numbers = sorted({quota for each in problem.quotas for quota in each})
-    demand = np.array([[each.count(quota) for each in problem.quotas] for quota in numbers], dtype=np.int64)
-    demand = demand.reshape(len(numbers), problem.blocks)
-    limits = np.array([problem.quota_limits[quota] for quota in numbers], dtype=np.int64)
-    binding = demand.sum(axis=1) > limits
-    return demand[binding], limits[binding]
+    members = Counter(quota for each in problem.quotas for quota in each)
+    binding = sorted(quota for quota, count in members.items() if count > problem.quota_limits[quota])
+    rows = {quota: row for row, quota in enumerate(binding)}
+    demand = np.zeros((len(rows), problem.blocks), dtype=np.int64)
+    for block, quotas in enumerate(problem.quotas):
+        for quota in quotas:
+            if quota in rows:
+                demand[rows[quota], block] += 1
+    return demand, np.array([problem.quota_limits[quota] for quota in binding], dtype=np.int64)
 
 
 def score_population(problem: Problem, placements: Ints) -> tuple[Ints, Floats]:

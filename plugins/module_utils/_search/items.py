@@ -24,7 +24,7 @@ def joined_blocks(problem: Problem, placement: Ints) -> Ints:
 class Items:
     """After the real items comes one vacancy for each host, so that a plain move is a swap with a vacancy.
 
-    Prices are in mean moves. Limits and balances are alike here: each is a row of `load`.
+    Prices are in mean moves. Quotas, other limits and balances are alike here: each is a row of `load`, in that order.
     """
 
     def __init__(self, problem: Problem, item_of: Ints) -> None:
@@ -47,19 +47,20 @@ class Items:
         self.movable = np.flatnonzero(np.count_nonzero(~self.closed[:, : self.real], axis=0) > 1)
 
         quotas, limits = quota_demand(problem)
-        demand = np.vstack([problem.demand, quotas])
-        capacity = np.vstack([problem.capacity, np.repeat(limits[:, None], problem.hosts, axis=1)])
+        demand = np.vstack([quotas, problem.demand])
+        capacity = np.vstack([np.repeat(limits[:, None], problem.hosts, axis=1), problem.capacity])
         binding = demand.sum(axis=1) > capacity[:, ~problem.drained].min(axis=1, initial=np.iinfo(np.int64).max)
         self.capacity = capacity[binding]
-        self.limits = len(self.capacity)
+        self.limits, self.quotas = len(self.capacity), int(binding[: len(quotas)].sum())
         self.load = self._summed(np.vstack([demand[binding], *(balance.load for balance in problem.balances)]))
-        self.single_load: Singles = self.load.astype(np.float32)[:, None]
+        self.single_load: Singles = self.load.astype(np.float32)
         self.counted = np.vstack([np.ones_like(self.capacity), *(each.scale for each in problem.balances)]) > 0
         self._is_limit = np.arange(len(self.load))[:, None] < self.limits
         self.typical = np.maximum(self.load.sum(axis=1), 1) / np.maximum(np.count_nonzero(self.load, axis=1), 1)
         shapes, shape_of = np.unique(self.load, axis=1, return_inverse=True)
         self.shapes: Singles = shapes.astype(np.float32)[:, :, None]
         self.shape_of = shape_of.ravel()
+        self.member_shapes, self.member_quotas = np.nonzero(shapes[: self.quotas].T)
 
         edges, pairs = problem.edges, np.zeros((self.count, self.count), dtype=np.int64)
         np.add.at(pairs, (item_of[edges.one], item_of[edges.other]), edges.apart - edges.together)

@@ -24,6 +24,19 @@ _FADE_EVERY = 32
 _NOISE_ROWS = 64
 
 
+def _priced(load: Singles | np.float32, bands: Singles) -> Singles:
+    """What hosts would pay with `load` more, for `Penalties.bands` whose first row is the offset from the centre."""
+    offset, slack, linear, square = bands
+    strain = load + offset
+    np.abs(strain, out=strain)
+    strain -= slack
+    np.maximum(strain, 0, out=strain)
+    priced: Singles = strain * square
+    priced += linear
+    priced *= strain
+    return priced
+
+
 class Tabu:
     def __init__(self, items: Items, placement: Ints, rng: np.random.Generator) -> None:
         self.items, self.rng = items, rng
@@ -72,15 +85,17 @@ class Tabu:
         # replacing[shape, item]: the change on the item's host if something of that shape took its place.
         by_host = penalties.bands.astype(np.float32)
         by_host[0] = self.used - penalties.centre
-        offset, slack, linear, square = by_host.take(host, axis=2)[:, :, None]
-        after = items.shapes + (offset - items.single_load)
-        np.abs(after, out=after)
-        after -= slack
-        np.maximum(after, 0, out=after)
-        priced = after * square
-        priced += linear
-        priced *= after
-        replacing = priced.sum(axis=0)
+        bands = by_host.take(host, axis=2)
+        bands[0] -= items.single_load
+        replacing = _priced(items.shapes[items.quotas :], bands[:, items.quotas :, None]).sum(axis=0)
+        if items.quotas:
+            # A shape counts towards few quotas, so a table of every quota, shape and item would be mostly waste.
+            shapes, quotas = items.member_shapes, items.member_quotas
+            vacated = _priced(np.float32(0), bands[:, : items.quotas])
+            replacing += vacated.sum(axis=0)
+            filled = _priced(items.shapes[quotas, shapes], bands.take(quotas, axis=1)) - vacated[quotas]
+            for shape, extra in zip(shapes.tolist(), filled, strict=True):
+                replacing[shape] += extra
         replacing -= (strain * (penalties.linear + penalties.square * strain)).sum(axis=0, dtype=np.float32).take(host)
 
         # entering[host, item]: the change in the item's own price and company if it went there.

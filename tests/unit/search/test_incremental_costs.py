@@ -1,9 +1,13 @@
 """Three ways to compute one score must agree: step by step, for a whole population, and by the checker."""
 
+import tracemalloc
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.verdict import check_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import Plan
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import read_policy
 from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.compiler import compile_problem
 from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.planner import make_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.filters import Facts
@@ -13,7 +17,7 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._search.fitness imp
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.items import FORBIDDEN, Items, joined_blocks
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.walk import Walk
 
-from tests.clouds import random_cloud
+from tests.clouds import cloud, group, random_cloud, server
 
 
 def problem_of(seed, **policy):
@@ -46,10 +50,14 @@ def weighted_cost(search, host):
     return (strain * (penalties.linear + penalties.square * strain)).sum() + own.sum(dtype=float) + company
 
 
+@pytest.mark.parametrize("quotas", [False, True])
 @pytest.mark.parametrize("seed", range(10))
-def test_local_search_prices_each_swap_as_a_fresh_computation_would(seed, monkeypatch):
+def test_local_search_prices_each_swap_as_a_fresh_computation_would(seed, quotas, monkeypatch):
     monkeypatch.setattr(tabu, "NOISE", 0.0)
     problem, rng = problem_of(seed, max_moves=12), np.random.default_rng(seed)
+    if quotas:
+        memberships = [tuple(rng.integers(5, size=rng.integers(3)).tolist()) for _ in range(problem.blocks)]
+        problem = replace(problem, quotas=memberships, quota_limits=[2] * 5)
     items = Items(problem, joined_blocks(problem, problem.home))
     search = tabu.Tabu(items, problem.home, rng)
     search.run(45, lambda: False)
@@ -64,6 +72,19 @@ def test_local_search_prices_each_swap_as_a_fresh_computation_would(seed, monkey
         swapped[items.real :] = search.host[items.real :]
         expected = weighted_cost(search, swapped) - weighted_cost(search, search.host)
         assert changes[one, other] == pytest.approx(expected, rel=1e-3, abs=0.05)
+
+
+def test_pricing_needs_no_table_of_every_group_shape_and_server():
+    servers = [server(f"web-{number}", "ABCDEF"[number % 6]) for number in range(400)]
+    names = [each["id"] for each in servers]
+    groups = [group("anti-affinity", *names[first::100], max_server_per_host=2) for first in range(100)]
+    problem = compile_problem(Facts(cloud("ABCDEF", servers, groups), read_policy({}))).problem
+    search = tabu.Tabu(Items(problem, np.arange(400)), problem.home, np.random.default_rng(1))
+    tracemalloc.start()
+    search.run(1, lambda: False)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 100 * 100 * 400 * 4 / 2
 
 
 @pytest.mark.parametrize("seed", range(8))

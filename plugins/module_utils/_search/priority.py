@@ -10,6 +10,10 @@ from .walk import Room, Step, Walk
 
 # Up to this many steps, every value is computed afresh after each step. Past it, only now and then.
 _ALWAYS_FRESH = 48
+# Where hundreds of steps share a host, each one taken makes all the others stale.
+_MOST_COMPARED = 48
+
+_Entry = tuple[bool, float, float, int]
 
 
 def best_first(problem: Problem, steps: list[Step]) -> list[Step]:
@@ -32,22 +36,28 @@ class _Reordering:
 
     def run(self) -> list[Step]:
         while self.pending:
-            queue = [self._entry(times[0]) for times in self.of_block.values() if times]
-            heapq.heapify(queue)
+            queued = {times[0] for times in self.of_block.values() if times}
+            queue = sorted(map(self._entry, queued))
             count = len(self.pending)
             stop = count - max(1, min(count // 4, (count // _ALWAYS_FRESH) ** 2))
             while queue and len(self.pending) > stop:
-                time = heapq.heappop(queue)[-1]
-                if time not in self.pending:
-                    continue
-                if (entry := self._entry(time)) > (queue[0] if queue else entry):
-                    heapq.heappush(queue, entry)
-                elif self._can_go_now(time):
-                    for woken in self._take(time):
+                queued.remove(time := self._pop_best(queue))
+                if self._can_go_now(time):
+                    for woken in self._take(time) - queued:
+                        queued.add(woken)
                         heapq.heappush(queue, self._entry(woken))
         return self.walk.steps
 
-    def _entry(self, time: int) -> tuple[bool, float, float, int]:
+    def _pop_best(self, queue: list[_Entry]) -> int:
+        """Entries go stale as steps are taken, so the leading ones are valued again."""
+        fresh = [self._entry(heapq.heappop(queue)[-1])]
+        while queue and queue[0] < fresh[0] and len(fresh) < _MOST_COMPARED:
+            heapq.heappush(fresh, self._entry(heapq.heappop(queue)[-1]))
+        for entry in fresh[1:]:
+            heapq.heappush(queue, entry)
+        return fresh[0][-1]
+
+    def _entry(self, time: int) -> _Entry:
         """A server is parked only when nothing else can go, so that it waits there as briefly as it can."""
         block, _, target = self.pending[time]
         change, size = self.walk.change(block, target), self.problem.plain.size[block]
@@ -60,7 +70,7 @@ class _Reordering:
         room = Room(self.problem, target, [*self.walk.rooms[target].blocks, block])
         return room.can_follow(self.pending[each] for each in self.at_host[target] if each < time)
 
-    def _take(self, time: int) -> list[int]:
+    def _take(self, time: int) -> set[int]:
         """Returns the steps that this one may have freed."""
         block, source, target = self.pending.pop(time)
         self.walk.move(block, target)
@@ -68,4 +78,4 @@ class _Reordering:
         self.at_host[source].remove(time)
         self.at_host[target].remove(time)
         nearby = {*self.at_host[source], *self.at_host[target]}
-        return [each for each in sorted(nearby) if self.of_block[self.pending[each].block][0] == each]
+        return {each for each in nearby if self.of_block[self.pending[each].block][0] == each}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from itertools import combinations
+from itertools import combinations, islice
 
 import numpy as np
 
@@ -87,7 +87,8 @@ def _demands(problem: Problem, placement: Ints) -> Iterator[tuple[list[int], int
     for block in np.flatnonzero(problem.drained[placement]).tolist():
         yield at_most([block], 0)
     for family in problem.families.values():
-        for one, other in combinations(family[:_MOST_PARTNERS], 2):
+        # Even in a large family, each block is paired with some others.
+        for one, other in islice(combinations(family, 2), _MOST_PARTNERS * len(family)):
             if placement[one] != placement[other] and problem.ties.between(kin[one], kin[other])[1]:
                 yield at_most([one, other], 1)
     for room in rooms:

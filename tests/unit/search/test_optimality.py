@@ -5,6 +5,7 @@ import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import read_policy
 from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.planner import make_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search import solver
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.effort import Effort
 
 from tests.brute_force import COSTS, best_merit, merit_of
 from tests.clouds import cloud, host, random_cloud, server
@@ -64,3 +65,11 @@ def test_the_bounds_know_of_whole_servers_pins_zones_and_cliques():
     assert bounds("ABC", three, affinity={"db-.*": {"never_with": "db-.*"}}).repair_moves == 2
     assert bounds([host("A", 4), "B"], three).repair_moves == 2
     assert bounds("AB", three, drain="A").repair_moves == 3
+
+
+def test_a_large_family_is_not_given_up_because_its_first_members_cannot_move():
+    hosts = [f"h{number:02}" for number in range(70)]
+    servers = [server(f"kin-{name}", name, locked=name != "h69") for name in hosts]
+    policy = read_policy({"goal": "repair", "affinity": {"kin-.*": {"always_with": "kin-.*"}}})
+    plan = make_plan(cloud(hosts, servers), policy, effort=Effort(0))
+    assert [move.server_id for move in plan.moves] == ["kin-h69"]

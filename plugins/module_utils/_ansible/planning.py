@@ -32,7 +32,7 @@ def plan_migrations(module: AnsibleModule) -> dict[str, Any]:
     for option in ("seed", "time_limit", "max_moves", "default_max_moves", "effort", "workers"):
         if params[option] is not None and not 0 <= params[option] < math.inf:
             raise InputError(f"{option}: expected a number from 0 up, found {params[option]}.")
-    workers = params["workers"] or min(_DEFAULT_WORKERS, os.cpu_count() or 1)
+    workers = params["workers"] or min(_DEFAULT_WORKERS, _usable_cores())
     effort = Effort(params["effort"], workers, Timer(params["time_limit"], progress_writer(module)))
     if params["dest"] and not module.check_mode:
         check_destination(params["dest"])
@@ -49,6 +49,11 @@ def plan_migrations(module: AnsibleModule) -> dict[str, Any]:
         save_document(module, params["dest"], document)
     result = {"changed": bool(plan.moves), "ansible_facts": {"evenkeel_plan": document}, "summary": plan_summary(plan)}
     return {**result, "diff": plan_diff(plan)} if module._diff else result
+
+
+def _usable_cores() -> int:
+    """A container or a service may be held to fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _policy_with_options(params: dict[str, Any], data: object, origin: str) -> Policy:

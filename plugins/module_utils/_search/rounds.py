@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import multiprocessing
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
+from itertools import cycle
+from multiprocessing.connection import Connection
 
 import numpy as np
 
@@ -73,23 +76,34 @@ def _as_a_sample(part: Problem) -> Problem:
     return replace(part, balances=balances)
 
 
-_inherited: list[_Round] = []  # forked workers find the round here, since it is too large to send
-
-
-def _search_in_worker(task: _Task) -> tuple[Ints, float]:
-    return _inherited[0].search(task)
+def _serve(current: _Round, tasks: list[_Task], writer: Connection, readers: list[Connection]) -> None:
+    for reader in readers:
+        reader.close()  # or this process would wait for ever to write to a parent that has died
+    for task in tasks:
+        writer.send(current.search(task))
 
 
 def _results(current: _Round, tasks: list[_Task], workers: int) -> Iterator[tuple[Ints, float]]:
+    """Workers are forked, since the round is too large to send. A pool would hang if the system killed one."""
     if workers < 2 or len(tasks) < _FEWEST_PARTS_FOR_WORKERS:
         yield from map(current.search, tasks)
         return
-    _inherited[:] = [current]
-    try:
-        with multiprocessing.get_context("fork").Pool(min(workers, len(tasks))) as pool:
-            yield from pool.imap(_search_in_worker, tasks)
-    finally:
-        _inherited.clear()
+    context, workers = multiprocessing.get_context("fork"), min(workers, len(tasks))
+    readers: list[Connection] = []
+    with ExitStack() as cleanup:
+        for number in range(workers):
+            reader, writer = context.Pipe(duplex=False)
+            readers.append(cleanup.enter_context(reader))
+            with writer, suppress(OSError):
+                process = context.Process(target=_serve, args=(current, tasks[number::workers], writer, readers))
+                process.start()
+                cleanup.callback(process.join)
+                cleanup.callback(process.kill)
+        for task, reader in zip(tasks, cycle(readers)):
+            try:
+                yield reader.recv()
+            except (EOFError, OSError):  # the worker died, or never started
+                yield current.search(task)
 
 
 class Rounds:
@@ -142,6 +156,7 @@ class Rounds:
             self.timer.report(
                 f"round {self.count}, part {number + 1} of {len(tasks)}; best cost {self.best.score.cost:.0f}"
             )
+        self.timer.out_of_time()  # a worker that ran out of time noted it only in its own copy of the timer
         route = route_towards(problem, wanted, self.timer.out_of_time)
         self._work_left -= problem.blocks / _BLOCKS_ORDERED_IN_A_UNIT
         self.best = min(self.best, route, key=lambda each: each.score)

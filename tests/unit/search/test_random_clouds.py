@@ -1,5 +1,6 @@
 """What must hold of every plan, on clouds that are roomy, full, uneven or hopeless."""
 
+import os
 import random
 from dataclasses import replace
 
@@ -7,7 +8,8 @@ import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.verdict import check_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import Plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.planner import make_plan
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search.effort import Effort
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search import rounds
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.effort import Effort, Timer
 
 from tests.brute_force import COSTS, merit_of
 from tests.clouds import after, random_cloud
@@ -52,6 +54,37 @@ def test_a_large_cloud_gets_one_plan_on_any_number_of_cores():
     assert alone == shared
     assert len(alone.moves) == 150
     assert alone.search.generations > 0
+
+
+def plan_in_parts(monkeypatch, workers, timer=None):
+    monkeypatch.setattr(rounds, "_FEWEST_PARTS_FOR_WORKERS", 2)
+    snapshot, policy = random_cloud(2, 70, 150, fill=0.1, max_moves=10, affinity={})
+    return make_plan(replace(snapshot, server_groups=()), policy, effort=Effort(0.001, workers, timer or Timer()))
+
+
+def test_the_parts_of_a_worker_that_dies_are_still_searched(monkeypatch):
+    alone, parent, search = plan_in_parts(monkeypatch, 1), os.getpid(), rounds._Round.search
+    monkeypatch.setattr(rounds._Round, "search", lambda *args: search(*args) if os.getpid() == parent else os._exit(1))
+    assert plan_in_parts(monkeypatch, 2) == alone
+
+
+def test_so_are_those_of_a_worker_that_cannot_start(monkeypatch):
+    def refuse():
+        raise BlockingIOError
+
+    monkeypatch.setattr(os, "fork", refuse)
+    assert plan_in_parts(monkeypatch, 2) == plan_in_parts(monkeypatch, 1)
+
+
+def test_a_time_limit_that_only_the_workers_met_is_reported(monkeypatch):
+    now, results = [0.0], rounds._results
+
+    def slow_results(*args):
+        now[0] = 100.0
+        return results(*args)
+
+    monkeypatch.setattr(rounds, "_results", slow_results)
+    assert plan_in_parts(monkeypatch, 2, Timer(50, clock=lambda: now[0])).search.stopped_by == "time_limit"
 
 
 def test_min_gain_means_the_same_in_a_cloud_eight_times_the_size():

@@ -4,9 +4,10 @@ import json
 
 import pytest
 import yaml
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.records import to_data
 
 from tests.ansible_run import Playbook
-from tests.clouds import host, server
+from tests.clouds import RULES, host, random_cloud, server
 
 TEMPLATE_NAME = "{{ 7*7 }}"
 SNAPSHOT = {
@@ -139,6 +140,63 @@ def test_what_the_cap_leaves_is_unresolved(good):
 
 def test_a_name_is_never_a_template(good):
     assert good.task("show template").result["msg"] == TEMPLATE_NAME
+
+
+CLASSIC = {
+    "generations": 15,
+    "population": 40,
+    "first_population": "random",
+    "selection": "tournament",
+    "crossover": "uniform",
+    "mutation": "adaptive",
+}
+
+
+@pytest.fixture(scope="module")
+def searches(folder):
+    for name, size in {"large": (300, 600), "medium": (10, 60)}.items():
+        (folder / f"{name}.json").write_text(json.dumps(to_data(random_cloud(2, *size, fill=0.6)[0])))
+    large = {"snapshot_file": "large.json", "policy": {"affinity": RULES}, "max_moves": 60, "effort": 0.05}
+    medium = {"snapshot_file": "medium.json", "policy": {"affinity": RULES}}
+    tasks = {
+        "classic": plan(policy=POLICY, algorithm="classic", **CLASSIC),
+        "check classic": check(plan="{{ ansible_facts.evenkeel_plan }}"),
+        "classic option alone": plan(generations=3),
+        "no effort": plan(**medium, effort=0),
+        "full effort": plan(**medium),
+        "no time": plan(**medium, time_limit=0),
+        "one worker": plan(**large, workers=1),
+        "two workers": plan(**large, workers=2),
+        "check large": check(snapshot_file="large.json", plan="{{ ansible_facts.evenkeel_plan }}"),
+    }
+    return run_all(folder, tasks)
+
+
+def test_the_classic_algorithm_takes_its_options(searches):
+    made = plan_of(searches, "classic")
+    assert (made["policy"]["algorithm"], made["policy"]["classic"]) == ("classic", CLASSIC)
+    assert made["policy"]["costs"] == {"vcpu_balance": 1000, "moves": 1}
+    assert (made["search"]["generations"], made["after"]["violations"]) == (15, 0)
+    assert searches.task("check classic").result["safe"]
+    assert "generations: only the classic algorithm" in searches.task("classic option alone").result["msg"]
+
+
+def test_effort_sets_how_long_the_search_goes_on(searches):
+    least, full = (plan_of(searches, name) for name in ("no effort", "full effort"))
+    assert least["moves"]
+    assert least["search"]["generations"] == 0 < full["search"]["generations"]
+
+
+def test_a_time_limit_that_is_reached_is_a_warning(searches):
+    assert plan_of(searches, "no time")["search"]["stopped_by"] == "time_limit"
+    assert "The search reached its time_limit" in searches.output
+
+
+def test_the_plan_does_not_depend_on_the_workers(searches):
+    made = plan_of(searches, "two workers")
+    assert made == plan_of(searches, "one worker")
+    assert made["search"]["generations"] > 0
+    assert searches.task("check large").result["safe"]
 
 
 BAD_FILES = {

@@ -14,6 +14,8 @@ from .._openstack.secrets import leaves
 from .connection import connection_options
 
 _LISTS = ("hosts", "servers", "server_groups")
+_HEADING = ("format", "taken_at", "cloud", "compute_api_version")
+_PROSE = ("reason",)  # only shown to people, so asterisks there do no harm
 
 
 def gather_facts(module: AnsibleModule) -> dict[str, Any]:
@@ -37,11 +39,15 @@ def gather_facts(module: AnsibleModule) -> dict[str, Any]:
 
 def _refuse_garbling(snapshot: dict[str, Any], secrets: set[str]) -> None:
     """Rules would silently miss a name in which Ansible has put asterisks."""
-    if secrets and any(secret in value for _, value in leaves(snapshot) for secret in secrets):
-        raise InputError(
-            "A password or secret given to this task also occurs in the cloud's facts, where Ansible would mask it. "
-            "Set 'dest', or keep the credentials in clouds.yaml."
-        )
+    if not secrets:
+        return
+    for section, content in snapshot.items():
+        values = {value for key, value in leaves(content) if section != "left_out" or key not in _PROSE}
+        if any(secret in value for value in values for secret in secrets):
+            raise InputError(
+                "A password or secret given to this task also occurs in the cloud's facts, where Ansible would mask "
+                f"it (under '{section}'). Set 'dest', or keep the credentials in clouds.yaml."
+            )
 
 
 def _describes_same_cloud(file: Path, snapshot: dict[str, Any]) -> bool:
@@ -52,5 +58,5 @@ def _describes_same_cloud(file: Path, snapshot: dict[str, Any]) -> bool:
 
 
 def _summary(snapshot: dict[str, Any], file: str) -> dict[str, Any]:
-    heading = {key: value for key, value in snapshot.items() if key not in _LISTS}
+    heading = {key: value for key, value in snapshot.items() if key in _HEADING}
     return {**heading, "file": str(Path(file).absolute()), "counts": {key: len(snapshot[key]) for key in _LISTS}}

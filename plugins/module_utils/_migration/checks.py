@@ -11,6 +11,7 @@ from .._checking.violations import newly_split, violations
 from .._model.errors import abridge
 from .._model.plan import Move, Plan
 from .._model.result import MoveResult, Problem
+from .._model.snapshot import Server
 from .._policy.filters import Facts, Refusal, pins
 from .compute import Compute, ServerState
 
@@ -30,7 +31,7 @@ def before_move(compute: Compute, facts: Facts, move: Move, state: ServerState) 
     if state.host != move.source:
         return Refusal("not_on_source", f"it is on {state.host or 'no host'}, not on {move.source}")
     checked = facts.servers[move.server_id]
-    if (state.vcpus, state.memory_mb) != (checked.vcpus, checked.memory_mb):
+    if _resized(checked, state):
         return Refusal("server_resized", "it has been resized since the plan was checked")
     server = replace(checked, host=move.source, status=state.status, task_state=state.task_state, locked=state.locked)
     if held := pins(facts, server):
@@ -42,6 +43,12 @@ def before_move(compute: Compute, facts: Facts, move: Move, state: ServerState) 
             if migrating.intersection(group.members):
                 return Refusal("group_busy", f"someone else is migrating a member of the group {group.name}")
     return None
+
+
+def _resized(checked: Server, state: ServerState) -> bool:
+    if checked.flavor:  # also tells flavors of one size apart, whose extra specs may not suit the target
+        return state.flavor != checked.flavor
+    return (state.vcpus, state.memory_mb) != (checked.vcpus, checked.memory_mb)
 
 
 def after_batch(before: Facts, after: Replay, moved: Mapping[str, MoveResult]) -> Iterator[Problem]:

@@ -20,8 +20,9 @@ class ServerState:
     status: str
     task_state: str | None = None
     locked: bool = False
-    vcpus: int
+    vcpus: int  # this and memory_mb are the flavor's, which can differ from what it asks of Placement
     memory_mb: int
+    flavor: str | None = None  # its id in a snapshot
     fault: str | None = None
 
 

@@ -79,6 +79,7 @@ class Image:
 
     id: str
     properties: Mapping[str, str] = field(default_factory=dict)
+    partial: bool = False  # its required traits and disk format are not known
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -4,7 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from typing import Any
+
+from requests import Response
 
 from . import paging
 from .failures import ApiError
@@ -23,12 +27,22 @@ class Api:
     def supports(self, version: str) -> bool:
         return _numbers(version) <= _numbers(self.newest_version)
 
+    def at_most(self, version: str) -> str:
+        """That version, or the service's newest if it is older."""
+        return min(version, self.newest_version, key=_numbers)
+
+    def now(self) -> datetime:
+        """The time by the service's clock, which is the one that stamps its changes."""
+        response = self._read("/flavors", {"limit": 1}, None)
+        try:
+            return parsedate_to_datetime(response.headers["Date"]).replace(tzinfo=UTC)
+        except (KeyError, ValueError):
+            problem = f"The {self.service_type} API sent no Date header, so changes cannot be followed."
+            raise ApiError(f"{problem} Check for a proxy in front of {self.url} that drops it.") from None
+
     def get(self, path: str, *, params: Mapping[str, Any] | None = None, version: str | None = None) -> Json:
         operation = f"read {path} from the {self.service_type} API"
-        response = self.transport.read(
-            operation,
-            lambda: self.transport.send("GET", self.url + path, params=params, headers=self._headers(version)),
-        )
+        response = self._read(path, params, version)
         try:
             body = response.json()
         except ValueError:
@@ -51,7 +65,15 @@ class Api:
             lambda: self.transport.send("POST", self.url + path, json=body, headers=self._headers(version)),
         )
 
+    def _read(self, path: str, params: Mapping[str, Any] | None, version: str | None) -> Response:
+        return self.transport.read(
+            f"read {path} from the {self.service_type} API",
+            lambda: self.transport.send("GET", self.url + path, params=params, headers=self._headers(version)),
+        )
+
     def _headers(self, version: str | None) -> dict[str, str]:
+        if not self.default_version:  # a service without microversions
+            return {"Accept": "application/json"}
         microversion = f"{self.service_type} {version or self.default_version}"
         return {"Accept": "application/json", "OpenStack-API-Version": microversion}
 

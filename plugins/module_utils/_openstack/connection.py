@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,6 +34,9 @@ class Cloud:
     compute: Api
     placement: Api
     _identity: CloudIdentity
+    # Looked for only when needed, as a cloud can be used without them. Both may raise CloudError.
+    find_glance: Callable[[], Api]
+    find_keystone: Callable[[], Api]
 
     def identity(self) -> CloudIdentity:
         return self._identity
@@ -53,7 +57,13 @@ def connect(options: Mapping[str, Any]) -> Cloud:
     compute = _discover(settings, transport, "compute", COMPUTE_VERSION, identity.region)
     placement = _discover(settings, transport, "placement", PLACEMENT_VERSION, identity.region)
     session.timeout = chosen_timeout or REQUEST_TIMEOUT
-    return Cloud(compute, placement, identity)
+    return Cloud(
+        compute,
+        placement,
+        identity,
+        find_glance=lambda: _discover_optional(settings, transport, "image", "2", identity.region),
+        find_keystone=lambda: _discover_optional(settings, transport, "identity", "3", identity.region),
+    )
 
 
 def _identify(settings: CloudRegion, transport: Transport) -> CloudIdentity:
@@ -84,9 +94,8 @@ def _compute_service_by_region(settings: CloudRegion, transport: Transport) -> d
     return {endpoint.region_name or "": endpoint.service_id for endpoints in found.values() for endpoint in endpoints}
 
 
-def _discover(settings: CloudRegion, transport: Transport, service: str, version: str, region: str | None) -> Api:
-    major = version.partition(".")[0]
-    adapter = Adapter(
+def _adapter(settings: CloudRegion, transport: Transport, service: str, major: str, region: str | None) -> Adapter:
+    return Adapter(
         transport.session,
         service_type=settings.get_service_type(service),
         service_name=settings.get_service_name(service),
@@ -96,6 +105,23 @@ def _discover(settings: CloudRegion, transport: Transport, service: str, version
         min_version=major,
         max_version=f"{major}.latest",
     )
+
+
+def _discover_optional(
+    settings: CloudRegion, transport: Transport, service: str, major: str, region: str | None
+) -> Api:
+    adapter = _adapter(settings, transport, service, major, region)
+    endpoint: Any = transport.read(f"reach the {service} API", adapter.get_endpoint_data)
+    if endpoint is None:
+        raise CloudError(f"This auth_type has no catalog. Set {service}_endpoint_override in the cloud's settings.")
+    # A failed discovery falls back on the bare URL, where every image would seem deleted.
+    url = endpoint.url.rstrip("/")
+    return Api(transport, service, url if re.search(rf"/v{major}[.\d]*$", url) else f"{url}/v{major}", "", major)
+
+
+def _discover(settings: CloudRegion, transport: Transport, service: str, version: str, region: str | None) -> Api:
+    major = version.partition(".")[0]
+    adapter = _adapter(settings, transport, service, major, region)
     operation = f"reach the {service} API"
     endpoint: Any = transport.read(operation, adapter.get_endpoint_data)
     if endpoint is None:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from email.utils import parsedate_to_datetime
+
 from keystoneauth1 import exceptions as keystone_errors
 from requests import Response
 
 from .._model.errors import CloudError
 
-_TRANSIENT_STATUSES = (429, 500, 502, 503, 504)
+_TRANSIENT_STATUSES = {429, *range(500, 600)} - {501, 505}  # those two say that asking again is no use
 _BAD_CREDENTIALS = "Check the user, password, project and domains, or the application credential."
 NEEDS_ADMIN = "Use credentials that have the admin role."
 
@@ -15,10 +17,13 @@ NEEDS_ADMIN = "Use credentials that have the admin role."
 class ApiError(CloudError):
     """A request failed. `status` is the API's HTTP status, or None if no reply came from it."""
 
-    def __init__(self, message: str, status: int | None = None, *, transient: bool = False) -> None:
+    def __init__(
+        self, message: str, status: int | None = None, *, transient: bool = False, retry_after: float = 0
+    ) -> None:
         super().__init__(message)
         self.status = status
         self.transient = transient
+        self.retry_after = retry_after
 
 
 def from_response(operation: str, response: Response) -> ApiError:
@@ -28,7 +33,18 @@ def from_response(operation: str, response: Response) -> ApiError:
     else:
         cure = {401: f" {_BAD_CREDENTIALS}", 403: f" {NEEDS_ADMIN}"}.get(status, "")
     message = f"Could not {operation}: HTTP {status}: {_explanation(response).rstrip('.')}.{cure}"
-    return ApiError(message, status, transient=status in _TRANSIENT_STATUSES)
+    return ApiError(message, status, transient=status in _TRANSIENT_STATUSES, retry_after=_retry_after(response))
+
+
+def _retry_after(response: Response | None) -> float:
+    """Seconds. The header holds either those or a date, which is by the server's clock."""
+    headers = {} if response is None else response.headers
+    try:
+        if (value := headers["Retry-After"].strip()).isdecimal():
+            return int(value)
+        return (parsedate_to_datetime(value) - parsedate_to_datetime(headers["Date"])).total_seconds()
+    except (KeyError, TypeError, ValueError):
+        return 0
 
 
 def from_exception(operation: str, error: Exception) -> ApiError:
@@ -39,7 +55,8 @@ def from_exception(operation: str, error: Exception) -> ApiError:
     if isinstance(error, keystone_errors.HttpError):
         # No status: Keystone's 404 during a token renewal must not pass for Nova's.
         transient = error.http_status in _TRANSIENT_STATUSES
-        return ApiError(f"{start}: {text}. Check auth_url, the credentials and Keystone's health.", transient=transient)
+        message = f"{start}: {text}. Check auth_url, the credentials and Keystone's health."
+        return ApiError(message, transient=transient, retry_after=_retry_after(error.response))
     if isinstance(error, keystone_errors.SSLError | OSError) or "SSL exception" in text:
         return ApiError(f"{start}: TLS failed: {text}. Check ca_cert, client_cert, client_key and the URL's scheme.")
     if isinstance(error, keystone_errors.ConnectTimeout):

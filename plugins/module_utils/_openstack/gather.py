@@ -2,42 +2,93 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
+from typing import TypeVar
 
 from .._model.errors import CloudError, abridge
-from .._model.snapshot import Host, Server, ServerGroup, Snapshot
+from .._model.scheduling import Aggregate, CpuModel, Flavor, Image, LeftOut
+from .._model.snapshot import ServerGroup, Snapshot
+from . import cells, hosts
 from .connection import Api, ApiError, Cloud
 from .failures import NEEDS_ADMIN
+from .images import Images
 from .paging import Json
+from .parallel import read_each
+from .providers import Providers
+from .servers import CLOCK_MARGIN, ServerList
+from .usage import CHANGING, Usage, settle
 
-_HOST = "OS-EXT-SRV-ATTR:host"
-_SHOWS_DOWN_CELLS = "2.69"
+Shared = TypeVar("Shared", Flavor, Image, CpuModel)
+Warn = Callable[[str], None]
+
+NEWEST_KNOWN_VERSION = "2.100"  # the last that adds something that scheduling consults
 
 
-class _UnusableHost(Exception):
-    """Servers cannot be planned onto or off this host. The message completes 'because ...'."""
-
-
-def gather(cloud: Cloud, warn: Callable[[str], None] = lambda message: None) -> Snapshot:
-    """`warn` is told of hosts that are left out, along with their servers."""
-    taken_at = datetime.now(UTC).replace(microsecond=0)
+def gather(cloud: Cloud, warn: Warn = lambda message: None) -> Snapshot:
+    """`warn` is told of what the snapshot lacks."""
     _require_admin(cloud.compute)
     try:
-        services = _read_services(cloud.compute)
-        servers = _read_servers(cloud.compute)
-        hosts = _read_hosts(cloud, services, servers, warn)
-        groups = _read_groups(cloud.compute)
+        return _gather(cloud, warn)
     except KeyError as error:
         raise CloudError(f"The cloud's answer lacks {error}, so the facts would be incomplete. {NEEDS_ADMIN}") from None
+
+
+def _gather(cloud: Cloud, warn: Warn) -> Snapshot:
+    taken_at, compute = datetime.now(UTC).replace(microsecond=0), cloud.compute
+    version = compute.at_most(NEWEST_KNOWN_VERSION)
+    first_services, nodes = cells.read_services(compute), hosts.read_nodes(compute)
+    providers = Providers(cloud.placement, hosts.sole_nodes(nodes).values())
+    root_of = {name: root for name, root in hosts.sole_nodes(nodes).items() if root in providers.names}
+    images = Images(cloud.find_glance)
+    listing = ServerList(compute, version, images)
+    usage = settle(listing, providers, root_of)
+    # After the servers, so that each of them is in its group, and a cell that failed meanwhile is noticed.
+    groups, aggregates, services = _read_groups(compute), _read_aggregates(compute), cells.read_services(compute)
+
+    population = Counter(server.host for server in usage.servers.values())
+    unknown = {} if compute.supports(cells.SHOWS_DOWN_CELLS) else _unknown_to_nova(providers, nodes)
+    suspects = [*unknown.values(), *_short_of_servers(usage, nodes, root_of, population)]
+    cells.require_absent(compute, (consumers[0] for consumers in suspects), listing.read_at - CLOCK_MARGIN)
+
+    kept, left_out = hosts.sort_out({*first_services, *services, *population}, services, nodes, providers, population)
+    if unknown:
+        reason = "only Placement knows of them: their cell is down, or their providers are stale"
+        count = sum(map(len, unknown.values()))
+        left_out.append(LeftOut(code="unknown_to_nova", reason=reason, hosts=tuple(sorted(unknown)), servers=count))
+    notes = [
+        f"Left out {abridge(each.hosts)}, with {each.servers} server(s), because {each.reason}." for each in left_out
+    ]
+    if not kept:
+        raise CloudError(" ".join(["The cloud has no host to plan for.", *notes, "Check cloud and region_name."]))
+    servers = sorted((s for s in usage.servers.values() if s.host in kept), key=lambda s: (s.host, s.name, s.id))
+    if images.failure:
+        notes.append(f"Some image properties are not known. {images.failure}")
+    if busy := [server.name for server in servers if server.task_state == CHANGING]:
+        notes.append(f"Marked {abridge(busy)} as busy, for changing while the cloud was read.")
+    for note in notes:
+        warn(note)
     return Snapshot(
         taken_at=taken_at,
         cloud=cloud.identity(),
-        hosts=tuple(hosts),
-        servers=tuple(server for host in hosts for server in servers.get(host.name, ())),
+        compute_api_version=version,
+        hosts=tuple(hosts.describe(services[name], kept[name], providers, usage, population[name]) for name in kept),
+        servers=tuple(servers),
         server_groups=tuple(groups),
+        aggregates=tuple(aggregates),
+        flavors=_distinct(listing.by_id[server.id].flavor.flavor for server in servers),
+        images=_distinct(listing.by_id[server.id].image for server in servers),
+        cpu_models=_distinct(map(hosts.cpu_model, kept.values())),
+        shared_pools=tuple(hosts.shared_pools(kept, providers, usage)),
+        project_names=_read_project_names(cloud, {server.project_id for server in servers}, warn),
+        left_out=tuple(left_out),
     )
+
+
+def _distinct(records: Iterable[Shared | None]) -> tuple[Shared, ...]:
+    by_id = {record.id: record for record in records if record}
+    return tuple(by_id[key] for key in sorted(by_id))
 
 
 def _require_admin(compute: Api) -> None:
@@ -53,100 +104,44 @@ def _require_admin(compute: Api) -> None:
         raise ApiError(f"{problem} (HTTP 403). {NEEDS_ADMIN}", 403) from None
 
 
-def _read_services(compute: Api) -> dict[str, Json]:
-    version = _SHOWS_DOWN_CELLS if compute.supports(_SHOWS_DOWN_CELLS) else None
-    services = compute.get("/os-services", params={"binary": "nova-compute"}, version=version)["services"]
-    if silent := [service["host"] for service in services if service["status"] == "UNKNOWN"]:
-        raise CloudError(f"Nova cannot reach the cell of {abridge(silent)}. Run again when the cell is back.")
-    return {service["host"]: service for service in services}
+def _unknown_to_nova(providers: Providers, nodes: Mapping[str, list[Json]]) -> dict[str, list[str]]:
+    """The consumers of memory on each provider that is no hypervisor: below 2.69, the only trace of a down cell."""
+    orphans = providers.all_roots() - {node["id"] for each in nodes.values() for node in each}
+    found = {
+        providers.names[root]: sorted(consumer for consumer, held in allocations.items() if "MEMORY_MB" in held)
+        for root, allocations in read_each(providers.allocations, sorted(orphans)).items()
+    }
+    return {name: consumers for name, consumers in found.items() if consumers}
 
 
-def _read_servers(compute: Api) -> dict[str, list[Server]]:
-    """The servers on each host. Shelved ones and failed builds are on none."""
-    by_host = defaultdict(list)
-    for record in compute.pages("/servers/detail", "servers", params={"all_tenants": 1}):
-        if record[_HOST]:
-            by_host[record[_HOST]].append(_server(record))
-    return {host: sorted(servers, key=lambda server: (server.name, server.id)) for host, servers in by_host.items()}
+def _short_of_servers(
+    usage: Usage, nodes: Mapping[str, list[Json]], root_of: Mapping[str, str], population: Counter[str]
+) -> list[list[str]]:
+    """The unknown consumers on each host that says it runs more servers than were listed, the worst host first."""
+    short = (root for name, root in root_of.items() if (nodes[name][0]["running_vms"] or 0) > population[name])
+    return sorted(filter(None, map(usage.strangers.get, short)), key=len, reverse=True)
 
 
-def _server(record: Json) -> Server:
-    return Server(
-        id=record["id"],
-        name=record["name"] or "",
-        host=record[_HOST],
-        vcpus=record["flavor"]["vcpus"],
-        memory_mb=record["flavor"]["ram"],
-        status=record["status"],
-        locked=record["locked"],
-        task_state=record["OS-EXT-STS:task_state"],
-        project_id=record["tenant_id"],
-    )
-
-
-def _read_hosts(
-    cloud: Cloud, services: dict[str, Json], servers: dict[str, list[Server]], warn: Callable[[str], None]
-) -> list[Host]:
-    nodes = defaultdict(list)
-    for node in cloud.compute.pages("/os-hypervisors/detail", "hypervisors"):
-        nodes[node["service"]["host"]].append(node)
-    hosts, left_out = [], defaultdict(list)
-    for name in sorted({*services, *servers}):
-        try:
-            hosts.append(_host(cloud.placement, services.get(name), nodes[name], servers.get(name, ())))
-        except _UnusableHost as reason:
-            left_out[str(reason)].append(name)
-    notes = [
-        f"Left out {abridge(names)}, with {sum(len(servers.get(name, ())) for name in names)} server(s), because {why}."
-        for why, names in left_out.items()
+def _read_aggregates(compute: Api) -> list[Aggregate]:
+    return [
+        Aggregate(
+            name=record["name"],
+            hosts=tuple(sorted(record["hosts"] or ())),
+            metadata={key: value for key, value in sorted((record["metadata"] or {}).items()) if value is not None},
+        )
+        for record in sorted(compute.get("/os-aggregates")["aggregates"], key=lambda each: (each["name"], each["id"]))
     ]
-    if not hosts:
-        raise CloudError(" ".join(["The cloud has no host to plan for.", *notes, "Check cloud and region_name."]))
-    for note in notes:
-        warn(note)
-    return hosts
 
 
-def _host(placement: Api, service: Json | None, nodes: Sequence[Json], servers: Sequence[Server]) -> Host:
-    if any(node["hypervisor_type"] == "ironic" for node in nodes):
-        raise _UnusableHost("bare metal cannot be live-migrated")
-    if service is None or len(nodes) != 1:
-        raise _UnusableHost("Nova does not list exactly one compute service and one hypervisor there")
-    inventories, usages = _read_provider(placement, nodes[0]["id"])
-    cpu, memory = inventories["VCPU"], inventories["MEMORY_MB"]
-    return Host(
-        name=service["host"],
-        vcpus=cpu["total"],
-        memory_mb=memory["total"],
-        cpu_allocation_ratio=cpu["allocation_ratio"],
-        ram_allocation_ratio=memory["allocation_ratio"],
-        reserved_vcpus=cpu["reserved"],
-        reserved_memory_mb=memory["reserved"],
-        unlisted_vcpus=_beyond(usages.get("VCPU", 0), (server.vcpus for server in servers)),
-        unlisted_memory_mb=_beyond(usages.get("MEMORY_MB", 0), (server.memory_mb for server in servers)),
-        zone=service["zone"],
-        enabled=service["status"] == "enabled",
-        up=service["state"] == "up" and not service["forced_down"],
-        hypervisor_hostname=nodes[0]["hypervisor_hostname"],
-        provider_id=nodes[0]["id"],
-    )
-
-
-def _read_provider(placement: Api, provider_id: str) -> tuple[Json, Json]:
+def _read_project_names(cloud: Cloud, wanted: set[str | None], warn: Warn) -> dict[str, str]:
+    if not wanted:
+        return {}
     try:
-        inventories = placement.get(f"/resource_providers/{provider_id}/inventories")["inventories"]
-    except ApiError as error:
-        if error.status != 404:
-            raise
-        raise _UnusableHost("Placement has no resource provider there") from None
-    for resource in ("VCPU", "MEMORY_MB"):
-        if resource not in inventories:
-            raise _UnusableHost(f"Placement has no {resource} inventory there")
-    return inventories, placement.get(f"/resource_providers/{provider_id}/usages")["usages"]
-
-
-def _beyond(used: int, listed: Iterable[int]) -> int:
-    return max(0, used - sum(listed))
+        projects = cloud.find_keystone().get("/projects")["projects"]
+    except CloudError as error:
+        warn(f"Project names are not known, so a policy must give projects by id. {error}")
+        return {}
+    return dict(sorted((project["id"], project["name"]) for project in projects if project["id"] in wanted))
 
 
 def _read_groups(compute: Api) -> list[ServerGroup]:

@@ -11,6 +11,7 @@ from .._migration.compute import Migration, RequestRefused, ServerState
 from .._model.errors import CloudError
 from .._model.snapshot import Snapshot
 from .connection import ApiError, Cloud
+from .flavors import flavor_id
 from .gather import gather
 from .paging import Json
 
@@ -46,6 +47,7 @@ class NovaCompute:
                 locked=server["locked"],
                 vcpus=server["flavor"]["vcpus"],
                 memory_mb=server["flavor"]["ram"],
+                flavor=flavor_id(server["flavor"]),
                 fault=server.get("fault", {}).get("message"),
             )
 

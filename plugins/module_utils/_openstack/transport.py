@@ -20,6 +20,7 @@ from .secrets import mask
 Result = TypeVar("Result")
 
 RETRY_DELAYS_SECONDS = (0.5, 1.0, 2.0)
+MAX_RETRY_AFTER_SECONDS = 60
 _LOG = logging.getLogger("evenkeel")
 _LOG.addHandler(logging.NullHandler())
 
@@ -38,8 +39,11 @@ class Transport:
             except ApiError as error:
                 if not error.transient:
                     raise
-                _LOG.warning("%s Retrying in %g s.", error, delay)
-            self.sleep(delay)
+                if error.retry_after > MAX_RETRY_AFTER_SECONDS:
+                    raise ApiError(f"{error} It asks to wait {error.retry_after:g} s.", error.status) from None
+                pause = max(delay, error.retry_after)
+                _LOG.warning("%s Retrying in %g s.", error, pause)
+            self.sleep(pause)
         return self.once(operation, call)
 
     def once(self, operation: str, call: Callable[[], Result]) -> Result:
@@ -51,7 +55,8 @@ class Transport:
             if not isinstance(result, Response) or result.ok:
                 return result
             failure = from_response(operation, result)
-        raise ApiError(mask(str(failure), self.secrets), failure.status, transient=failure.transient)
+        message = mask(str(failure), self.secrets)
+        raise ApiError(message, failure.status, transient=failure.transient, retry_after=failure.retry_after)
 
     def send(self, method: str, url: str, **arguments: Any) -> Response:
         # keystoneauth would log bodies, and those of servers hold their owners' user data.

@@ -7,7 +7,7 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.violation
     violations,
 )
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import Move
-from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.filters import Facts
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.facts import Facts
 
 COSTS = {"costs": {"vcpu_balance": 1000, "moves": 1}, "min_gain": 0}
 

@@ -25,9 +25,9 @@ def group(policy, *members, **more):
     return {"id": f"{policy}-{members[0]}", "name": "g", "policy": policy, "members": list(members), **more}
 
 
-def cloud(hosts, servers, groups=()):
+def cloud(hosts, servers, groups=(), **more):
     hosts = [host(each) if isinstance(each, str) else each for each in hosts]
-    return read_snapshot({"hosts": hosts, "servers": servers, "server_groups": list(groups)})
+    return read_snapshot({"hosts": hosts, "servers": servers, "server_groups": list(groups), **more})
 
 
 def after(snapshot, plan):

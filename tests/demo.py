@@ -12,7 +12,7 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._model.files import
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import read_policy
 from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.connection import connect
 from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.gather import gather
-from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.filters import Facts
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.facts import Facts
 from ansible_collections.evenkeel.cloud.plugins.module_utils._report.table import table
 
 from .lab import Lab, LabError, processes

@@ -9,7 +9,7 @@ import numpy as np
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import Policy
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import Snapshot
 from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.compiler import compile_problem
-from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.filters import Facts
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.facts import Facts
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.fitness import score_population
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.ordering import walk_towards
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.problem import Ints, Problem

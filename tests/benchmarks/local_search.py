@@ -7,7 +7,7 @@ import numpy as np
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import Policy
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import Snapshot
 from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.compiler import compile_problem
-from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.filters import Facts
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.facts import Facts
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.effort import Timer
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.improver import Improver
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.operators import join_partners

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from .._model.plan import HostLoad, Move
 from .._model.policy import Rule, RuleKind
 from .._model.snapshot import Server, ServerGroup
-from .._policy.filters import FILTERS, Facts, Refusal, needs_of, pins
+from .._policy.facts import Facts, Refusal
+from .._policy.filters import applicable
+from .._policy.pins import pins
 
 
 class Replay:
@@ -21,6 +23,7 @@ class Replay:
         self.profile_of = dict(zip(self.host_of, facts.relations.profile_of, strict=True))
         self._vcpus = Counter({host.name: host.unlisted_vcpus for host in facts.snapshot.hosts})
         self._memory_mb = Counter({host.name: host.unlisted_memory_mb for host in facts.snapshot.hosts})
+        self._others: Counter[Hashable] = Counter()  # by store
         for server in facts.snapshot.servers:
             self._add(server, server.host)
 
@@ -32,6 +35,20 @@ class Replay:
 
     def free_memory_mb(self, host: str) -> int:
         return self.facts.hosts[host].memory_capacity_mb - self.facts.policy.headroom_mb - self._memory_mb[host]
+
+    def free(self, host: str, resource: str) -> int | None:
+        """Of a class other than VCPU and MEMORY_MB, on the host or in its shared pool. None if it has no inventory."""
+        pool = self.facts.pool_of.get((host, resource))
+        inventory = pool.inventory if pool else self.facts.hosts[host].resources.get(resource)
+        if inventory is None:
+            return None
+        return inventory.capacity - inventory.unlisted - self._others[self._store(host, resource)]
+
+    def overloads(self, host: str) -> Iterator[tuple[str, int]]:
+        """Each of the host's own resources that is over its limit, and by how much."""
+        free = {"vCPUs": self.free_vcpus(host), "MB of memory": self.free_memory_mb(host)}
+        free |= {resource: self.free(host, resource) or 0 for resource in self.facts.hosts[host].resources}
+        return ((resource, -amount) for resource, amount in free.items() if amount < 0)
 
     def foes(self, server: Server, host: str) -> Iterator[tuple[Server, Rule]]:
         """The servers on a host that never_with keeps from this one."""
@@ -77,14 +94,32 @@ class Replay:
 
     def refusals(self, server: Server, target: str) -> Iterator[Refusal]:
         """Why a host other than its own would not take the server now."""
-        needs, host = needs_of(self.facts, server), self.facts.hosts[target]
-        for each in FILTERS:
-            if not each.allows(self.facts, needs, host):
-                yield Refusal(each.code, f"{target} {each.reason}")
+        facts = self.facts
+        for each, need in applicable(facts, server, facts.hosts[self.host_of[server.id]]):
+            if why := each.refuses(facts, need, facts.hosts[target]):
+                yield Refusal(each.code, f"{target} {why}")
+        yield from self.shortages(server, target)
+        yield from self.clashes(server, target)
+
+    def shortages(self, server: Server, target: str) -> Iterator[Refusal]:
         if server.vcpus > (free := self.free_vcpus(target)):
             yield Refusal("no_room_vcpus", f"it needs {server.vcpus} vCPUs and {target} has {max(free, 0)} to give")
         if server.memory_mb > (free := self.free_memory_mb(target)):
             yield Refusal("no_room_memory", f"it needs {server.memory_mb} MB and {target} has {max(free, 0)} to give")
+        for resource, amount in server.resources.items():
+            if amount and (left := self.free(target, resource)) is not None and amount > left:
+                yield Refusal(
+                    "no_room_resource", f"it needs {amount} {resource} and {target} has {max(left, 0)} to give"
+                )
+        host = self.facts.hosts[target]
+        limit = self.facts.instance_limit(host)
+        if limit is not None and len(self.servers_on[target]) + host.unlisted_servers >= limit:
+            yield Refusal("instance_count", f"{target} has reached max_instances_per_host ({limit})")
+
+    def clashes(self, server: Server, target: str) -> Iterator[Refusal]:
+        for other in self.facts.hinted(server, "different_host") if server.scheduler_hints else ():
+            if other.id in self.servers_on[target]:
+                yield Refusal("different_host", f"{other.name} is on {target}, against its different_host hint")
         for group in self.full_groups(server, target):
             yield Refusal("anti_affinity", f"{target} can take no more of the anti-affinity group {group.name}")
         for other, rule in self.foes(server, target):
@@ -99,6 +134,8 @@ class Replay:
         del self.servers_on[source][server.id]
         self._vcpus[source] -= server.vcpus
         self._memory_mb[source] -= server.memory_mb
+        for resource, amount in server.resources.items():
+            self._others[self._store(source, resource)] -= amount
         self.host_of[server.id] = move.target
 
     def apply(self, move: Move) -> None:
@@ -111,3 +148,9 @@ class Replay:
         self.servers_on[host][server.id] = server
         self._vcpus[host] += server.vcpus
         self._memory_mb[host] += server.memory_mb
+        for resource, amount in server.resources.items():
+            self._others[self._store(host, resource)] += amount
+
+    def _store(self, host: str, resource: str) -> Hashable:
+        pool = self.facts.pool_of.get((host, resource))
+        return ("pool", pool.name, resource) if pool else (host, resource)

@@ -10,7 +10,7 @@ from .._model.policy import Policy
 from .._model.result import Problem
 from .._model.snapshot import Snapshot
 from .._policy.budgets import budgets_of
-from .._policy.filters import Facts
+from .._policy.facts import Facts
 from .replay import Replay
 from .violations import figures, newly_split, violations
 
@@ -68,7 +68,7 @@ def gaps(plan: Plan) -> tuple[str, ...]:
     """What cannot be checked, because a plan written by hand leaves it out."""
     found = []
     if plan.policy is None:
-        found.append("The plan holds no policy, so only capacity, zones and Nova's server groups are checked.")
+        found.append("The plan holds no policy, so only Nova's own rules are checked.")
     if plan.cloud is None or plan.created_at is None:
         found.append("The plan does not say for which cloud it was made, or when.")
     return tuple(found)

@@ -26,14 +26,15 @@ class Violation:
 
 
 def violations(cloud: Replay) -> list[Violation]:
-    found = [each for host in cloud.servers_on for each in host_violations(cloud, host)]
-    return found + list(split_partners(cloud))
+    """Those that touch a host in scope."""
+    scope = cloud.facts.in_scope
+    found = [each for host in cloud.servers_on if host in scope for each in host_violations(cloud, host)]
+    return found + [v for v in split_partners(cloud) if any(cloud.host_of[each] in scope for each in v.server_ids)]
 
 
 def host_violations(cloud: Replay, host: str) -> Iterator[Violation]:
-    for resource, free in (("vCPUs", cloud.free_vcpus(host)), ("MB of memory", cloud.free_memory_mb(host))):
-        if free < 0:
-            yield Violation("capacity", host, (), resource, f"{host} is {-free} {resource} over its limit")
+    for resource, excess in cloud.overloads(host):
+        yield Violation("capacity", host, (), resource, f"{host} is {excess} {resource} over its limit")
     for server in cloud.servers_on[host].values():
         if host in cloud.facts.drained:
             yield Violation("drain", host, (server.id,), "", f"{server.name} is on {host}, which is to be emptied")
@@ -98,7 +99,7 @@ def figures(cloud: Replay, found: list[Violation]) -> Figures:
         memory_deviation_gib=round(
             _deviation([(load.memory_mb, host.memory_capacity_mb) for host, load in loads]) / 1024, 3
         ),
-        hosts_in_use=sum(bool(servers) for servers in cloud.servers_on.values()),
+        hosts_in_use=sum(bool(cloud.servers_on[host]) for host in cloud.facts.in_scope),
     )
 
 

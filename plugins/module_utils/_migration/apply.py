@@ -12,7 +12,7 @@ from .._model.errors import EvenkeelError
 from .._model.plan import Figures, Move, Plan
 from .._model.policy import Policy
 from .._model.result import Problem, Result
-from .._policy.filters import Facts
+from .._policy.facts import Facts
 from . import checks
 from .clock import Clock
 from .compute import Compute, Migration

@@ -12,7 +12,8 @@ from .._model.errors import abridge
 from .._model.plan import Move, Plan
 from .._model.result import MoveResult, Problem
 from .._model.snapshot import Server
-from .._policy.filters import Facts, Refusal, pins
+from .._policy.facts import Facts, Refusal
+from .._policy.pins import pins
 from .compute import Compute, ServerState
 
 

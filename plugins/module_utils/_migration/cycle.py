@@ -8,7 +8,7 @@ from typing import Any
 from .._model.errors import CloudError, abridge
 from .._model.plan import Move
 from .._model.result import Problem
-from .._policy.filters import Facts
+from .._policy.facts import Facts
 from .checks import before_move
 from .clock import Clock
 from .compute import Compute, RequestRefused

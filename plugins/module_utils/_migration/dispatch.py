@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from .._checking.replay import Replay
 from .._model.plan import Move
-from .._policy.filters import Facts
+from .._policy.facts import Facts
 from .limits import Limits
 
 

@@ -34,9 +34,44 @@ class Move:
     kind: Literal["live", "cold"] = "live"
     vcpus: int | None = None
     memory_mb: int | None = None
+    one_way: bool = False  # to a newer hypervisor, from which Nova will not move it back
     code: str | None = None
     reason: str | None = None
     after: Progress | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Note:
+    code: str
+    reason: str
+    count: int | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Refused:
+    """How many hosts one filter refused, with the reason for the first."""
+
+    filter: str
+    kind: Literal["does_not_fit", "not_allowed"]
+    hosts: int
+    example: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LeftInPlace:
+    server_id: str
+    server_name: str
+    code: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Idleness:
+    """Why a plan has no moves. `blocked_by` counts the servers that each pin or filter holds back."""
+
+    code: str
+    reason: str
+    blocked_by: Mapping[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -49,6 +84,8 @@ class Unresolved:
     server_id: str | None = None
     server_name: str | None = None
     host: str | None = None
+    refusals: tuple[Refused, ...] = ()
+    rules: tuple[str, ...] = ()  # the two that contradict each other
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -112,6 +149,9 @@ class Plan:
     lower_bounds: LowerBounds | None = None
     moves: Annotated[tuple[Move, ...], AtMostItems(MAX_MOVES)]
     unresolved: tuple[Unresolved, ...] = ()
+    why_empty: Idleness | None = None
+    left_in_place: tuple[LeftInPlace, ...] = ()
+    unchecked: tuple[Note, ...] = ()
     warnings: tuple[str, ...] = ()
     hosts: tuple[HostChange, ...] = ()  # only those that the moves touch
     rule_matches: tuple[RuleMatches, ...] = ()

@@ -1,4 +1,4 @@
-"""Says why each move is made, and why each violation is left."""
+"""Says why each move is made."""
 
 from __future__ import annotations
 
@@ -7,12 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from .._checking.replay import Replay
-from .._checking.violations import Violation
-from .._model.errors import abridge
-from .._model.plan import Move, Unresolved
+from .._model.plan import Move
 from .._model.snapshot import Server
-from .._policy.budgets import Budget
-from .._policy.filters import Refusal, pins
 from .gains import Gains
 
 
@@ -53,7 +49,7 @@ class MoveReasons:
             bond = cloud.facts.relations.between(cloud.profile_of[server.id], partner, "always_with")
             if bond and when > step and cloud.host_of[arrival.server_id] != source:
                 yield "always_with", f"goes where {arrival.server_name} will join it, by the rule '{bond.label}'"
-        if min(cloud.free_vcpus(source), cloud.free_memory_mb(source)) < 0:
+        if any(cloud.overloads(source)):
             yield "capacity", f"relieves {source}, which is over its limit"
         later = [each for when, each in self.arrivals[source] if when > step]
         for arrival in later:
@@ -71,29 +67,3 @@ class MoveReasons:
     def _shares(self, host: str) -> str:
         memory = self.cloud.load(host).memory_mb / max(1, self.cloud.facts.hosts[host].memory_capacity_mb)
         return f"{host} has {self._vcpu_share(host):.0%} of vCPUs and {memory:.0%} of memory in use"
-
-
-def unresolved(cloud: Replay, violation: Violation, budgets_left: list[Budget]) -> Unresolved:
-    """`cloud` is as the plan leaves it."""
-    facts = cloud.facts
-    involved = [facts.servers[each] for each in violation.server_ids[:2] or cloud.servers_on[violation.host]]
-    held = [(server, found[0]) for server in involved if (found := pins(facts, server))]
-    loose = [server for server in involved if not pins(facts, server)]
-    spent = [each for each in budgets_left if all(each.of_server(server) > each.limit for server in loose)]
-    if not involved:
-        cause = Refusal("nothing_to_move", "No server there accounts for it.")
-    elif not loose:
-        cause = Refusal("cannot_move", abridge((f"{s.name} stays: {why.reason}" for s, why in held), 3, "; ") + ".")
-    elif spent:
-        cause = Refusal(spent[0].key, f"The plan has used up {spent[0].key}.")
-    else:
-        cause = Refusal("no_safe_move", "No safe sequence of moves was found that mends it.")
-    subject = involved[0] if violation.server_ids else None
-    return Unresolved(
-        code=violation.kind,
-        cause=cause.code,
-        reason=f"{violation.reason}. {cause.reason}",
-        server_id=subject.id if subject else None,
-        server_name=subject.name if subject else None,
-        host=cloud.host_of[subject.id] if subject else violation.host,
-    )

@@ -6,7 +6,7 @@ from .._checking.replay import Replay
 from .._checking.violations import host_violations
 from .._model.plan import Move, Progress
 from .._policy.costs import SPREADS, Spread
-from .._policy.filters import Facts
+from .._policy.facts import Facts
 
 
 class _RunningDeviation:

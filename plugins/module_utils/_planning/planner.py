@@ -8,18 +8,24 @@ from .._checking.replay import Replay
 from .._checking.verdict import run_moves
 from .._checking.violations import figures, violations
 from .._model.errors import EvenkeelError
-from .._model.plan import HostChange, LowerBounds, Move, Plan, SearchRecord
+from .._model.plan import HostChange, LeftInPlace, LowerBounds, Move, Plan, SearchRecord
 from .._model.policy import Policy
 from .._model.snapshot import Snapshot
-from .._policy.budgets import budgets_of
-from .._policy.filters import Facts
+from .._policy.facts import Facts
+from .._policy.hypervisor_filters import is_one_way
+from .._policy.pins import pins
+from .._policy.selection import idle_exclusions
+from .._policy.unchecked import unchecked
 from .._search.bounds import Bounds
 from .._search.effort import Effort
 from .._search.priority import best_first
 from .._search.walk import Step
 from .compiler import Compiled, compile_problem
-from .explain import MoveReasons, unresolved
+from .empty_plan import why_empty
+from .explain import MoveReasons
+from .refusals import Refusals
 from .searching import search
+from .unresolved import Leftovers
 
 
 def make_plan(snapshot: Snapshot, policy: Policy, seed: int = 1, effort: Effort | None = None) -> Plan:
@@ -28,7 +34,7 @@ def make_plan(snapshot: Snapshot, policy: Policy, seed: int = 1, effort: Effort 
     bounds = Bounds(compiled.problem)
     route, stopped_by, generations = search(facts, compiled, bounds, seed, effort)
     stopped_by = "time_limit" if effort.timer.ran_out else stopped_by
-    moves = list(_moves(compiled, best_first(compiled.problem, route.steps)))
+    moves = list(_moves(facts, compiled, best_first(compiled.problem, route.steps)))
     if problems := run_moves(Replay(facts), moves):
         raise EvenkeelError(f"The search gave an unsafe plan, which is a bug: {problems[0].reason}. Try another seed.")
 
@@ -38,19 +44,19 @@ def make_plan(snapshot: Snapshot, policy: Policy, seed: int = 1, effort: Effort 
     loads = {host: cloud.load(host) for host in touched}
     moves = list(MoveReasons(cloud, moves).explained(before.violations))
     left = violations(cloud)
-    budgets_left = [
-        each._replace(limit=each.limit - sum(each.of_server(facts.servers[move.server_id]) for move in moves))
-        for each in budgets_of(policy)
-    ]
+    refusals, lower_bounds = Refusals(cloud), _lower_bounds(bounds)
     return Plan(
         created_at=snapshot.taken_at,
         cloud=snapshot.cloud,
         policy=policy,
         before=before,
         after=figures(cloud, left),
-        lower_bounds=_lower_bounds(bounds),
+        lower_bounds=lower_bounds,
         moves=tuple(moves),
-        unresolved=tuple(unresolved(cloud, each, budgets_left) for each in left),
+        unresolved=tuple(Leftovers(refusals, moves).entries(left)),
+        why_empty=None if moves else why_empty(refusals, before, lower_bounds),
+        left_in_place=tuple(_left_in_place(facts)),
+        unchecked=tuple(unchecked(facts, moves)),
         warnings=tuple(_warnings(facts, stopped_by)),
         hosts=tuple(
             HostChange(
@@ -76,7 +82,7 @@ def _lower_bounds(bounds: Bounds) -> LowerBounds:
     )
 
 
-def _moves(compiled: Compiled, steps: list[Step]) -> Iterator[Move]:
+def _moves(facts: Facts, compiled: Compiled, steps: list[Step]) -> Iterator[Move]:
     for block, source, target in steps:
         for server in compiled.blocks[block]:
             yield Move(
@@ -86,7 +92,14 @@ def _moves(compiled: Compiled, steps: list[Step]) -> Iterator[Move]:
                 target=compiled.hosts[target].name,
                 vcpus=server.vcpus,
                 memory_mb=server.memory_mb,
+                one_way=is_one_way(facts, compiled.hosts[source], compiled.hosts[target]),
             )
+
+
+def _left_in_place(facts: Facts) -> Iterator[LeftInPlace]:
+    for server in facts.snapshot.servers:
+        if server.host in facts.in_scope and (found := pins(facts, server)):
+            yield LeftInPlace(server_id=server.id, server_name=server.name, code=found[0].code, reason=found[0].reason)
 
 
 def _warnings(facts: Facts, stopped_by: str) -> Iterator[str]:
@@ -94,5 +107,6 @@ def _warnings(facts: Facts, stopped_by: str) -> Iterator[str]:
         if not (matches.servers and matches.others):
             pattern = rule.others if matches.servers else rule.servers
             yield f"The rule '{rule.label}' does nothing: '{pattern}' matches the whole name of no server."
+    yield from idle_exclusions(facts.snapshot, facts.policy.exclude)
     if stopped_by == "time_limit":
         yield "The search reached its time_limit. The plan is safe, but may be short of the best and may not repeat."

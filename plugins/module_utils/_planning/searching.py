@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+import numpy as np
+
 from .._model.errors import InputError
-from .._policy.filters import Facts
+from .._policy.facts import Facts
 from .._search.bounds import Bounds, least_repair_moves
 from .._search.classic import classic_route
 from .._search.descent import descend
 from .._search.effort import Effort
+from .._search.problem import Problem
 from .._search.routes import completed
 from .._search.solver import Outcome, solve
 from .._search.walk import Route, Walk
+from .blocks import numbered
 from .compiler import Compiled, compile_problem
 
 MAX_CLASSIC_SERVERS = 5_000
@@ -46,12 +50,27 @@ def _searched_again(facts: Facts, compiled: Compiled, route: Route, seed: int, e
     block_of = {server.id: number for number, block in enumerate(compiled.blocks) for server in block}
     servers = (replace(s, host=compiled.hosts[walk.where[block_of[s.id]]].name) for s in facts.snapshot.servers)
     onward = compile_problem(Facts(replace(facts.snapshot, servers=tuple(servers)), facts.policy))
-    onward = replace(onward, problem=replace(onward.problem, budget=walk.left.copy()))
+    parts = [list(dict.fromkeys(block_of[server.id] for server in block)) for block in onward.blocks]
+    onward = replace(onward, problem=_as_a_sequel(onward.problem, walk, parts))
     steps = _worthwhile(onward, solve(onward.problem, Bounds(onward.problem), seed, effort)).route.steps
     for joined, _, target in steps:
-        for block in dict.fromkeys(block_of[server.id] for server in onward.blocks[joined]):
+        for block in parts[joined]:
             walk.move(block, target)
     return completed(walk, effort.timer.out_of_time) if steps else route
+
+
+def _as_a_sequel(onward: Problem, walk: Walk, parts: list[list[int]]) -> Problem:
+    """Allows only what the first problem allows too. `parts` gives the first problem's blocks within each block."""
+    first = walk.problem
+    keys = [
+        (kind, *(first.kind.item(b) if first.can_leave(b, walk.where[b]) else -1 for b in blocks))
+        for kind, blocks in zip(onward.kind.tolist(), parts, strict=True)
+    ]
+    rows = [
+        onward.allowed[kind] & (-1 not in kinds and first.allowed[list(kinds)].all(axis=0))
+        for kind, *kinds in dict.fromkeys(keys)
+    ]
+    return replace(onward, kind=numbered(keys), allowed=np.array(rows), budget=walk.left.copy())
 
 
 def _worthwhile(compiled: Compiled, outcome: Outcome) -> Outcome:

@@ -1,109 +1,86 @@
-"""The hard rules that do not depend on where other servers are.
-
-A pin holds a server where it is. A filter closes hosts to a server. Both come with a stable code and a reason.
-"""
+"""Every filter that closes hosts to a server, with those on a host's state and position."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Hashable, Iterator
+from typing import Any
 
-from .._model.errors import InputError, suggest
-from .._model.policy import Policy
-from .._model.snapshot import Host, Server, ServerGroup, Snapshot
-from .relations import Relations
+from .._model.snapshot import Host, Server
+from .aggregate_filters import AGGREGATE_FILTERS
+from .facts import Facts, Filter
+from .hypervisor_filters import HYPERVISOR_FILTERS
+from .placement_filters import DISABLED_TRAIT, PLACEMENT_FILTERS
 
-
-class Refusal(NamedTuple):
-    code: str
-    reason: str
+# These say that a server does not fit a host. Every other refusal says that it is not allowed there.
+NO_FIT = frozenset(("host_too_small", "no_room_vcpus", "no_room_memory", "no_room_resource", "instance_count"))
 
 
-@dataclass(frozen=True)
-class Facts:
-    """A snapshot under a policy, with the look-ups that rules need."""
-
-    snapshot: Snapshot
-    policy: Policy
-
-    def __post_init__(self) -> None:
-        for name in self.policy.drain:
-            if name not in self.hosts:
-                raise InputError(f"policy: drain: {name!r} is not among the hosts. {suggest(name, self.hosts)}")
-
-    @cached_property
-    def hosts(self) -> dict[str, Host]:
-        return {host.name: host for host in self.snapshot.hosts}
-
-    @cached_property
-    def servers(self) -> dict[str, Server]:
-        return {server.id: server for server in self.snapshot.servers}
-
-    @cached_property
-    def groups_of(self) -> dict[str, list[ServerGroup]]:
-        groups: dict[str, list[ServerGroup]] = {}
-        for group in self.snapshot.server_groups:
-            for member in dict.fromkeys(group.members):
-                groups.setdefault(member, []).append(group)
-        return groups
-
-    @cached_property
-    def drained(self) -> frozenset[str]:
-        return frozenset(self.policy.drain)
-
-    @cached_property
-    def relations(self) -> Relations:
-        return Relations(self.policy.rules, self.snapshot.servers)
-
-    def takes_servers(self, host: Host) -> bool:
-        return host.enabled and host.up and host.name not in self.drained
+def _always(facts: Facts, server: Server, source: Host) -> Hashable:
+    return ()
 
 
-def pins(facts: Facts, server: Server) -> list[Refusal]:
-    """Why a server cannot leave its host; empty if it can."""
-    found = []
-    if server.status not in ("ACTIVE", "PAUSED"):
-        found.append(Refusal("server_state", f"it is {server.status}, and only ACTIVE and PAUSED servers move"))
-    elif server.task_state:
-        found.append(Refusal("server_busy", f"it is busy ({server.task_state})"))
-    if server.locked:
-        found.append(Refusal("server_locked", "it is locked"))
-    if not facts.hosts[server.host].up:
-        found.append(Refusal("source_down", f"its host {server.host} is down"))
-    for group in facts.groups_of.get(server.id, ()):
-        if group.policy == "affinity":
-            found.append(Refusal("affinity_group", f"Nova cannot move a member of the affinity group {group.name}"))
-    return found
+def _disabled(facts: Facts, need: object, host: Host) -> str | None:
+    # The trait can outlast the service's state, and Placement goes by the trait.
+    return "is disabled" if not host.enabled or DISABLED_TRAIT in facts.traits_of[host.name] else None
 
 
-class Needs(NamedTuple):
-    """All that filters know of a server, so that like servers are filtered once."""
-
-    zone: str | None
-    vcpus: int
-    memory_mb: int
+def _zones(facts: Facts, server: Server, source: Host) -> Hashable:
+    """The zones that a target must be in. A server found outside its pinned zone needs two, and so has no target."""
+    may_cross = facts.policy.cross_zones and (server.unpinned or server.pinned_zone)
+    return frozenset({*(() if may_cross else [source.zone]), *filter(None, [server.pinned_zone])}) or None
 
 
-def needs_of(facts: Facts, server: Server) -> Needs:
-    return Needs(facts.hosts[server.host].zone, server.vcpus, server.memory_mb)
+def _other_zone(facts: Facts, zones: frozenset[str | None], host: Host) -> str | None:
+    return None if zones == {host.zone} else "is in another zone"
 
 
-class Filter(NamedTuple):
-    code: str
-    reason: str
-    allows: Callable[[Facts, Needs, Host], bool]
+def _cell(facts: Facts, server: Server, source: Host) -> Hashable:
+    return facts.cell_of.get(source.name, "") if facts.cell_of else None
+
+
+def _companions(facts: Facts, server: Server, source: Host) -> Hashable:
+    """The servers that a same_host hint names are pinned, so their hosts are known."""
+    if not server.scheduler_hints.get("same_host") or not facts.policy.nova.may_use("SameHostFilter"):
+        return None
+    return frozenset(other.host for other in facts.hinted(server, "same_host"))
+
+
+def _alone(facts: Facts, hosts: frozenset[str], host: Host) -> str | None:
+    return None if host.name in hosts else "holds no server that its same_host hint names"
 
 
 FILTERS = (
-    Filter("target_disabled", "is disabled", lambda facts, needs, host: host.enabled),
-    Filter("target_down", "is down", lambda facts, needs, host: host.up),
-    Filter("target_drained", "is being drained", lambda facts, needs, host: host.name not in facts.drained),
-    Filter("zone", "is in another zone", lambda facts, needs, host: host.zone == needs.zone),
+    Filter("target_disabled", _always, _disabled),
+    Filter("target_down", _always, lambda facts, _, host: None if host.up else "is down"),
+    Filter("target_drained", _always, lambda facts, _, h: "is being drained" if h.name in facts.drained else None),
+    Filter("target_out_of_scope", _always, lambda facts, _, h: None if h.name in facts.in_scope else "is out of scope"),
+    Filter("zone", _zones, _other_zone),
     Filter(
-        "host_too_small",
-        "is smaller than the server",
-        lambda facts, needs, host: needs.vcpus <= host.vcpus and needs.memory_mb <= host.memory_mb,
+        "cell", _cell, lambda facts, cell, h: None if facts.cell_of.get(h.name, "") == cell else "is in another cell"
     ),
+    *PLACEMENT_FILTERS,
+    *HYPERVISOR_FILTERS,
+    *AGGREGATE_FILTERS,
+    Filter("same_host", _companions, _alone),
 )
+
+
+def applicable(facts: Facts, server: Server, source: Host) -> Iterator[tuple[Filter, Any]]:
+    return ((each, need) for each in FILTERS if (need := each.need(facts, server, source)) is not None)
+
+
+def footing(facts: Facts, host: Host) -> Hashable:
+    """All that filters read of a source, but its zone. From hosts on one footing, a server can go to the same ones."""
+    implied = frozenset(trait for trait in host.traits if trait.startswith(("COMPUTE_", "OWNER_", "HW_ARCH_")))
+    pools = frozenset(
+        pool.name for pool in facts.snapshot.shared_pools if facts.pool_of.get((host.name, pool.resource_class)) is pool
+    )
+    versions = host.hypervisor_type, host.hypervisor_version, host.cpu_model
+    return versions, facts.cell_of.get(host.name), implied - {DISABLED_TRAIT}, pools
+
+
+def likeness(server: Server) -> Hashable:
+    """All that filters read of a server."""
+    size = server.vcpus, server.memory_mb, tuple(server.resources.items())
+    origin = server.flavor, server.image, server.volume_backed, server.project_id
+    return size, origin, server.pinned_zone, server.unpinned, (server.scheduler_hints and server.id) or None

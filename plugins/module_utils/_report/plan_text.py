@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from .._model.plan import Figures, HostChange, HostLoad, LowerBounds, Plan
 from .table import printable, table
 
@@ -25,6 +27,12 @@ def plan_summary(plan: Plan) -> list[str]:
         lines += ["", *table([("#", "Server", "from", "to", "why"), *rows], _ROWS)]
     if plan.unresolved:
         lines += ["", *table([("Unresolved",), *((each.reason,) for each in plan.unresolved)], _ROWS)]
+    if held := Counter(each.code for each in plan.left_in_place):
+        lines += ["", f"Left in place: {', '.join(f'{count} {code}' for code, count in held.most_common())}"]
+    if one_way := sum(move.one_way for move in plan.moves):
+        lines += ["", f"One-way, to a newer hypervisor: {one_way} of the moves"]
+    if plan.moves and plan.unchecked:
+        lines += ["", f"Not checked: {', '.join(each.code for each in plan.unchecked)}"]
     return lines
 
 
@@ -57,7 +65,7 @@ def plan_diff(plan: Plan) -> dict[str, str]:
 def _verdict(plan: Plan) -> str:
     left = f" {len(plan.unresolved)} unresolved." if plan.unresolved else ""
     if not plan.moves:
-        return f"No moves.{left}" if left else "No moves: no rule is broken, and no move is worth making."
+        return printable(f"No moves. {plan.why_empty.reason}{left}") if plan.why_empty else f"No moves.{left}"
     memory = _gib(sum(move.memory_mb or 0 for move in plan.moves))
     return f"{len(plan.moves)} move{'s' * (len(plan.moves) > 1)}, {memory} GiB of memory to copy.{left}"
 

@@ -68,7 +68,9 @@ class _Sweep:
         for block in sorted(hopeful, key=lambda b: (-relief.get(b, 0) / outlay[b], -gains[b] / outlay[b], b)):
             if walk.where[block] in self.touched or not walk.affords(block):
                 continue
-            if block not in relief and self._likeness(block) in spent:
+            if (block not in relief and self._likeness(block) in spent) or not self.problem.can_leave(
+                block, walk.where[block]
+            ):
                 continue
             options = [(self._net(block, host), host) for host in self._targets(block)]
             if options and min(options)[0] < _NO_CHANGE:

@@ -47,6 +47,7 @@ def best_route(problem: Problem) -> Route:
     safe = _could_have_arrived(problem, placements)
     tolls = [np.where(safe[:, block], problem.price[block], np.inf).reshape(shape) for block in blocks]
     sizes = problem.size[blocks].tolist()
+    exits = [[pick for pick, host in enumerate(choices[b]) if problem.can_leave(b, host)] for b in blocks]
 
     # paid[n]: the least price at which each placement is reached in at most n migrations.
     paid: list[Floats] = [np.full(shape, np.inf)]
@@ -56,7 +57,9 @@ def best_route(problem: Problem) -> Route:
         cheapest = paid[-1]
         for axis, (toll, size) in enumerate(zip(tolls, sizes, strict=True)):
             if size <= len(paid):
-                cheapest = np.minimum(cheapest, paid[-size].min(axis=axis, keepdims=True) + toll)
+                cheapest = np.minimum(
+                    cheapest, paid[-size].take(exits[axis], axis).min(axis=axis, keepdims=True) + toll
+                )
         unchanged = unchanged + 1 if np.array_equal(cheapest, paid[-1]) else 0
         paid.append(cheapest)
 
@@ -70,7 +73,7 @@ def best_route(problem: Problem) -> Route:
         _, axis, pick = min(
             (paid[moves - size][(*place[:axis], pick, *place[axis + 1 :])] + toll[tuple(place)], axis, pick)
             for axis, (toll, size) in enumerate(zip(tolls, sizes, strict=True))
-            for pick in range(shape[axis])
+            for pick in exits[axis]
             if size <= moves and pick != place[axis]
         )
         steps.append(Step(blocks[axis], choices[blocks[axis]][pick], choices[blocks[axis]][place[axis]]))
@@ -87,7 +90,7 @@ def _could_have_arrived(problem: Problem, placements: Ints) -> Mask:
     for row, (demand, capacity) in enumerate(zip([*problem.demand, *quotas], capacities, strict=True)):
         used = np.bincount(slots.ravel(), np.tile(demand, len(placements)))[slots]
         safe &= (used <= capacity[placements]) | ((demand == 0) & (row >= 2))
-    for one, other, apart, _ in zip(*problem.edges, strict=True):
+    for one, other, apart, *_ in zip(*problem.edges, strict=True):
         if apart:
             safe[:, [one, other]] &= (placements[:, one] != placements[:, other])[:, None]
     return np.asarray(safe)

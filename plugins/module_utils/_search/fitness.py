@@ -6,7 +6,7 @@ from collections import Counter
 
 import numpy as np
 
-from .problem import VIOLATION, Floats, Ints, Problem
+from .problem import SOFT_BREACH, VIOLATION, Floats, Ints, Problem
 
 
 def quota_demand(problem: Problem) -> tuple[Ints, Ints]:
@@ -34,6 +34,8 @@ def score_population(problem: Problem, placements: Ints) -> tuple[Ints, Floats]:
     edges = problem.edges
     sharing = rows[:, edges.one] == rows[:, edges.other]
     hard = VIOLATION * (sharing @ (edges.apart - edges.together) + problem.drained[rows] @ problem.size)
+    if edges.soft.any():
+        hard += SOFT_BREACH * (sharing @ edges.soft)
     for demand, capacity, weight in zip(problem.demand, problem.capacity, problem.excess_weight, strict=True):
         excess = np.maximum(by_host(demand) - capacity, 0)
         hard += VIOLATION * np.count_nonzero(excess, axis=1) + weight * excess.sum(axis=1)

@@ -12,6 +12,7 @@ Singles = NDArray[np.float32]
 
 FORBIDDEN = np.float32(1e9)
 _MANY_FOES = 10
+_SOFT_STAKE = 1 / 64  # of a pair in a soft group, beside a broken rule
 
 
 def joined_blocks(problem: Problem, placement: Ints) -> Ints:
@@ -62,17 +63,22 @@ class Items:
         self.shape_of = shape_of.ravel()
         self.member_shapes, self.member_quotas = np.nonzero(shapes[: self.quotas].T)
 
-        edges, pairs = problem.edges, np.zeros((self.count, self.count), dtype=np.int64)
-        np.add.at(pairs, (item_of[edges.one], item_of[edges.other]), edges.apart - edges.together)
+        edges, pairs = problem.edges, np.zeros((self.count, self.count))
+        np.add.at(
+            pairs, (item_of[edges.one], item_of[edges.other]), edges.apart - edges.together + edges.soft * _SOFT_STAKE
+        )
         pairs = pairs + pairs.T
         np.fill_diagonal(pairs, 0)
         # Two items that each shun many are hard to separate, so they go first and the rest make way.
-        foes = np.count_nonzero(pairs > 0, axis=1)
+        foes = np.count_nonzero(pairs > 0.5, axis=1)
         hardness = np.maximum(1, np.minimum.outer(foes, foes) / _MANY_FOES)
-        self.base_weights: Singles = (pairs * hardness).astype(np.float32)  # below zero for partners
+        self.base_weights: Singles = (np.sign(pairs) * np.maximum(np.abs(pairs), 0.5) * hardness).astype(
+            np.float32
+        )  # below zero for partners
         self.one, self.other = np.nonzero(np.triu(pairs))
         self.stake = np.abs(pairs[self.one, self.other])
         self.shuns = pairs[self.one, self.other] > 0
+        self.forbids = pairs[self.one, self.other] > 0.5
 
     def by_row(self, for_limits: float, for_balances: float) -> Floats:
         return np.where(self._is_limit, for_limits, for_balances)

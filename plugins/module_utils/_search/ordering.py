@@ -149,12 +149,12 @@ class _Ordering:
         return False
 
     def _park(self, block: int) -> bool:
-        if self.parkings[block] >= _PARKINGS_OF_A_BLOCK:
+        if self.parkings[block] >= _PARKINGS_OF_A_BLOCK or not self.problem.can_leave(block, self.walk.where[block]):
             return False
         source, hosts, choice = self.walk.where[block], self.problem.hosts, None
         for offset in range(1, min(hosts, _PARKING_HOSTS_EXAMINED)):
             host = (source + offset) % hosts
-            if host != self.end[block] and self.walk.rooms[host].admits(block):
+            if host != self.end[block] and self.problem.can_leave(block, host) and self.walk.rooms[host].admits(block):
                 if host not in self.waiting:
                     choice = host
                     break

@@ -58,7 +58,7 @@ class Penalties:
         """Put up with what is broken by no move of ours, and so attend to the costs."""
         items, limits = self.items, self.items.limits
         arrived = items.arrives[self.host, items.every]
-        self._excused = broken & ~(items.shuns & (arrived[items.one] | arrived[items.other]))
+        self._excused = broken & ~(items.forbids & (arrived[items.one] | arrived[items.other]))
         self._drains = False
         overfull = self.used[:limits] > items.capacity
         overfull[:, self.host[arrived]] = False

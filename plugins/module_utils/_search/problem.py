@@ -17,8 +17,10 @@ Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
-# A broken rule in the units of `Score.hard`. The room below it measures how far hosts are over their limits.
-VIOLATION = 1 << 32
+# The tiers of `Score.hard`: a broken rule; below it, a pair in a soft server group that is made worse; and below
+# that, how far hosts are over their limits.
+VIOLATION = 1 << 40
+SOFT_BREACH = 1 << 29
 
 
 class Score(NamedTuple):
@@ -27,12 +29,19 @@ class Score(NamedTuple):
     hard: int
     cost: float
 
+    @property
+    def breaches_soft_groups(self) -> bool:
+        return (self.hard + SOFT_BREACH // 2) % VIOLATION >= SOFT_BREACH
+
 
 class Ties(Protocol):
     """What rules say of two kins on one host. Kin 0 is bound by no rule."""
 
-    def between(self, one: int, other: int) -> tuple[int, int]:
-        """How many pairs of their servers must be apart, and how many must be together."""
+    def between(self, one: int, other: int) -> tuple[int, int, int]:
+        """The pairs of their servers that must be apart, that must be together, and that had better be apart.
+
+        The last is below zero for pairs that had better be together.
+        """
 
     def related(self, kins: Sequence[int]) -> set[tuple[int, int]]:
         """The pairs of positions, both ways, for which `between` may be other than zero."""
@@ -102,11 +111,13 @@ class Problem:
     kind: Ints  # its row of `allowed`
     kin: Ints
     family: Ints  # blocks that always_with connects share a number; -1 for none
+    home_footing: Ints
     quotas: Sequence[tuple[int, ...]]  # an entry for each member of a group that allows several on a host
     # By host.
     capacity: Ints  # resource x host, less all that is held by no block
     drained: Mask
     region: Ints  # no block can move between regions
+    footing: Ints  # `allowed` holds for a block only while it is on a host with the footing of its home
     allowed: Mask  # kind x host
 
     excess_weight: Sequence[int]  # by resource: what one unit over a limit adds to `Score.hard`
@@ -149,7 +160,11 @@ class Problem:
         kin = self.plain.kin
         pairs = sorted((a, b) for a, b in self.ties.related(kin) if a < b)
         rows = [(a, b, *counts) for a, b in pairs if any(counts := self.ties.between(kin[a], kin[b]))]
-        return Edges(*np.array(rows, dtype=np.int64).reshape(-1, 4).T.copy())
+        return Edges(*np.array(rows, dtype=np.int64).reshape(-1, 5).T.copy())
+
+    def can_leave(self, block: int, host: int) -> bool:
+        """Whether the block could go on from this host. A newer hypervisor, for one, is a dead end."""
+        return host == self.plain.home[block] or self.footing.item(host) == self.home_footing.item(block)
 
     def usage(self, placement: Ints) -> Ints:
         return np.array([np.bincount(placement, each, self.hosts) for each in self.demand], dtype=np.int64)
@@ -194,6 +209,8 @@ class Problem:
             kind=kind,
             kin=self.kin[blocks],
             family=self.family[blocks],
+            home_footing=self.home_footing[blocks],
+            footing=np.append(self.footing[hosts], -1),
             quotas=[self.quotas[block] for block in blocks.tolist()],
             capacity=np.column_stack([capacity, self.demand[:, blocks].sum(axis=1)]),
             drained=np.append(self.drained[hosts], True),
@@ -218,3 +235,4 @@ class Edges(NamedTuple):
     other: Ints
     apart: Ints
     together: Ints
+    soft: Ints

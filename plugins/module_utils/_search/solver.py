@@ -28,7 +28,7 @@ class Outcome(NamedTuple):
 
 def solve(problem: Problem, bounds: Bounds, seed: int, effort: Effort) -> Outcome:
     def is_unbeatable(route: Route) -> bool:
-        return bounds.are_met(route.end, route.score.cost)
+        return not route.score.breaches_soft_groups and bounds.are_met(route.end, route.score.cost)
 
     if is_unbeatable(staying := Walk(problem).route()) or not problem.movable.any() or not problem.budget.all():
         return Outcome(staying, "bound")

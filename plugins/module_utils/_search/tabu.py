@@ -196,11 +196,11 @@ class Tabu:
             return
         if wrong:
             # A rule may stay broken, but no move may break one: such a move would be undone.
-            arrived, clashing = items.arrives[host, items.every], broken & items.shuns
+            arrived, clashing = items.arrives[host, items.every], broken & items.forbids
             unsafe = np.count_nonzero(arrived[items.one[clashing]] | arrived[items.other[clashing]])
             unsafe += np.count_nonzero((excess > 0).any(axis=0)[host[arrived]])
             share = float((np.maximum(excess, 0).sum(axis=1) / items.typical[: items.limits]).sum())
-            wrong += 2 * int(unsafe) + share / (1 + share)
+            wrong += 2 * int(unsafe) + share / (1 + share) / 128
         cost = float(items.price.take(host * items.count + items.every).sum()) * items.unit
         for row, balance in enumerate(items.problem.balances, items.limits):
             cost += balance.cost(*balance.sums((self.used[row] + balance.base) * balance.scale))

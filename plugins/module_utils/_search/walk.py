@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .problem import VIOLATION, Ints, Problem, Score
+from .problem import SOFT_BREACH, VIOLATION, Ints, Problem, Score
 
 
 class Step(NamedTuple):
@@ -78,10 +78,12 @@ class Room:
         """What the block adds to `Score.hard` by being here."""
         problem, kin = self.problem, self.plain.kin
         broken = self.plain.size[block] if problem.drained.item(self.host) else 0
+        breaches = 0
         if own := kin[block]:
             for other in self.blocks:
                 if kin[other] and other != block:
-                    apart, together = problem.ties.between(own, kin[other])
+                    apart, together, soft = problem.ties.between(own, kin[other])
+                    breaches += soft
                     broken += apart - together
         if problem.quotas[block]:
             broken += self._over_quota(block)
@@ -91,7 +93,7 @@ class Room:
             if free < 0:
                 broken += free + amount >= 0
                 excess += min(-free, amount) * problem.excess_weight[resource]
-        return broken * VIOLATION + excess
+        return broken * VIOLATION + breaches * SOFT_BREACH + excess
 
     def _over_quota(self, block: int) -> int:
         quotas, over = self.problem.quotas, 0

@@ -103,7 +103,8 @@ def test_pinned_servers_stay(state, groups):
     snapshot = cloud("AB", [server("db-1", "A", **state), server("db-2", "A", **state)], groups)
     plan = plan_for(snapshot, affinity=RULES)
     assert plan.moves == ()
-    assert [each.cause for each in plan.unresolved] == ["cannot_move"]
+    assert [each.cause for each in plan.unresolved] == ["contradiction" if groups else "cannot_move"]
+    assert [each.server_id for each in plan.left_in_place] == ["db-1", "db-2"]
 
 
 def test_a_stopped_server_still_takes_room():

@@ -10,7 +10,7 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import 
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import read_policy
 from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.compiler import compile_problem
 from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.planner import make_plan
-from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.filters import Facts
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.facts import Facts
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search import tabu
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.effort import Effort
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.fitness import score_population

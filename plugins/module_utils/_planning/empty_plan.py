@@ -1,0 +1,47 @@
+"""Says why a plan has no moves."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from .._model.plan import Figures, Idleness, LowerBounds
+from .._policy.budgets import budgets_of
+from .._policy.pins import pins
+from .refusals import Refusals
+
+
+def why_empty(refusals: Refusals, figures: Figures, bounds: LowerBounds) -> Idleness:
+    facts = refusals.facts
+    servers = [server for server in facts.snapshot.servers if server.host in facts.in_scope]
+    blocked: Counter[str] = Counter()
+    for server in servers:
+        if held := pins(facts, server):
+            blocked[held[0].code] += 1
+        elif not refusals.has_target(server):
+            blocked[next((each.filter for each in refusals.counts(server)), "no_other_host")] += 1
+    counts = ", ".join(f"{count} by {code}" for code, count in blocked.most_common())
+    unaffordable = [
+        each.key for each in budgets_of(facts.policy) if all(each.of_server(s) > each.limit for s in servers)
+    ]
+    even = all(
+        least is None or deviation <= least
+        for deviation, least in (
+            (figures.vcpu_deviation, bounds.vcpu_deviation),
+            (figures.memory_deviation_gib, bounds.memory_deviation_gib),
+        )
+    )
+    held_back = f" Of {len(servers)} servers, some are held back: {counts}." if blocked else ""
+    if not servers:
+        code, reason = "no_servers", "There is no server in scope."
+    elif blocked.total() == len(servers):
+        code, reason = "nothing_can_move", f"None of the {len(servers)} servers can move. They are held: {counts}."
+    elif even and not figures.violations:
+        code, reason = "well_placed", f"No rule is broken, and no move could lower the policy's costs.{held_back}"
+    elif unaffordable:
+        code, reason = unaffordable[0], f"{unaffordable[0]} allows no move."
+    elif figures.violations:
+        code, reason = "no_safe_move", f"No safe move was found that mends a rule or is worth making.{held_back}"
+    else:
+        code = "not_worth_it"
+        reason = f"No rule is broken. A more even load is out of reach, or not worth a move under min_gain.{held_back}"
+    return Idleness(code=code, reason=reason, blocked_by=dict(blocked.most_common()))

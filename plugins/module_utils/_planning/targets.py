@@ -1,0 +1,60 @@
+"""The hosts that filters leave open to each block, computed once for each kind of block."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from .._checking.replay import Replay
+from .._model.snapshot import Host, Server
+from .._policy.facts import Facts, Filter
+from .._policy.filters import applicable, footing, likeness
+from .._search.problem import Ints, Mask
+from .blocks import Blocks, Partition, numbered
+
+
+class Targets:
+    def __init__(self, facts: Facts, hosts: Sequence[Host], blocks: Blocks, closed: Mask) -> None:
+        """`closed` hosts take no block, whatever the filters say."""
+        self._facts, self._hosts, self._open = facts, hosts, ~closed
+        self.footing = numbered(footing(facts, host) for host in hosts)
+        self._footing_of = dict(zip((host.name for host in hosts), self.footing.tolist(), strict=True))
+        self._cloud = Replay(facts) if facts.pool_of else None
+        self._masks: dict[Hashable, Mask] = {}
+        self._rows: dict[bytes, int] = {}
+        self._kinds: dict[Hashable, int] = {}
+        self.kind = np.array([self._kind(b if blocks.can_move(b) else []) for b in blocks.members], dtype=np.int64)
+        self.allowed: Mask = np.frombuffer(b"".join(self._rows), dtype=bool).reshape(len(self._rows), len(hosts))
+
+    def regions(self, home: Ints) -> Ints:
+        """Hosts between which some block can move share a number."""
+        regions = Partition()
+        for kind, row in enumerate(self.allowed):
+            if row.any():
+                first, *others = np.union1d(np.flatnonzero(row), home[self.kind == kind]).tolist()
+                for host in others:
+                    regions.join(host, first)
+        return numbered(regions.find(host) for host in range(len(self._hosts)))
+
+    def _kind(self, block: list[Server]) -> int:
+        key = tuple((likeness(s), self._footing_of[s.host], self._facts.hosts[s.host].zone) for s in block)
+        if key not in self._kinds:
+            row = self._open & bool(block)
+            for server in block:
+                for each, need in applicable(self._facts, server, self._facts.hosts[server.host]):
+                    row &= self._mask(each, need)
+                row &= self._pools_have_room(server)
+            self._kinds[key] = self._rows.setdefault(row.tobytes(), len(self._rows))
+        return self._kinds[key]
+
+    def _mask(self, rule: Filter, need: Hashable) -> Mask:
+        if (rule.code, need) not in self._masks:
+            self._masks[rule.code, need] = np.array([not rule.refuses(self._facts, need, h) for h in self._hosts])
+        return self._masks[rule.code, need]
+
+    def _pools_have_room(self, server: Server) -> bool:
+        """A server stays within its pool, whose use so never changes, but is charged twice there while it moves."""
+        shared = [each for each in server.resources.items() if (server.host, each[0]) in self._facts.pool_of]
+        cloud = self._cloud
+        return not cloud or all(not amount or amount <= (cloud.free(server.host, r) or 0) for r, amount in shared)

@@ -1,0 +1,101 @@
+"""Nova's filters and prefilters on aggregate metadata."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from .._model.snapshot import Host, Server
+from .facts import Facts, Filter
+from .spec_operators import any_satisfies
+
+_TENANT_KEY = "filter_tenant_id"
+
+
+def _spec_need(facts: Facts, server: Server, source: Host) -> Hashable:
+    return (
+        facts.policy.nova.may_use("AggregateInstanceExtraSpecsFilter") and facts.request(server).aggregate_specs
+    ) or None
+
+
+def _lacks_spec(facts: Facts, specs: tuple[tuple[str, str], ...], host: Host) -> str | None:
+    for key, requirement in specs:
+        if not any_satisfies(facts.metadata_of[host.name].get(key, set()), requirement):
+            return f"is in no aggregate that meets the flavor's extra spec {key}={requirement}"
+    return None
+
+
+def _isolation_need(facts: Facts, server: Server, source: Host) -> Hashable:
+    applies = facts.uses_aggregate_key(_TENANT_KEY) and facts.policy.nova.may_use("AggregateMultiTenancyIsolation")
+    return server.project_id or "" if applies else None
+
+
+def _kept_for_others(facts: Facts, project: str, host: Host) -> str | None:
+    owners = {each for key, ids in facts.metadata_of[host.name].items() if key.startswith(_TENANT_KEY) for each in ids}
+    return "is kept for other projects (filter_tenant_id)" if owners and project not in owners else None
+
+
+def _confinement_need(facts: Facts, server: Server, source: Host) -> Hashable:
+    """The prefilter takes any aggregate that has the project as a whole value, and some tenant key."""
+    nova = facts.policy.nova
+    if nova.limit_tenants_to_placement_aggregate is False:
+        return None
+    own = frozenset(
+        each.name
+        for each in facts.snapshot.aggregates
+        if server.project_id in each.metadata.values() and any(key.startswith(_TENANT_KEY) for key in each.metadata)
+    )
+    return own if own or nova.placement_aggregate_required_for_tenants else None
+
+
+def _outside_confinement(facts: Facts, own: frozenset[str], host: Host) -> str | None:
+    inside = any(each.name in own for each in facts.aggregates_of[host.name])
+    return None if inside else "is outside the aggregates to which the project is confined (filter_tenant_id)"
+
+
+def _trait_need(facts: Facts, server: Server, source: Host) -> Hashable:
+    applies = facts.uses_aggregate_key("trait:") and facts.policy.nova.enable_isolated_aggregate_filtering is not False
+    return facts.request(server).required_traits if applies else None
+
+
+def _isolated(facts: Facts, required: frozenset[str], host: Host) -> str | None:
+    for aggregate in facts.aggregates_of[host.name]:
+        for key, value in aggregate.metadata.items():
+            if key.startswith("trait:") and value == "required" and key.removeprefix("trait:") not in required:
+                return f"is in the aggregate {aggregate.name}, which takes only servers that require {key}"
+    return None
+
+
+def _image_need(facts: Facts, server: Server, source: Host) -> Hashable:
+    if not facts.policy.nova.may_use("AggregateImagePropertiesIsolation"):
+        return None
+    properties = facts.request(server).image_properties
+    return tuple(sorted((k, v) for k, v in properties.items() if v and k in facts.aggregate_keys)) or None
+
+
+def _other_images(facts: Facts, properties: tuple[tuple[str, str], ...], host: Host) -> str | None:
+    for key, value in properties:
+        # Nova compares a flag as Python prints it, however the image spells it.
+        printed = value.capitalize() if value.lower() in ("true", "false") else value
+        if printed not in facts.metadata_of[host.name].get(key, {printed}):
+            return f"is in an aggregate for images whose {key} is not {value}"
+    return None
+
+
+def _flavor_need(facts: Facts, server: Server, source: Host) -> Hashable:
+    applies = "instance_type" in facts.aggregate_keys and facts.policy.nova.may_use("AggregateTypeAffinityFilter")
+    return facts.request(server).flavor_name or "" if applies else None
+
+
+def _other_flavors(facts: Facts, name: str, host: Host) -> str | None:
+    allowed = facts.metadata_of[host.name].get("instance_type", {name})
+    return None if name in allowed else f"is in an aggregate whose instance_type leaves out the flavor {name}"
+
+
+AGGREGATE_FILTERS = (
+    Filter("isolated_aggregate", _trait_need, _isolated),
+    Filter("tenant_aggregate", _confinement_need, _outside_confinement),
+    Filter("tenant_isolation", _isolation_need, _kept_for_others),
+    Filter("aggregate_specs", _spec_need, _lacks_spec),
+    Filter("image_isolation", _image_need, _other_images),
+    Filter("flavor_type", _flavor_need, _other_flavors),
+)

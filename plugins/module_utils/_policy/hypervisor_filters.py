@@ -1,0 +1,124 @@
+"""What the conductor, the hypervisor and Nova's filters on a host's own attributes require."""
+
+from __future__ import annotations
+
+import ipaddress
+from collections.abc import Hashable
+
+from .._model.scheduling import CpuModel
+from .._model.snapshot import Host, Server
+from .facts import Facts, Filter
+from .spec_operators import any_satisfies, version_satisfies
+
+_IMAGE_KEYS = ("hw_architecture", "img_hv_type", "hw_vm_mode", "img_hv_requested_version", "hw_maxphysaddr_bits")
+_SAME_ARCHITECTURE = {"amd64": "x86_64", "x64": "x86_64", "x86-64": "x86_64", "arm64": "aarch64"}
+
+
+def _other_type(facts: Facts, wanted: str, host: Host) -> str | None:
+    return None if host.hypervisor_type == wanted else f"runs {host.hypervisor_type}, not {wanted}"
+
+
+def _version(facts: Facts, server: Server, source: Host) -> Hashable:
+    return None if facts.policy.nova.skip_hypervisor_version_check_on_lm else source.hypervisor_version
+
+
+def _older(facts: Facts, version: int, host: Host) -> str | None:
+    older = (host.hypervisor_version or 0) < version
+    return f"has an older hypervisor ({host.hypervisor_version}) than the source ({version})" if older else None
+
+
+def is_one_way(facts: Facts, source: Host, target: Host) -> bool:
+    newer = (target.hypervisor_version or 0) > (source.hypervisor_version or 0)
+    return newer and not facts.policy.nova.skip_hypervisor_version_check_on_lm
+
+
+def _source_cpu(facts: Facts, server: Server, source: Host) -> Hashable:
+    return facts.cpu_of[source.name]
+
+
+def _lesser_cpu(facts: Facts, source: CpuModel, host: Host) -> str | None:
+    """The guest's own CPU model is not visible, so it is taken to use all that its source has."""
+    if (cpu := facts.cpu_of[host.name]) is source:
+        return None
+    if cpu and cpu.arch != source.arch:
+        return f"has a CPU of the architecture {cpu.arch}, not {source.arch}"
+    if facts.policy.nova.skip_cpu_compare_on_dest:
+        return None
+    if cpu is None or cpu.vendor != source.vendor:
+        return f"does not report a CPU by {source.vendor}"
+    missing = set(source.features).difference(cpu.features)
+    return f"lacks the source's CPU feature {min(missing)}" if missing else None
+
+
+def _capability_need(facts: Facts, server: Server, source: Host) -> Hashable:
+    return (facts.policy.nova.may_use("ComputeCapabilitiesFilter") and facts.request(server).capabilities) or None
+
+
+def _capability(facts: Facts, host: Host, key: str) -> object:
+    if not key.startswith("cpu_info:"):
+        return getattr(host, {"host": "name", "nodename": "hypervisor_hostname"}.get(key, key))
+    if (cpu := facts.cpu_of[host.name]) is None:
+        return None
+    shown = {"features": list(cpu.features), "maxphysaddr:bits": cpu.address_bits}
+    return shown.get(name := key.removeprefix("cpu_info:"), getattr(cpu, name, None))
+
+
+def _incapable(facts: Facts, specs: tuple[tuple[str, str], ...], host: Host) -> str | None:
+    for key, requirement in specs:
+        value = _capability(facts, host, key)
+        if value is None or not any_satisfies({str(value)}, requirement):
+            return f"does not meet the flavor's extra spec capabilities:{key}={requirement}"
+    return None
+
+
+def _image_need(facts: Facts, server: Server, source: Host) -> Hashable:
+    properties = facts.request(server).image_properties
+    asked = tuple((key, properties[key]) for key in _IMAGE_KEYS if properties.get(key))
+    return (facts.policy.nova.may_use("ImagePropertiesFilter") and asked) or None
+
+
+def _unsupported(facts: Facts, asked: tuple[tuple[str, str], ...], host: Host) -> str | None:
+    """The type and mode are left to `hypervisor_type`: a host like the source supports what the source does."""
+    wanted, cpu = dict(asked), facts.cpu_of[host.name]
+    architecture = wanted.get("hw_architecture", "").lower()
+    architecture = _SAME_ARCHITECTURE.get(architecture, architecture)
+    if (
+        architecture
+        and cpu
+        and cpu.arch
+        and cpu.arch != architecture
+        and (architecture, cpu.arch) != ("i686", "x86_64")
+    ):
+        return f"is not of the image's architecture, {architecture}"
+    predicate = wanted.get("img_hv_requested_version")
+    if predicate and host.hypervisor_version and not version_satisfies(host.hypervisor_version, predicate):
+        return f"has a hypervisor that does not meet the image's img_hv_requested_version={predicate}"
+    bits = wanted.get("hw_maxphysaddr_bits", "")
+    if bits.isdecimal() and cpu and cpu.address_bits and cpu.address_bits < int(bits):
+        return f"has fewer than the image's {bits} address bits"
+    return None
+
+
+def _network_need(facts: Facts, server: Server, source: Host) -> Hashable:
+    near = server.scheduler_hints.get("build_near_host_ip")
+    if not near or not facts.policy.nova.may_use("SimpleCIDRAffinityFilter"):
+        return None
+    return near[0] + next(iter(server.scheduler_hints.get("cidr", ())), "/24")
+
+
+def _far_away(facts: Facts, network: str, host: Host) -> str | None:
+    try:
+        inside = ipaddress.ip_address(host.host_ip or "") in ipaddress.ip_network(network, strict=False)
+    except ValueError:
+        inside = False
+    return None if inside else f"is not in {network}, as a scheduler hint asks"
+
+
+HYPERVISOR_FILTERS = (
+    Filter("hypervisor_type", lambda facts, server, source: source.hypervisor_type, _other_type),
+    Filter("hypervisor_version", _version, _older),
+    Filter("cpu_compatibility", _source_cpu, _lesser_cpu),
+    Filter("capabilities", _capability_need, _incapable),
+    Filter("image_properties", _image_need, _unsupported),
+    Filter("cidr_hint", _network_need, _far_away),
+)

@@ -1,0 +1,49 @@
+"""Why a server cannot leave its host."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .._model.snapshot import Server
+from .facts import Facts, Refusal
+
+
+def pins(facts: Facts, server: Server) -> list[Refusal]:
+    """Empty if the server can move."""
+    return [*_by_choice(facts, server), *_by_state(facts, server), *_by_hidden_fit(facts, server)]
+
+
+def _by_choice(facts: Facts, server: Server) -> Iterator[Refusal]:
+    if server.host not in facts.in_scope:
+        yield Refusal("out_of_scope", f"its host {server.host} is out of scope")
+    if entry := facts.excluded.get(server.id):
+        yield Refusal("excluded", f"the policy's {entry}")
+
+
+def _by_state(facts: Facts, server: Server) -> Iterator[Refusal]:
+    if server.status not in ("ACTIVE", "PAUSED"):
+        yield Refusal("server_state", f"it is {server.status}, and only ACTIVE and PAUSED servers move")
+    elif server.task_state:
+        yield Refusal("server_busy", f"it is busy ({server.task_state})")
+    elif server.power_state:
+        yield Refusal("power_state", f"its guest is neither running nor paused ({server.power_state})")
+    if server.locked:
+        yield Refusal("server_locked", "it is locked")
+    if not facts.hosts[server.host].up:
+        yield Refusal("source_down", f"its host {server.host} is down")
+    for group in facts.groups_of.get(server.id, ()):
+        if group.policy == "affinity":
+            yield Refusal("affinity_group", f"Nova cannot move a member of the affinity group {group.name}")
+    if follower := facts.hint_anchors.get(server.id):
+        yield Refusal("hint_anchor", f"{follower.name} was built with a same_host hint that names it")
+
+
+def _by_hidden_fit(facts: Facts, server: Server) -> Iterator[Refusal]:
+    hidden, nova = facts.request(server).hidden, facts.policy.nova
+    if "host_state" in hidden and not nova.may_use("ComputeCapabilitiesFilter"):
+        hidden = {kind: key for kind, key in hidden.items() if kind != "host_state"}
+    if server.scheduler_hints.get("query") and nova.may_use("JsonFilter"):
+        hidden = {**hidden, "host_state": "a query hint"}
+    for kind, key in hidden.items():
+        if kind not in facts.policy.move_unchecked:
+            yield Refusal(kind, f"it has {key}, and no API shows where that fits (move_unchecked: {kind} would try)")

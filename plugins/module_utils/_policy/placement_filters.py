@@ -1,0 +1,84 @@
+"""What Placement asks of a host, other than room: traits, inventories and the size of one allocation."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from .._model.scheduling import Units
+from .._model.snapshot import Host, Server
+from .facts import Facts, Filter
+
+DISABLED_TRAIT = "COMPUTE_STATUS_DISABLED"
+_ANY_AMOUNT = Units()
+
+
+def _amounts(facts: Facts, server: Server, source: Host) -> Hashable:
+    amounts = {"VCPU": server.vcpus, "MEMORY_MB": server.memory_mb, **server.resources}
+    return tuple(each for each in amounts.items() if each[1])
+
+
+def _total_and_units(facts: Facts, host: Host, resource: str) -> tuple[int, Units]:
+    if pool := facts.pool_of.get((host.name, resource)):
+        return pool.inventory.total, pool.units
+    own = host.resources.get(resource)
+    total = host.vcpus if resource == "VCPU" else host.memory_mb if resource == "MEMORY_MB" else own.total if own else 0
+    return total, host.units.get(resource, _ANY_AMOUNT)
+
+
+def _too_small(facts: Facts, amounts: tuple[tuple[str, int], ...], host: Host) -> str | None:
+    for resource, amount in amounts:
+        total, units = _total_and_units(facts, host, resource)
+        if not total:
+            return f"has no {resource}"
+        if amount > (largest := total if units.max_unit is None else min(total, units.max_unit)):
+            return f"gives one server at most {largest} {resource}, not {amount}"
+        if amount < units.min_unit or amount % units.step_size:
+            return f"gives {resource} from {units.min_unit} in steps of {units.step_size}, so not {amount}"
+    return None
+
+
+def _pools(facts: Facts, server: Server, source: Host) -> Hashable:
+    shared = {pool.resource_class for pool in facts.snapshot.shared_pools}
+    return (
+        tuple((r, _pool_name(facts, source, r)) for r, amount in server.resources.items() if amount and r in shared)
+        or None
+    )
+
+
+def _pool_name(facts: Facts, host: Host, resource: str) -> str | None:
+    return pool.name if (pool := facts.pool_of.get((host.name, resource))) else None
+
+
+def _other_pool(facts: Facts, pools: tuple[tuple[str, str | None], ...], host: Host) -> str | None:
+    for resource, name in pools:
+        if _pool_name(facts, host, resource) != name:
+            return f"takes {resource} from other storage than the source does"
+    return None
+
+
+def _traits(facts: Facts, server: Server, source: Host) -> Hashable:
+    """A prefilter that is not declared is taken to be on if the source would pass it."""
+    request, nova, at_source = facts.request(server), facts.policy.nova, facts.traits_of[source.name]
+    image_type = {request.image_type_trait} if request.image_type_trait and not server.volume_backed else set()
+    required = set(request.required_traits)
+    for traits, declared in (
+        (image_type, nova.query_placement_for_image_type_support),
+        (request.device_traits, nova.image_metadata_prefilter),
+        ({"OWNER_NOVA"}, None),
+    ):
+        required |= traits if declared else traits & at_source if declared is None else set()
+    return (frozenset(required), request.forbidden_traits) if required or request.forbidden_traits else None
+
+
+def _wrong_traits(facts: Facts, need: tuple[frozenset[str], frozenset[str]], host: Host) -> str | None:
+    present = facts.traits_of[host.name]
+    if missing := need[0] - present:
+        return f"lacks the trait {min(missing)}"
+    return f"has the forbidden trait {min(need[1] & present)}" if need[1] & present else None
+
+
+PLACEMENT_FILTERS = (
+    Filter("host_too_small", _amounts, _too_small),
+    Filter("shared_pool", _pools, _other_pool),
+    Filter("traits", _traits, _wrong_traits),
+)

@@ -1,0 +1,101 @@
+"""The hosts and servers that the operator's scope, exclusions and cells name."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+
+from .._model.errors import InputError, suggest
+from .._model.policy import Exclusions, Scope
+from .._model.snapshot import Server, Snapshot
+
+
+def hosts_in_scope(snapshot: Snapshot, scope: Scope) -> frozenset[str]:
+    names = {host.name for host in snapshot.hosts}
+    chosen = set(names)
+    if scope.zones is not None:
+        zones = _grouped((host.zone, host.name) for host in snapshot.hosts if host.zone)
+        chosen &= _members("zones", scope.zones, zones)
+    if scope.aggregates is not None:
+        aggregates = _grouped((each.name, host) for each in snapshot.aggregates for host in each.hosts if host in names)
+        chosen &= _members("aggregates", scope.aggregates, aggregates)
+    if scope.hosts is not None:
+        chosen &= _matching("scope.hosts", scope.hosts, names)
+    if not chosen and scope != Scope():
+        raise InputError("policy: scope: no host meets all of its keys, or a list is empty. Widen it, or leave it out.")
+    return frozenset(chosen)
+
+
+def cells_of(snapshot: Snapshot, cells: Mapping[str, tuple[str, ...]]) -> dict[str, str]:
+    names, found = {host.name for host in snapshot.hosts}, dict[str, str]()
+    for cell, patterns in cells.items():
+        for host in sorted(_matching(f"nova.cells.{cell}", patterns, names)):
+            if found.setdefault(host, cell) != cell:
+                raise InputError(f"policy: nova.cells: {host} is in both {found[host]} and {cell}. Narrow a pattern.")
+    return found
+
+
+def _grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
+    groups: dict[str, set[str]] = {}
+    for group, host in pairs:
+        groups.setdefault(group, set()).add(host)
+    return groups
+
+
+def _members(key: str, wanted: Iterable[str], groups: Mapping[str, set[str]]) -> set[str]:
+    for name in wanted:
+        if name not in groups:
+            raise InputError(f"policy: scope.{key}: no host is in {name!r}. {suggest(name, groups)}")
+    return {host for name in wanted for host in groups[name]}
+
+
+def _matching(key: str, patterns: Iterable[str], names: Collection[str]) -> set[str]:
+    found: set[str] = set()
+    for pattern in patterns:
+        if not (matched := set(filter(re.compile(pattern).fullmatch, names))):
+            glob = " For any text, write '.*'." if re.search(r"(?<![.\])])\*", pattern) else ""
+            raise InputError(f"policy: {key}: '{pattern}' matches no whole host name. {suggest(pattern, names)}{glob}")
+        found |= matched
+    return found
+
+
+def _entries(snapshot: Snapshot, exclude: Exclusions) -> Iterator[tuple[str, str, Callable[[Server], Iterable[str]]]]:
+    """For each entry: its key, a pattern, and the values of a server that are tried against it."""
+
+    def project(server: Server) -> tuple[str, str]:
+        return server.project_id or "", snapshot.project_names.get(server.project_id or "", "")
+
+    def metadata(server: Server) -> list[str]:
+        return [f"{key}={value}" for key, value in server.metadata.items()]
+
+    yield from (("names", each, lambda server: [server.name]) for each in exclude.names)
+    yield from (("ids", each, lambda server: [server.id]) for each in exclude.ids)
+    yield from (("projects", each, project) for each in exclude.projects)
+    yield from (("tags", each, lambda server: server.tags) for each in exclude.tags)
+    yield from (("metadata", f"{key}={value}", metadata) for key, value in exclude.metadata.items())
+
+
+def _matches(snapshot: Snapshot, exclude: Exclusions) -> Iterator[tuple[str, str, list[str], Collection[str]]]:
+    """For each entry: its key and text, the ids of the servers that it names, and all values that it might have."""
+    indexes: dict[str, dict[str, set[str]]] = {}
+    for key, entry, values_of in _entries(snapshot, exclude):
+        if key not in indexes:
+            # Only names are patterns. The rest ignore case, since YAML and people turn `true` into `True`.
+            fold = str if key == "names" else str.casefold
+            indexes[key] = _grouped((fold(value), s.id) for s in snapshot.servers for value in values_of(s) if value)
+        index = indexes[key]
+        values = filter(re.compile(entry).fullmatch, index) if key == "names" else [entry.casefold()]
+        yield key, entry, [each for value in values for each in index.get(value, ())], index
+
+
+def excluded_servers(snapshot: Snapshot, exclude: Exclusions) -> dict[str, str]:
+    return {each: f"exclude.{key} has '{entry}'" for key, entry, ids, _ in _matches(snapshot, exclude) for each in ids}
+
+
+def idle_exclusions(snapshot: Snapshot, exclude: Exclusions) -> Iterator[str]:
+    """Only warnings, since servers come and go while a policy stays."""
+    for key, entry, ids, known in _matches(snapshot, exclude):
+        if not ids:
+            # Metadata can hold a tenant's secrets, and names and ids are too many to search.
+            hint = f" {suggest(entry, known)}" if key in ("projects", "tags") else ""
+            yield f"exclude.{key}: '{entry}' excludes no server.{hint}"

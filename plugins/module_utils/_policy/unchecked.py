@@ -1,0 +1,70 @@
+"""What Nova may check and a plan could not."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from .._model.errors import abridge
+from .._model.plan import Move, Note
+from .facts import Facts
+
+_MODELLED_FILTERS = frozenset(
+    [
+        "aggregateimagepropertiesisolation",
+        "aggregateinstanceextraspecsfilter",
+        "aggregatemultitenancyisolation",
+        "aggregatenuminstancesfilter",
+        "aggregatetypeaffinityfilter",
+        "allhostsfilter",
+        "availabilityzonefilter",
+        "computecapabilitiesfilter",
+        "computefilter",
+        "differenthostfilter",
+        "imagepropertiesfilter",
+        "jsonfilter",
+        "numatopologyfilter",
+        "numinstancesfilter",
+        "pcipassthroughfilter",
+        "samehostfilter",
+        "servergroupaffinityfilter",
+        "servergroupantiaffinityfilter",
+        "simplecidraffinityfilter",
+    ]
+)
+
+
+def unchecked(facts: Facts, moves: Sequence[Move]) -> Iterator[Note]:
+    nova, moved = facts.policy.nova, [facts.servers[each] for each in dict.fromkeys(m.server_id for m in moves)]
+    if nova.enabled_filters is None:
+        reason = (
+            "Nova's filters are not declared, so each that is modelled was taken to be on. Set nova.enabled_filters."
+        )
+        yield Note(code="enabled_filters", reason=reason)
+    if unknown := [name for name in nova.enabled_filters or () if name.lower() not in _MODELLED_FILTERS]:
+        yield Note(
+            code="unmodelled_filters", reason=f"These declared filters are not modelled: {abridge(unknown, 20)}."
+        )
+    if not nova.cells:
+        yield Note(code="cells", reason="All hosts were taken to be in one cell. If they are not, set nova.cells.")
+    yield Note(code="networks_and_volumes", reason="Ports, routed networks, volumes and shares are not read.")
+    version = tuple(int(part) for part in (facts.snapshot.compute_api_version or "").split(".") if part)
+    if version and version < (2, 96):
+        yield Note(
+            code="pinned_zones", reason="The API is below 2.96 and hides pinned zones, so no server changes zone."
+        )
+    if version and version < (2, 100):
+        yield Note(code="scheduler_hints", reason="The API is below 2.100 and hides scheduler hints.")
+    for code, servers, problem in (
+        ("image_properties", [s for s in moved if s.image is None and version], "the image's properties are not known"),
+        ("hidden_fit", [s for s in moved if facts.request(s).hidden], "the API does not show whether it fits"),
+        ("cpu_model", [s for s in moved if version and not facts.hosts[s.host].cpu_model], "its host reports no CPU"),
+    ):
+        if servers:
+            names = abridge(server.name for server in servers)
+            yield Note(code=code, reason=f"For {names}, {problem}.", count=len(servers))
+    if relieving := [move for move in moves if move.code == "capacity"]:
+        reason = "Placement before release 2025.1 may refuse to let a server leave a host that is over its capacity."
+        yield Note(code="source_over_capacity", reason=reason, count=len(relieving))
+    for each in facts.snapshot.left_out:
+        reason = f"Left out {abridge(each.hosts)}, with {each.servers} server(s): {each.reason}"
+        yield Note(code=each.code, reason=reason.removesuffix(".") + ".", count=len(each.hosts))

@@ -3,8 +3,11 @@
 import random
 from dataclasses import replace
 
+from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.verdict import check_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import read_policy
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.records import to_data
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import read_snapshot
+from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.planner import make_plan
 
 RULES = {
     r"pair-a-(\d+)": {"always_with": r"pair-b-(\d+)"},
@@ -34,6 +37,20 @@ def after(snapshot, plan):
     """The cloud once the plan has run."""
     where = {move.server_id: move.target for move in plan.moves}
     return replace(snapshot, servers=tuple(replace(s, host=where.get(s.id, s.host)) for s in snapshot.servers))
+
+
+def plan_for(snapshot, seed=1, **policy):
+    plan = make_plan(snapshot, read_policy(policy), seed)
+    assert not check_plan(snapshot, plan).problems
+    return plan
+
+
+def hosts_after(snapshot, plan):
+    return {each.id: each.host for each in after(snapshot, plan).servers}
+
+
+def crowd(count, on="A", **more):
+    return [server(f"web-{on}{number}", on, **more) for number in range(count)]
 
 
 def random_cloud(seed, hosts, servers, fill=None, **policy):
@@ -78,3 +95,33 @@ def random_cloud(seed, hosts, servers, fill=None, **policy):
     drain = [machines[0]["name"]] if seed % 7 == 0 else []
     defaults = {"affinity": RULES, "drain": drain, "headroom_mb": 1024 * (seed % 4 == 0)}
     return cloud(machines, guests, groups), read_policy({**defaults, **policy})
+
+
+def with_nova_rules(snapshot, seed):
+    """The same cloud with disks, unlike hypervisors, traits, aggregates, hints and soft groups."""
+    rng, data = random.Random(seed), to_data(snapshot)
+    names, ids = [each["name"] for each in data["hosts"]], [each["id"] for each in data["servers"]]
+    pooled = names[: len(names) // 3 * (seed % 2)]
+    for each in data["hosts"]:
+        each["hypervisor_version"] = rng.choice([7, 7, 7, 8, 9])
+        each["traits"] = ["CUSTOM_SSD"] * (rng.random() < 0.7)
+        each["resources"] = {} if each["name"] in pooled else {"DISK_GB": {"total": 25 * len(ids) // len(names) + 20}}
+    for each in data["servers"]:
+        each["resources"] = {"DISK_GB": rng.choice([0, 10, 20])}
+        each["flavor"] = rng.choice(["plain"] * 4 + ["ssd", "gold"])
+        each["unpinned"] = rng.random() < 0.5
+        if rng.random() < 0.1:
+            each["scheduler_hints"] = {rng.choice(["different_host"] * 3 + ["same_host"]): rng.choices(ids, k=2)}
+    data["flavors"] = [
+        {"id": "plain"},
+        {"id": "ssd", "extra_specs": {"trait:CUSTOM_SSD": "required"}},
+        {"id": "gold", "extra_specs": {"tier": "gold"}},
+    ]
+    data["aggregates"] = [
+        {"name": "gold", "hosts": names[::2], "metadata": {"tier": "gold"}},
+        {"name": "few", "hosts": names[::3], "metadata": {"max_instances_per_host": len(ids) // len(names)}},
+    ]
+    data["shared_pools"] = [{"name": "ceph", "hosts": pooled, "inventory": {"total": 20 * len(ids)}}]
+    for policy in ("soft-affinity", "soft-anti-affinity"):
+        data["server_groups"].append(group(policy, *rng.sample(ids, min(len(ids), 4))))
+    return read_snapshot(data)

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from .._checking.replay import Replay
+from .._checking.violations import violations
 from .._model.snapshot import Host, Server
 from .._policy.facts import Facts, Filter
 from .._policy.filters import applicable, footing, likeness
@@ -20,7 +22,7 @@ class Targets:
         self._facts, self._hosts, self._open = facts, hosts, ~closed
         self.footing = numbered(footing(facts, host) for host in hosts)
         self._footing_of = dict(zip((host.name for host in hosts), self.footing.tolist(), strict=True))
-        self._cloud = Replay(facts) if facts.pool_of else None
+        self._names = np.array([host.name for host in hosts], dtype=str)
         self._masks: dict[Hashable, Mask] = {}
         self._rows: dict[bytes, int] = {}
         self._kinds: dict[Hashable, int] = {}
@@ -38,15 +40,35 @@ class Targets:
         return numbered(regions.find(host) for host in range(len(self._hosts)))
 
     def _kind(self, block: list[Server]) -> int:
-        key = tuple((likeness(s), self._footing_of[s.host], self._facts.hosts[s.host].zone) for s in block)
+        shunned = self._hosts_of_soft_peers(block)
+        key = shunned, *((likeness(s), self._footing_of[s.host], self._facts.hosts[s.host].zone) for s in block)
         if key not in self._kinds:
             row = self._open & bool(block)
+            if shunned:
+                row &= ~np.isin(self._names, list(shunned))
             for server in block:
                 for each, need in applicable(self._facts, server, self._facts.hosts[server.host]):
                     row &= self._mask(each, need)
                 row &= self._pools_have_room(server)
             self._kinds[key] = self._rows.setdefault(row.tobytes(), len(self._rows))
         return self._kinds[key]
+
+    def _hosts_of_soft_peers(self, block: list[Server]) -> frozenset[str]:
+        """A move that mends nothing never joins members of a soft anti-affinity group, even in passing."""
+        facts = self._facts
+        groups = [g for s in block for g in facts.groups_of.get(s.id, ()) if g.policy == "soft-anti-affinity"]
+        if not groups or any(server.id in self._troubled for server in block):
+            return frozenset()
+        return frozenset(facts.servers[each].host for g in groups for each in g.members if each in facts.servers)
+
+    @cached_property
+    def _cloud(self) -> Replay:
+        return Replay(self._facts)
+
+    @cached_property
+    def _troubled(self) -> set[str]:
+        found = violations(self._cloud)
+        return {each for v in found for each in v.server_ids or self._cloud.servers_on[v.host]}
 
     def _mask(self, rule: Filter, need: Hashable) -> Mask:
         if (rule.code, need) not in self._masks:
@@ -56,5 +78,4 @@ class Targets:
     def _pools_have_room(self, server: Server) -> bool:
         """A server stays within its pool, whose use so never changes, but is charged twice there while it moves."""
         shared = [each for each in server.resources.items() if (server.host, each[0]) in self._facts.pool_of]
-        cloud = self._cloud
-        return not cloud or all(not amount or amount <= (cloud.free(server.host, r) or 0) for r, amount in shared)
+        return all(not amount or amount <= (self._cloud.free(server.host, r) or 0) for r, amount in shared)

@@ -1,28 +1,12 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.verdict import check_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import read_plan
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import read_policy
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.records import to_data
 from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.planner import make_plan
 
-from tests.clouds import RULES, after, cloud, group, host, random_cloud, server
-
-
-def plan_for(snapshot, seed=1, **policy):
-    plan = make_plan(snapshot, read_policy(policy), seed)
-    assert not check_plan(snapshot, plan).problems
-    return plan
-
-
-def hosts_after(snapshot, plan):
-    return {each.id: each.host for each in after(snapshot, plan).servers}
-
-
-def crowd(count, on="A", **more):
-    return [server(f"web-{on}{number}", on, **more) for number in range(count)]
+from tests.clouds import RULES, cloud, crowd, group, host, hosts_after, plan_for, random_cloud, server
 
 
 def test_a_lopsided_cloud_is_evened_out_with_the_fewest_moves():

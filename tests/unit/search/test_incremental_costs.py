@@ -17,11 +17,12 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._search.fitness imp
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.items import FORBIDDEN, Items, joined_blocks
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.walk import Walk
 
-from tests.clouds import cloud, group, random_cloud, server
+from tests.clouds import cloud, group, random_cloud, server, with_nova_rules
 
 
 def problem_of(seed, **policy):
-    return compile_problem(Facts(*random_cloud(seed, 6, 40, **policy))).problem
+    snapshot, policy = random_cloud(seed, 6, 40, **policy)
+    return compile_problem(Facts(with_nova_rules(snapshot, seed) if seed % 4 > 1 else snapshot, policy)).problem
 
 
 @pytest.mark.parametrize("seed", range(20))

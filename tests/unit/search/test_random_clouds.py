@@ -2,17 +2,20 @@
 
 import os
 import random
+from collections import Counter
 from dataclasses import replace
 
 import pytest
+from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.replay import Replay
 from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.verdict import check_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import Plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.planner import make_plan
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.facts import Facts
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search import rounds
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.effort import Effort, Timer
 
 from tests.brute_force import COSTS, merit_of
-from tests.clouds import after, random_cloud
+from tests.clouds import after, random_cloud, with_nova_rules
 
 
 def sized_cloud(seed, **policy):
@@ -46,6 +49,21 @@ def test_a_plan_keeps_to_its_budgets_beats_doing_nothing_and_needs_every_move(se
         rest = tuple(move for move in moves if move.server_id != server_id)
         unsafe = check_plan(snapshot, Plan(moves=rest, policy=policy)).problems
         assert unsafe or merit_of(snapshot, policy, rest) >= merit
+
+
+@pytest.mark.parametrize("seed", range(80, 120))
+def test_under_all_of_novas_rules_a_plan_is_safe_and_its_counts_are_the_checkers(seed):
+    snapshot, policy = sized_cloud(seed, cross_zones=seed % 2)
+    snapshot = with_nova_rules(snapshot, seed)
+    plan = make_plan(snapshot, policy, effort=Effort(0.3))
+    assert not check_plan(snapshot, plan).problems
+    assert not any(move.one_way and move.code == "park" for move in plan.moves)
+    cloud = Replay(Facts(after(snapshot, plan), policy))
+    for entry in plan.unresolved:
+        guest = cloud.facts.servers.get(entry.server_id)
+        others = [host for host in cloud.servers_on if host != entry.host and entry.refusals]
+        counts = Counter(code for host in others for code in {each.code for each in cloud.refusals(guest, host)})
+        assert {each.filter: each.hosts for each in entry.refusals} == counts
 
 
 def test_a_large_cloud_gets_one_plan_on_any_number_of_cores():

@@ -1,0 +1,225 @@
+"""Each of Nova's rules closes the host that breaks it, to the checker and to the search alike."""
+
+import pytest
+from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.replay import Replay
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import Move
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import read_policy
+from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.planner import make_plan
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.facts import Facts
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.spec_operators import satisfies, version_satisfies
+
+from tests.clouds import cloud, host, server
+
+CPUS = [
+    {"id": "old", "arch": "x86_64", "vendor": "Intel", "features": ["sse"], "address_bits": 40},
+    {"id": "new", "arch": "x86_64", "vendor": "Intel", "features": ["sse", "avx"], "address_bits": 46},
+    {"id": "arm", "arch": "aarch64", "vendor": "ARM"},
+]
+
+
+def disk(total, **more):
+    return {"resources": {"DISK_GB": {"total": total, **more}}}
+
+
+def three_hosts(*, source=None, bad=None, good=None, guest=None, specs=None, image=None, on=None, others=(), **more):
+    """`on` gives the aggregate metadata of hosts."""
+    return cloud(
+        [host("source", **source or {}), host("bad", **bad or {}), host("good", **good or {})],
+        [server("vm", "source", **{"flavor": "f", "image": "i", "project_id": "ours", **(guest or {})}), *others],
+        flavors=[{"id": "f", "name": "small", "extra_specs": specs or {}}],
+        images=[{"id": "i", "properties": image or {}}],
+        aggregates=[{"name": name, "hosts": name, "metadata": metadata} for name, metadata in (on or {}).items()],
+        cpu_models=CPUS,
+        **more,
+    )
+
+
+def codes(snapshot, policy, target):
+    cloud = Replay(Facts(snapshot, read_policy(policy)))
+    return [each.code for each in cloud.objections(Move(server_id="vm", source="source", target=target))]
+
+
+def both(**state):
+    return {"source": state, "good": state}
+
+
+NEEDS_DISK = {"guest": {"resources": {"DISK_GB": 20}}}
+CASES = [
+    ("target_disabled", {"bad": {"traits": ["COMPUTE_STATUS_DISABLED"]}}, {}),
+    ("target_out_of_scope", {}, {"scope": {"hosts": "source|good"}}),
+    ("cell", {}, {"nova": {"cells": {"one": ["source", "good"]}}}),
+    ("zone", {**both(zone="a"), "bad": {"zone": "b"}, "guest": {"unpinned": True}}, {}),
+    ("zone", {**both(zone="a"), "bad": {"zone": "b"}}, {"cross_zones": True}),
+    ("zone", {**both(zone="a"), "bad": {"zone": "b"}, "guest": {"pinned_zone": "a"}}, {"cross_zones": True}),
+    ("host_too_small", {"bad": {"units": {"VCPU": {"max_unit": 1}}}}, {}),
+    ("host_too_small", {"bad": {"units": {"MEMORY_MB": {"step_size": 3000}}}}, {}),
+    ("host_too_small", {**NEEDS_DISK, **both(**disk(20))}, {}),
+    ("no_room_resource", {**NEEDS_DISK, **both(**disk(20)), "bad": disk(30, reserved=5, unlisted=6)}, {}),
+    (
+        "shared_pool",
+        {
+            **NEEDS_DISK,
+            "bad": disk(500),
+            "shared_pools": [{"name": "ceph", "hosts": ["source", "good"], "inventory": {"total": 40}}],
+        },
+        {},
+    ),
+    ("traits", {"specs": {"trait:CUSTOM_SSD": "required"}, "good": {"traits": ["CUSTOM_SSD"]}}, {}),
+    ("traits", {"specs": {"trait:CUSTOM_OLD": "forbidden"}, "bad": {"traits": ["CUSTOM_OLD"]}}, {}),
+    ("traits", {"image": {"trait:CUSTOM_SSD": "required"}, "good": {"traits": ["CUSTOM_SSD"]}}, {}),
+    ("traits", {"image": {"os_secure_boot": "required"}, "good": {"traits": "COMPUTE_SECURITY_UEFI_SECURE_BOOT"}}, {}),
+    ("traits", {"image": {"disk_format": "raw"}, **both(traits=["COMPUTE_IMAGE_TYPE_RAW"])}, {}),
+    ("traits", {"image": {"hw_disk_bus": "scsi"}, **both(traits=["COMPUTE_STORAGE_BUS_SCSI"])}, {}),
+    ("hypervisor_type", {**both(hypervisor_type="QEMU"), "bad": {"hypervisor_type": "VMware"}}, {}),
+    ("hypervisor_version", {**both(hypervisor_version=8), "bad": {"hypervisor_version": 7}}, {}),
+    ("cpu_compatibility", {**both(cpu_model="new"), "bad": {"cpu_model": "old"}}, {}),
+    (
+        "cpu_compatibility",
+        {"source": {"cpu_model": "new"}, "good": {"cpu_model": "old"}, "bad": {"cpu_model": "arm"}},
+        {"nova": {"skip_cpu_compare_on_dest": True}},
+    ),
+    (
+        "capabilities",
+        {
+            "specs": {"capabilities:cpu_info:features": "<in> avx"},
+            "good": {"cpu_model": "new"},
+            "bad": {"cpu_model": "old"},
+        },
+        {},
+    ),
+    (
+        "image_properties",
+        {
+            "image": {"img_hv_requested_version": ">=8.1"},
+            "good": {"hypervisor_version": 8002000},
+            "bad": {"hypervisor_version": 8000009},
+        },
+        {},
+    ),
+    ("aggregate_specs", {"specs": {"ssd": "true"}, "on": {"good": {"ssd": "false, true"}}}, {}),
+    (
+        "aggregate_specs",
+        {"specs": {"aggregate_instance_extra_specs:gen": ">= 3"}, "on": {"good": {"gen": "4"}, "bad": {"gen": "4,x"}}},
+        {},
+    ),
+    ("tenant_isolation", {"on": {"bad": {"filter_tenant_id_2": "theirs"}}}, {}),
+    ("tenant_aggregate", {"on": {"good": {"filter_tenant_id": "ours"}}}, {}),
+    ("isolated_aggregate", {"on": {"bad": {"trait:CUSTOM_LICENSED": "required"}}}, {}),
+    ("image_isolation", {"image": {"os_type": "linux"}, "on": {"bad": {"os_type": "windows"}}}, {}),
+    ("flavor_type", {"on": {"bad": {"instance_type": "large"}, "good": {"instance_type": "large,small"}}}, {}),
+    ("instance_count", {"on": {"bad": {"max_instances_per_host": "1"}}, "bad": {"unlisted_servers": 1}}, {}),
+    (
+        "instance_count",
+        {"bad": {"unlisted_servers": 50}},
+        {"nova": {"enabled_filters": "ComputeFilter,NumInstancesFilter"}},
+    ),
+    (
+        "different_host",
+        {"guest": {"scheduler_hints": {"different_host": "x"}}, "others": [server("x", "bad", locked=True)]},
+        {},
+    ),
+    (
+        "same_host",
+        {"guest": {"scheduler_hints": {"same_host": "x"}}, "others": [server("x", "good", project_id="ours")]},
+        {},
+    ),
+    (
+        "cidr_hint",
+        {
+            "guest": {"scheduler_hints": {"build_near_host_ip": "192.0.2.1"}},
+            "good": {"host_ip": "192.0.2.9"},
+            "bad": {"host_ip": "198.51.100.9"},
+        },
+        {},
+    ),
+]
+
+
+@pytest.mark.parametrize(("code", "case", "policy"), CASES, ids=[each[0] for each in CASES])
+def test_a_rule_closes_one_host_and_is_named_when_no_other_is_left(code, case, policy):
+    snapshot = three_hosts(**case)
+    assert (codes(snapshot, policy, "bad"), codes(snapshot, policy, "good")) == ([code], [])
+    draining = {**policy, "goal": "drain", "drain": ["source"]}
+    assert [move.target for move in make_plan(snapshot, read_policy(draining)).moves] == ["good"]
+
+    stuck = make_plan(three_hosts(**{**case, "good": {**case.get("good", {}), "up": False}}), read_policy(draining))
+    (entry,) = stuck.unresolved
+    counts = {each.filter: (each.hosts, each.kind) for each in entry.refusals}
+    kind = "does_not_fit" if code in ("host_too_small", "no_room_resource", "instance_count") else "not_allowed"
+    assert (stuck.moves, entry.server_name) == ((), "vm")
+    assert code == "target_out_of_scope" or counts == {code: (1, kind), "target_down": (1, "not_allowed")}
+
+
+@pytest.mark.parametrize(
+    ("case", "policy"),
+    [
+        ({"specs": {"ssd": "true"}}, {"nova": {"enabled_filters": ["ComputeFilter"]}}),
+        ({"specs": {"hw:cpu_cores": "2", "quota:disk_read_bytes_sec": "9"}}, {}),
+        ({"on": {"good": {"filter_tenant_id": "ours"}}}, {"nova": {"limit_tenants_to_placement_aggregate": False}}),
+        ({"on": {"bad": {"trait:X": "required"}}}, {"nova": {"enable_isolated_aggregate_filtering": False}}),
+        ({"image": {"disk_format": "raw"}}, {}),
+        ({"bad": {"unlisted_servers": 500}}, {}),
+        ({"source": {"zone": "a"}, "guest": {"unpinned": True}}, {"cross_zones": True}),
+        ({"source": {"hypervisor_version": 8}}, {"nova": {"skip_hypervisor_version_check_on_lm": True}}),
+        ({"source": {"cpu_model": "old"}, "bad": {"cpu_model": "new"}}, {}),
+        ({"bad": disk(10, unlisted=99)}, {}),
+    ],
+)
+def test_a_rule_that_does_not_apply_or_is_declared_off_refuses_nothing(case, policy):
+    assert codes(three_hosts(**case), policy, "bad") == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "case"),
+    [
+        ("numa", {"specs": {"hw:numa_nodes": "2"}}),
+        ("numa", {"image": {"hw_cpu_policy": "dedicated"}}),
+        ("huge_pages", {"specs": {"hw:mem_page_size": "1GB"}}),
+        ("pci", {"specs": {"pci_passthrough:alias": "gpu:1"}}),
+        ("vgpu", {"specs": {"resources1:VGPU": "1", "trait1:CUSTOM_A100": "required"}}),
+        ("vtpm", {"image": {"hw_tpm_version": "2.0"}, "good": {"traits": ["COMPUTE_SECURITY_TPM_2_0"]}}),
+        ("sev", {"specs": {"hw:mem_encryption": "True"}}),
+        ("vpmem", {"specs": {"hw:pmem": "4GB"}}),
+        ("accelerator", {"specs": {"accel:device_profile": "fpga"}, "good": {"traits": ["COMPUTE_ACCELERATORS"]}}),
+        ("host_state", {"specs": {"capabilities:free_ram_mb": ">= 1"}}),
+        ("host_state", {"guest": {"scheduler_hints": {"query": "[]"}}}),
+    ],
+)
+def test_a_server_whose_fit_is_hidden_stays_unless_the_policy_opts_in(kind, case):
+    plan = make_plan(three_hosts(**case), read_policy({"drain": "source"}))
+    assert (plan.moves, [each.code for each in plan.left_in_place]) == ((), [kind])
+    assert f"move_unchecked: {kind}" in plan.unresolved[0].reason
+    assert len(make_plan(three_hosts(**case), read_policy({"drain": "source", "move_unchecked": kind})).moves) == 1
+
+
+def test_a_moving_server_is_charged_twice_to_its_shared_pool():
+    pool = {"name": "ceph", "hosts": ["source", "good", "bad"], "inventory": {"total": 39}}
+    snapshot = three_hosts(**NEEDS_DISK, shared_pools=[pool])
+    assert codes(snapshot, {}, "good") == ["no_room_resource"]
+    assert make_plan(snapshot, read_policy({"drain": "source"})).moves == ()
+
+
+@pytest.mark.parametrize(
+    ("value", "passes", "fails"),
+    [
+        ("4", "= 3", "= 5"),
+        ("4", "== 4.0", "== 5"),
+        ("4", "!= 5", "!= 4"),
+        ("4", "<= 4", ">= 10"),
+        ("4", "s>= 10", "s< 10"),
+        ("b", "s== b", "s!= b"),
+        ("b", "s<= b", "s> b"),
+        ("gcc, clang", "<in> gcc", "<in> icc"),
+        ("aes mmx", "<all-in> mmx aes", "<all-in> aes avx"),
+        ("b", "<or> a <or> b", "<or> a <or> c"),
+        ("> 4", "> 4", "> 3"),
+        ("", "", "=="),
+    ],
+)
+def test_the_operators_of_extra_specs(value, passes, fails):
+    assert (satisfies(value, passes), satisfies(value, fails)) == (True, False)
+
+
+def test_version_predicates():
+    assert version_satisfies(6002000, ">=6.2, <7")
+    assert not any(version_satisfies(6002000, each) for each in (">6.2", "==6", "6.2", ">=six", ">=6..2"))

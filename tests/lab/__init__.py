@@ -1,7 +1,8 @@
 """A real OpenStack control plane on loopback, for tests and the demo. See docs/lab.md."""
 
-from .description import Group, Server
+from .description import Aggregate, Group, Pool, Server
+from .hardware import Hardware
 from .lab import Lab
 from .settings import LabError, Settings
 
-__all__ = ["Group", "Lab", "LabError", "Server", "Settings"]
+__all__ = ["Aggregate", "Group", "Hardware", "Lab", "LabError", "Pool", "Server", "Settings"]

@@ -14,6 +14,7 @@ class Admin:
         self.keystone = Client(state, "keystone", token)
         self.nova = Client(state, "nova", token)
         self.placement = Client(state, "placement", token)
+        self.glance = Client(state, "glance", token)
         self._nova_by_project = {"admin": self.nova}
 
     def nova_in(self, project: str) -> Client:

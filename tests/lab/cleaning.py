@@ -2,8 +2,10 @@
 
 import contextlib
 
+from . import providers
 from .admin import TASK_STATE, Admin
 from .settings import LabError
+from .startup import IMAGE_ID
 from .waiting import wait_for
 
 
@@ -14,6 +16,10 @@ def reset(admin: Admin) -> None:
     _delete_groups(admin)
     _delete_aggregates(admin)
     _delete_leaked_allocations(admin)
+    _delete_pools(admin)
+    providers.refit(admin, {})  # only now: Placement keeps a class that is in use
+    _delete_custom_names(admin)
+    _delete_flavors_and_images(admin)
 
 
 def _restore_hosts(admin: Admin) -> None:
@@ -62,3 +68,26 @@ def _delete_leaked_allocations(admin: Admin) -> None:
         for consumer in admin.placement.get(f"/resource_providers/{provider['uuid']}/allocations")["allocations"]:
             with contextlib.suppress(LabError):  # Nova frees a deleted server's allocation a moment after it vanishes
                 admin.placement.delete(f"/allocations/{consumer}")
+
+
+def _delete_pools(admin: Admin) -> None:
+    for pool in admin.placement.get("/resource_providers", required=providers.SHARING_TRAIT)["resource_providers"]:
+        admin.placement.delete(f"/resource_providers/{pool['uuid']}")
+
+
+def _delete_custom_names(admin: Admin) -> None:
+    traits = admin.placement.get("/traits", name="startswith:CUSTOM_", associated="false")["traits"]
+    for trait in traits:
+        admin.placement.delete(f"/traits/{trait}")
+    for name in (each["name"] for each in admin.placement.get("/resource_classes")["resource_classes"]):
+        if name.startswith("CUSTOM_"):
+            with contextlib.suppress(LabError):  # in an inventory that a test wrote to Placement itself
+                admin.placement.delete(f"/resource_classes/{name}")
+
+
+def _delete_flavors_and_images(admin: Admin) -> None:
+    for flavor in admin.nova.list_all("/flavors", "flavors"):
+        admin.nova.delete(f"/flavors/{flavor['id']}")
+    for image in admin.glance.get("/v2/images", limit=1000)["images"]:
+        if image["id"] != IMAGE_ID:
+            admin.glance.delete(f"/v2/images/{image['id']}")

@@ -1,5 +1,6 @@
 """The lab's own JSON client. It shares no code with the collection, so it can judge it."""
 
+import copy
 from typing import Any
 
 import requests
@@ -20,6 +21,11 @@ class Client:
         if service in MICROVERSIONS:
             self._headers["OpenStack-API-Version"] = MICROVERSIONS[service]
 
+    def at(self, microversion: str) -> "Client":
+        other = copy.copy(self)
+        other._headers = {**self._headers, "OpenStack-API-Version": microversion}
+        return other
+
     def get(self, path: str, **params: object) -> Json:
         return self._json("GET", path, params=params)
 
@@ -34,6 +40,10 @@ class Client:
 
     def delete(self, path: str) -> None:
         self._json("DELETE", path)
+
+    def attempt(self, path: str, body: Json) -> requests.Response:
+        """A POST whose refusal is an answer, not an error."""
+        return _exchange("POST", self._url + path, json=body, headers=self._headers)
 
     def upload(self, path: str, data: bytes) -> None:
         _send("PUT", self._url + path, data=data, headers={**self._headers, "Content-Type": "application/octet-stream"})
@@ -62,12 +72,16 @@ def log_in(state: State, project: str = "admin") -> str:
 
 
 def _send(method: str, url: str, **arguments: Any) -> requests.Response:
-    with requests.Session() as session:
-        session.trust_env = False  # no proxy for loopback
-        try:
-            response = session.request(method, url, timeout=TIMEOUT_SECONDS, **arguments)
-        except requests.RequestException as error:
-            raise LabError(f"{method} {url} got no answer: {error}") from error
+    response = _exchange(method, url, **arguments)
     if not response.ok:
         raise LabError(f"{method} {url} gave {response.status_code}: {response.text}")
     return response
+
+
+def _exchange(method: str, url: str, **arguments: Any) -> requests.Response:
+    with requests.Session() as session:
+        session.trust_env = False  # no proxy for loopback
+        try:
+            return session.request(method, url, timeout=TIMEOUT_SECONDS, **arguments)
+        except requests.RequestException as error:
+            raise LabError(f"{method} {url} got no answer: {error}") from error

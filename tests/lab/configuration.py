@@ -9,6 +9,30 @@ from .settings import CLOUD_NAME, REGION, LabError, Settings, State
 
 Sections = dict[str, dict[str, object]]
 
+# These refuse nothing until an aggregate, a flavor, an image or a hint gives them cause.
+FILTERS = (
+    "ComputeFilter",
+    "ComputeCapabilitiesFilter",
+    "ImagePropertiesFilter",
+    "ServerGroupAntiAffinityFilter",
+    "ServerGroupAffinityFilter",
+    "AggregateInstanceExtraSpecsFilter",
+    "AggregateMultiTenancyIsolation",
+    "AggregateImagePropertiesIsolation",
+    "AggregateTypeAffinityFilter",
+    "AggregateNumInstancesFilter",
+    "SameHostFilter",
+    "DifferentHostFilter",
+    "SimpleCIDRAffinityFilter",
+)
+PREFILTERS = (
+    "limit_tenants_to_placement_aggregate",
+    "enable_isolated_aggregate_filtering",
+    "query_placement_for_image_type_support",
+    "image_metadata_prefilter",
+)
+MAX_INSTANCES_PER_HOST = 1000
+
 
 def check_overrides(settings: Settings) -> None:
     for name in settings.nova_conf:
@@ -69,6 +93,7 @@ def _glance(state: State) -> Sections:
         "DEFAULT": {"enabled_backends": "images:file", "enabled_import_methods": "[]"},
         "database": _database(state, "glance"),
         "glance_store": {"default_backend": "images"},
+        "image_format": {"require_image_format_match": False},  # every image is a kilobyte of zeros
         "keystone_authtoken": _token_check(state),
         "paste_deploy": {"flavor": "keystone", "config_file": virtualenv.FOLDER / "etc/glance/glance-api-paste.ini"},
         **{
@@ -94,13 +119,17 @@ def _nova(state: State) -> Sections:
         "api": {"max_limit": 5, "response_validation": "ignore"},
         "api_database": _database(state, "nova_api"),
         "database": _database(state, "cell1"),
+        "filter_scheduler": {"enabled_filters": ",".join(FILTERS), "max_instances_per_host": MAX_INSTANCES_PER_HOST},
         "glance": {"endpoint_override": state.url("glance")},
         "keystone_authtoken": _token_check(state),
         "neutron": _login(state, endpoint_override=state.url("neutron")),
         "oslo_concurrency": {"lock_path": state.folder},
         "placement": _login(state, endpoint_override=state.url("placement")),
         "quota": {"driver": "nova.quota.NoopQuotaDriver"},
+        "scheduler": dict.fromkeys(PREFILTERS, True),
         "vnc": {"enabled": False},
+        # The fallback offers shared CPUs to a pinned guest, and relies on NUMATopologyFilter to refuse them.
+        "workarounds": {"disable_fallback_pcpu_query": True},
     }
     for name, value in state.settings.nova_conf.items():
         section, _, option = name.partition(".")

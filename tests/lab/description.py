@@ -1,6 +1,7 @@
 """The words in which a test describes the cloud it wants."""
 
-from collections.abc import Mapping
+import zlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -34,6 +35,39 @@ class Server:
     zone: str | None = None  # booted with this zone, and so pinned to it
     migration_seconds: float | None = None
     migration_fails: FailureStage | None = None
+    disk_gb: int = 10
+    ephemeral_gb: int = 0
+    swap_mb: int = 0
+    extra_specs: Mapping[str, str] = field(default_factory=dict)
+    image: Mapping[str, str] = field(default_factory=dict)  # Glance's properties, and disk_format
+    hints: Mapping[str, str | Sequence[str]] = field(default_factory=dict)  # a list names servers that boot earlier
+    forced: bool = False  # booted past the scheduler's filters, though not past Placement
+
+    @property
+    def flavor_name(self) -> str:
+        rest = (self.disk_gb, self.ephemeral_gb, self.swap_mb, sorted(self.extra_specs.items()))
+        suffix = "" if rest == (Server.disk_gb, 0, 0, []) else f"-{zlib.crc32(repr(rest).encode()):08x}"
+        return f"c{self.vcpus}-m{self.memory_mb}{suffix}"
+
+
+@dataclass(frozen=True)
+class Aggregate:
+    name: str
+    hosts: Sequence[str]
+    metadata: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Pool:
+    """A provider that shares its disk with hosts, and takes over the disks of the servers on them."""
+
+    name: str
+    hosts: Sequence[str]
+    disk_gb: int
+
+
+def failure_text(stage: FailureStage) -> str:
+    return f"the lab was told to fail at '{stage}'"
 
 
 def migration_metadata(seconds: float | None, fails: FailureStage | None) -> dict[str, str]:

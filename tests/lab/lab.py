@@ -6,10 +6,11 @@ import copy
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from . import cleaning, processes, seeding, startup
+from . import cleaning, processes, providers, seeding, startup
 from .admin import HOST, Admin
 from .client import Json
-from .description import FAIL_KEY, SECONDS_KEY, FailureStage, Group, Server, migration_metadata
+from .description import FAIL_KEY, SECONDS_KEY, Aggregate, FailureStage, Group, Pool, Server, migration_metadata
+from .hardware import Hardware
 from .settings import CLOUD_NAME, LabError, Settings, State
 from .waiting import wait_for
 
@@ -60,17 +61,34 @@ class Lab:
         *,
         groups: Sequence[Group] = (),
         zones: Mapping[str, Sequence[str]] | None = None,
+        aggregates: Sequence[Aggregate] = (),
+        pools: Sequence[Pool] = (),
+        leaks: Mapping[str, Mapping[str, int]] | None = None,
         disabled: Sequence[str] = (),
         down: Sequence[str] = (),
     ) -> dict[str, str]:
         """Add to the cloud, and return each new server's id by its name."""
-        seeding.create_zones(self._admin, zones or {})
+        for zone, hosts in (zones or {}).items():
+            seeding.create_aggregate(self._admin, zone, hosts, {"availability_zone": zone})
+        for aggregate in aggregates:
+            seeding.create_aggregate(self._admin, aggregate.name, aggregate.hosts, aggregate.metadata)
         ids = seeding.create_servers(self._admin, servers, groups)
+        for pool in pools:
+            providers.share_disk(self._admin, pool)
+        for host, resources in (leaks or {}).items():
+            providers.leak(self._admin, host, resources)
         for host in disabled:
             self._admin.update_service(host, status="disabled")
         for host in down:
             self._admin.update_service(host, forced_down=True)
         return ids
+
+    def refit(self, hardware: Mapping[str, Hardware]) -> None:
+        """Give these hosts other hardware, and the rest the usual. It may be too small for their servers."""
+        providers.refit(self._admin, hardware)
+
+    def project_id(self, name: str) -> str:
+        return self._admin.identity_id("project", name, domain_id="default")
 
     def reset(self) -> None:
         cleaning.reset(self._admin)

@@ -6,7 +6,7 @@ from .admin import HOST, TASK_STATE, Admin
 from .client import Json
 from .description import Group, Server, migration_metadata
 from .settings import LabError
-from .startup import IMAGE_ID
+from .startup import IMAGE_ID, upload_image
 from .waiting import wait_for
 
 ACTION_FOR_STATUS: dict[str, Json] = {
@@ -18,11 +18,15 @@ ACTION_FOR_STATUS: dict[str, Json] = {
 }
 
 
-def create_zones(admin: Admin, zones: Mapping[str, Sequence[str]]) -> None:
-    for zone, hosts in zones.items():
-        aggregate = admin.nova.post("/os-aggregates", {"aggregate": {"name": zone, "availability_zone": zone}})
-        for host in hosts:
-            admin.nova.post(f"/os-aggregates/{aggregate['aggregate']['id']}/action", {"add_host": {"host": host}})
+def create_aggregate(admin: Admin, name: str, hosts: Sequence[str], metadata: Mapping[str, str]) -> str:
+    """Return its uuid."""
+    aggregate = admin.nova.post("/os-aggregates", {"aggregate": {"name": name}})["aggregate"]
+    action = f"/os-aggregates/{aggregate['id']}/action"
+    if metadata:
+        admin.nova.post(action, {"set_metadata": {"metadata": metadata}})
+    for host in hosts:
+        admin.nova.post(action, {"add_host": {"host": host}})
+    return str(aggregate["uuid"])
 
 
 def create_servers(admin: Admin, servers: Sequence[Server], groups: Sequence[Group]) -> dict[str, str]:
@@ -30,14 +34,16 @@ def create_servers(admin: Admin, servers: Sequence[Server], groups: Sequence[Gro
     _check(servers, groups)
     group_ids = {group.name: _create_group(admin, group) for group in groups}
     _create_flavors(admin, servers)
-    ids = []
+    ids: list[str] = []
+    id_by_name: dict[str, str] = {}  # names may repeat
     for server in servers:
-        ids.append(_boot(admin, server, group_ids))
+        ids.append(_boot(admin, server, group_ids, id_by_name))
+        id_by_name[server.name] = ids[-1]
         if server.group:  # the scheduler must see where each member landed before it places the next
             _await_status(admin, server, ids[-1], "ACTIVE")
     for server, server_id in zip(servers, ids, strict=True):
         _finish(admin, server, server_id)
-    return {server.name: server_id for server, server_id in zip(servers, ids, strict=True)}
+    return id_by_name
 
 
 def _check(servers: Sequence[Server], groups: Sequence[Group]) -> None:
@@ -55,38 +61,43 @@ def _create_group(admin: Admin, group: Group) -> str:
     return str(admin.nova_in(group.project).post("/os-server-groups", {"server_group": body})["server_group"]["id"])
 
 
-def _flavor_id(server: Server) -> str:
-    return f"c{server.vcpus}-m{server.memory_mb}"
-
-
 def _create_flavors(admin: Admin, servers: Sequence[Server]) -> None:
     existing = {flavor["id"] for flavor in admin.nova.list_all("/flavors", "flavors")}
-    for name, server in {_flavor_id(server): server for server in servers}.items():
+    for name, server in {server.flavor_name: server for server in servers}.items():
         if name not in existing:
-            flavor = {"id": name, "name": name, "vcpus": server.vcpus, "ram": server.memory_mb, "disk": 10}
+            disks = {"disk": server.disk_gb, "OS-FLV-EXT-DATA:ephemeral": server.ephemeral_gb, "swap": server.swap_mb}
+            flavor = {"id": name, "name": name, "vcpus": server.vcpus, "ram": server.memory_mb, **disks}
             admin.nova.post("/flavors", {"flavor": flavor})
+            if server.extra_specs:
+                admin.nova.post(f"/flavors/{name}/os-extra_specs", {"extra_specs": server.extra_specs})
 
 
-def _boot(admin: Admin, server: Server, group_ids: Mapping[str, str]) -> str:
+def _boot(admin: Admin, server: Server, group_ids: Mapping[str, str], server_ids: Mapping[str, str]) -> str:
     body: Json = {
-        "server": {
-            "name": server.name,
-            "host": server.host,
-            "flavorRef": _flavor_id(server),
-            "imageRef": IMAGE_ID,
-            "networks": "none",
-            "metadata": {**server.metadata, **migration_metadata(server.migration_seconds, server.migration_fails)},
-        }
+        "name": server.name,
+        "flavorRef": server.flavor_name,
+        "imageRef": upload_image(admin.glance, **server.image) if server.image else IMAGE_ID,
+        "networks": "none",
+        "metadata": {**server.metadata, **migration_metadata(server.migration_seconds, server.migration_fails)},
     }
-    if server.zone:
-        body["server"]["availability_zone"] = server.zone
+    if server.forced:
+        body["availability_zone"] = f"{server.zone or ''}:{server.host}"
+    else:
+        body |= {"host": server.host} | ({"availability_zone": server.zone} if server.zone else {})
+    hints = {
+        key: value if isinstance(value, str) else [server_ids[name] for name in value]
+        for key, value in server.hints.items()
+    }
     if server.group:
-        body["os:scheduler_hints"] = {"group": group_ids[server.group]}
-    return str(admin.nova_in(server.project).post("/servers", body)["server"]["id"])
+        hints["group"] = group_ids[server.group]
+    request = {"server": body, "os:scheduler_hints": hints}
+    return str(admin.nova_in(server.project).post("/servers", request)["server"]["id"])
 
 
 def _finish(admin: Admin, server: Server, server_id: str) -> None:
     _await_status(admin, server, server_id, "ACTIVE")
+    if server.forced and not server.zone:  # Nova pins a forced server to its host's zone
+        admin.nova.at("compute 2.104").put(f"/servers/{server_id}", {"server": {"pinned_availability_zone": None}})
     if server.status != "ACTIVE":
         admin.nova.post(f"/servers/{server_id}/action", ACTION_FOR_STATUS[server.status])
         _await_status(admin, server, server_id, server.status)

@@ -20,7 +20,7 @@ def start(folder: Path, settings: Settings) -> State:
     try:
         state = _launch(folder, settings)
         _fill_catalog(state)
-        _upload_image(state)
+        upload_image(Client(state, "glance", log_in(state)), id=IMAGE_ID)
         _check_hosts(state)
     except BaseException as error:
         processes.stop(folder)
@@ -66,11 +66,11 @@ def _fill_catalog(state: State) -> None:
             keystone.post("/endpoints", {"endpoint": {**endpoint, "region_id": REGION}})
 
 
-def _upload_image(state: State) -> None:
-    glance = Client(state, "glance", log_in(state))
-    image = {"id": IMAGE_ID, "name": "lab", "disk_format": "raw", "container_format": "bare", "visibility": "public"}
-    glance.post("/v2/images", image)
-    glance.upload(f"/v2/images/{IMAGE_ID}/file", bytes(1024))
+def upload_image(glance: Client, **properties: str) -> str:
+    defaults = {"name": "lab", "disk_format": "raw", "container_format": "bare", "visibility": "public"}
+    image_id = str(glance.post("/v2/images", defaults | properties)["id"])
+    glance.upload(f"/v2/images/{image_id}/file", bytes(1024))
+    return image_id
 
 
 def _check_hosts(state: State) -> None:

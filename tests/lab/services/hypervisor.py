@@ -1,8 +1,9 @@
 """The stand-in hypervisor. It runs no guest, and a server's metadata decides how its live migrations go."""
 
 import functools
+import json
 import queue
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import futurist
@@ -10,12 +11,19 @@ from nova import exception, thread_pool_factory
 from nova.conf import CONF
 from nova.virt import fake
 
-from ..description import FAIL_KEY, SECONDS_KEY, FailureStage
+from ..description import FAIL_KEY, SECONDS_KEY, FailureStage, failure_text
+from ..hardware import Hardware
 from ..settings import Settings
 
 
 class StandInHypervisor(fake.FakeDriver):
     default_seconds = 0.0
+    hardware = Hardware()
+    _reported_traits: Sequence[str] = ()
+
+    @property
+    def capabilities(self) -> dict[str, bool]:
+        return {**fake.FakeDriver.capabilities, "supports_image_type_qcow2": self.hardware.qcow2}
 
     def init_host(self, host: str) -> None:
         super().init_host(host)
@@ -23,14 +31,51 @@ class StandInHypervisor(fake.FakeDriver):
         self._interruptions: dict[str, queue.SimpleQueue[str]] = {}
 
     def get_host_ip_addr(self) -> str:
-        return "127.0.0.1"
+        return self.hardware.host_ip
+
+    def get_available_resource(self, nodename: str) -> dict[str, Any]:
+        usual, hardware = super().get_available_resource(nodename), self.hardware
+        kinds = ("qemu", "kvm") if hardware.hypervisor_type == "QEMU" else ("fake",)
+        return {
+            **usual,
+            "cpu_info": json.dumps({**json.loads(usual["cpu_info"]), "features": hardware.cpu_features}),
+            "hypervisor_type": hardware.hypervisor_type,
+            "hypervisor_version": hardware.hypervisor_version,
+            "supported_instances": [("x86_64", kind, "hvm") for kind in kinds],
+        }
+
+    @staticmethod
+    def _get_allocation_ratios(inventory: Any) -> dict[str, float]:
+        """Nova keeps whichever ratios Placement has, so those of the last hardware would outlive it."""
+        usual = {"VCPU": "cpu", "MEMORY_MB": "ram", "DISK_GB": "disk"}
+        return {
+            name: CONF[f"{kind}_allocation_ratio"] or CONF[f"initial_{kind}_allocation_ratio"]
+            for name, kind in usual.items()
+        }
+
+    def update_provider_tree(self, provider_tree: Any, nodename: str, allocations: Any = None) -> None:
+        super().update_provider_tree(provider_tree, nodename, allocations)
+        inventory = provider_tree.data(nodename).inventory
+        for name, changes in self.hardware.inventories.items():
+            usual = inventory.pop(name, {})
+            if changes is not None:
+                inventory[name] = {**usual, "max_unit": changes.get("total", usual.get("total")), **changes}
+        provider_tree.update_inventory(nodename, inventory)
+        provider_tree.remove_traits(nodename, *self._reported_traits)
+        provider_tree.add_traits(nodename, *self.hardware.traits)
+        self._reported_traits = self.hardware.traits
 
     def get_host_uptime(self) -> str:
         return " 00:00:00 up 1 day,  0 users,  load average: 0.00, 0.00, 0.00"
 
-    def check_can_live_migrate_destination(self, context: Any, instance: Any, *args: Any, **kwargs: Any) -> Any:
+    def check_can_live_migrate_destination(
+        self, context: Any, instance: Any, source: Any, *args: Any, **kwargs: Any
+    ) -> Any:
+        # As libvirt does for a guest with no named model, which uses every feature of its host.
+        if missing := set(json.loads(source["cpu_info"])["features"]) - set(self.hardware.cpu_features):
+            raise exception.InvalidCPUInfo(reason=f"the target's CPU lacks {', '.join(sorted(missing))}")
         _fail_at("check", instance, exception.MigrationPreCheckError)
-        return super().check_can_live_migrate_destination(context, instance, *args, **kwargs)
+        return super().check_can_live_migrate_destination(context, instance, source, *args, **kwargs)
 
     def pre_live_migration(self, context: Any, instance: Any, *args: Any, **kwargs: Any) -> Any:
         _fail_at("prepare", instance)
@@ -86,7 +131,7 @@ def install(settings: Settings) -> None:
 
 def _fail_at(stage: FailureStage, instance: Any, error: Any = exception.MigrationError) -> None:
     if instance.metadata.get(FAIL_KEY) == stage:
-        raise error(reason=f"the lab was told to fail at '{stage}'")
+        raise error(reason=failure_text(stage))
 
 
 def _give_each_host_a_migration_pool() -> None:

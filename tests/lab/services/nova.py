@@ -36,12 +36,15 @@ def _start_services(state: State) -> Any:
 
     api = init_application("osapi_compute", "nova-api")
 
-    from . import hypervisor
+    from . import hypervisor, refitting
 
     hypervisor.install(state.settings)
     Service.create(binary="nova-conductor").start()
     Service.create(binary="nova-scheduler").start()
+    managers = {}
     for host in state.settings.host_names:
-        Service.create(binary="nova-compute", host=host, topic_alt="compute-alt").start()
+        compute = Service.create(binary="nova-compute", host=host, topic_alt="compute-alt")
+        compute.start()
+        managers[host] = compute.manager
     discover_hosts(get_admin_context())
-    return api
+    return refitting.serve_beside(api, managers)

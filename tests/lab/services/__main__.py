@@ -1,5 +1,6 @@
 """Run one service in the foreground. Arguments: SERVICE STATE_FOLDER LISTENING_DESCRIPTOR."""
 
+import gc
 import importlib
 import os
 import sys
@@ -18,6 +19,7 @@ def main() -> None:
     os.environ[f"OS_{service.upper()}_CONFIG_DIR"] = folder
     refuse_other_addresses()
     application = importlib.import_module(f"{__package__}.{service}").build(state)
+    gc.freeze()  # or each full collection would walk all that the service imported
     make_server("127.0.0.1", 0, application, threaded=True, fd=int(descriptor)).serve_forever()
 
 

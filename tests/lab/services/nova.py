@@ -38,6 +38,7 @@ def _start_services(state: State) -> Any:
 
     from . import hypervisor, refitting
 
+    _reuse_validators()
     hypervisor.install(state.settings)
     Service.create(binary="nova-conductor").start()
     Service.create(binary="nova-scheduler").start()
@@ -48,3 +49,19 @@ def _start_services(state: State) -> Any:
         managers[host] = compute.manager
     discover_hosts(get_admin_context())
     return refitting.serve_beside(api, managers)
+
+
+def _reuse_validators() -> None:
+    """Nova builds a class to validate each request, and building one gets slower with each that came before."""
+    from nova.api.validation import validators
+
+    build_validator = validators._SchemaValidator
+    built: dict[object, Any] = {}  # each holds its schema, whose id therefore stays its own
+
+    def validator(schema: Any, *options: bool) -> Any:
+        key = id(schema), options
+        if key not in built:
+            built[key] = build_validator(schema, *options)
+        return built[key]
+
+    validators._SchemaValidator = validator

@@ -9,11 +9,13 @@ module: placement_facts
 short_description: Take a snapshot of where an OpenStack cloud's servers run
 version_added: 0.1.0
 description:
-  - Reads hosts, zones, and the servers and server groups of all projects from Nova, and capacity and usage from
-    Placement. Never changes the cloud.
-  - Fails if the credentials cannot see the whole cloud.
+  - Reads hosts, zones, aggregates, and the servers and server groups of all projects from Nova, and capacity, usage
+    and traits from Placement. Adds image properties from Glance and project names from Keystone, where it can. Never
+    changes the cloud.
+  - Fails if the credentials cannot see the whole cloud or the extra specs of flavors, or if a cell is down.
   - Servers on no host (shelved, or failed to build) are left out. So are, with a warning, Ironic nodes and hosts
-    with no VCPU inventory, and the servers on them.
+    with no CPU or memory inventory, and the servers on them.
+  - Servers that change meanwhile are read again. One that changes too late for that is marked busy.
 author:
   - The Evenkeel maintainers
 requirements:
@@ -83,6 +85,10 @@ ansible_facts:
         cloud:
           description: The cloud's C(name) and C(region), and an C(id) that is the same for every user and interface.
           type: dict
+        compute_api_version:
+          description: The microversion at which servers were read.
+          type: str
+          sample: "2.100"
         hosts:
           description:
             - The compute hosts, named by their service host.
@@ -96,7 +102,8 @@ ansible_facts:
                reserved_vcpus: 0, reserved_memory_mb: 512, unlisted_vcpus: 0, unlisted_memory_mb: 0, zone: nova,
                enabled: true, up: true, hypervisor_hostname: cmp01.example.org, provider_id: 0b6d3f1e}
         servers:
-          description: The servers of all projects.
+          description: The servers of all projects. C(vcpus), C(memory_mb) and C(resources) are what each asks of
+            Placement.
           type: list
           elements: dict
           returned: without O(dest)
@@ -110,6 +117,40 @@ ansible_facts:
           returned: without O(dest)
           sample:
             - {id: 9d2e41b7, name: web, policy: anti-affinity, members: [6f1c0d6e], max_server_per_host: 1}
+        aggregates:
+          description: The host aggregates, with their C(hosts) and C(metadata).
+          type: list
+          elements: dict
+          returned: without O(dest)
+        flavors:
+          description: The distinct flavors of the servers, with their C(extra_specs).
+          type: list
+          elements: dict
+          returned: without O(dest)
+        images:
+          description: The distinct sets of image C(properties) that scheduling can consult.
+          type: list
+          elements: dict
+          returned: without O(dest)
+        cpu_models:
+          description: The distinct CPU models of the hosts.
+          type: list
+          elements: dict
+          returned: without O(dest)
+        shared_pools:
+          description: Sharing providers, such as shared storage, and the C(hosts) that rely on them.
+          type: list
+          elements: dict
+          returned: without O(dest)
+        project_names:
+          description: The names of the projects that have servers, by id.
+          type: dict
+          returned: without O(dest)
+        left_out:
+          description: The C(hosts) that cannot be planned for, with the C(reason) and a count of their C(servers).
+          type: list
+          elements: dict
+          returned: without O(dest)
         file:
           description: The file that holds the snapshot.
           type: str

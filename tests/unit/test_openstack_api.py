@@ -1,6 +1,7 @@
 """Retries, versions and paging, on answers that a healthy cloud does not give."""
 
 import json
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from threading import Thread
 
@@ -17,7 +18,7 @@ DROP = None
 
 @pytest.fixture
 def script():
-    """The (status, body) answers still to be given."""
+    """The (status, body) or (status, body, headers) answers still to be given."""
     return []
 
 
@@ -27,7 +28,9 @@ def api(script, monkeypatch):
         def answer(self):
             self.rfile.read(int(self.headers.get("Content-Length", 0)))
             if (reply := script.pop(0)) is not DROP:
-                self.send_response(reply[0])
+                self.send_response_only(reply[0])
+                for name, value in (reply[2] if len(reply) > 2 else {}).items():
+                    self.send_header(name, value)
                 self.end_headers()
                 self.wfile.write(json.dumps(reply[1]).encode())
 
@@ -44,6 +47,31 @@ def api(script, monkeypatch):
 def test_a_read_outlasts_passing_failures(api, script):
     script += [(503, ""), DROP, (429, ""), (200, {"servers": []})]
     assert api.get("/servers") == {"servers": []}
+
+
+def test_a_reply_that_is_cut_short_is_read_again(api, script):
+    script += [(200, {}, {"Content-Length": "99"}), (200, {"servers": []})]
+    assert api.get("/servers") == {"servers": []}
+
+
+def test_retry_after_is_heeded_in_both_its_forms(api, script):
+    dated = {"Date": "Sun, 01 Mar 2020 02:00:00 GMT", "Retry-After": "Sun, 01 Mar 2020 02:00:09 GMT"}
+    script += [(429, "", {"Retry-After": "7"}), (503, "", dated), (429, "", {"Retry-After": "soon"}), (200, {})]
+    pauses = []
+    replace(api, transport=replace(api.transport, sleep=pauses.append)).get("/servers")
+    assert pauses == [7, 9, 2]
+
+
+def test_a_long_retry_after_is_an_error(api, script):
+    script += [(429, "", {"Retry-After": "3600"})]
+    with pytest.raises(ApiError, match="asks to wait 3600 s"):
+        api.get("/servers")
+
+
+def test_a_cloud_that_does_not_tell_the_time_is_an_error(api, script):
+    script += [(200, {})]
+    with pytest.raises(ApiError, match="no Date header"):
+        api.now()
 
 
 def test_a_read_gives_up(api, script):

@@ -44,6 +44,8 @@ def _gather(cloud: Cloud, warn: Warn) -> Snapshot:
     images = Images(cloud.find_glance)
     listing = ServerList(compute, version, images)
     usage = settle(listing, providers, root_of)
+    if listing.has_changed:
+        hosts.recount_servers(compute, nodes)
     # After the servers, so that each of them is in its group, and a cell that failed meanwhile is noticed.
     groups, aggregates, services = _read_groups(compute), _read_aggregates(compute), cells.read_services(compute)
 

@@ -32,6 +32,14 @@ def read_nodes(compute: Api) -> dict[str, list[Json]]:
     return dict(nodes)
 
 
+def recount_servers(compute: Api, nodes: Mapping[str, list[Json]]) -> None:
+    """Bring the hypervisors' own counts up to date, as they are compared with the list of servers."""
+    counts = {node["id"]: node["running_vms"] for each in read_nodes(compute).values() for node in each}
+    for each in nodes.values():
+        for node in each:
+            node["running_vms"] = counts.get(node["id"], node["running_vms"])
+
+
 def sole_nodes(nodes: Mapping[str, list[Json]]) -> dict[str, str]:
     """The provider id of each host that is one ordinary hypervisor."""
     return {name: each[0]["id"] for name, each in nodes.items() if len(each) == 1 and not _is_ironic(each)}

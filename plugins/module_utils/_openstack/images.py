@@ -97,4 +97,7 @@ class Images:
             if error.status not in (403, 404):
                 self.failure = str(error)
             return None
+        if "disk_format" not in record:  # such as a list of versions, which must not pass for a plain image
+            self.failure = f"{self._glance.url} did not answer with an image. Check the image API's endpoint."
+            return None
         return consulted(record)

@@ -59,7 +59,7 @@ class ServerList:
         self._compute, self._version, self._images = compute, version, images
         self._flavors: dict[str, EmbeddedFlavor] = {}
         self._builds: dict[tuple[str, str], tuple[Image | None, dict[str, Any]]] = {}
-        self.read_at = compute.now()
+        self.read_at, self.has_changed = compute.now(), False
         self.by_id = {key: listed for key, listed in self._read({}).items() if listed}
 
     def refresh(self) -> dict[str, Listed | None]:
@@ -71,6 +71,7 @@ class ServerList:
                 before[key] = self.by_id.pop(key, None)
                 if listed:
                     self.by_id[key] = listed
+        self.has_changed |= bool(before)
         return before
 
     def _read(self, filters: Mapping[str, str]) -> dict[str, Listed | None]:

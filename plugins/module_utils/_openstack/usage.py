@@ -59,8 +59,9 @@ def _measure(
 
     for root in odd:
         held, used, here = known[root][1], providers.used(root), set(residents[root])
+        local_disk = "DISK_GB" in used and not any(root in pool.roots for pool in providers.pools)
         for key in here:
-            usage.servers[key] = corrected(listed[key], held.get(key, {}), local_disk="DISK_GB" in used)
+            usage.servers[key] = corrected(listed[key], held.get(key, {}), local_disk=local_disk)
         usage.unlisted[root] = used - _total(usage.servers[key] for key in here)
         usage.arriving[root] = len((held.keys() & listed.keys()) - here)
         usage.strangers[root] = sorted(held.keys() - listed.keys())

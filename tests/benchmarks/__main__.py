@@ -12,8 +12,9 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.searching
 from . import tables
 from .cases import GENERATED_CASES, Case, GeneratedCase
 from .contenders import AT_EQUAL_TIME, LABELS, SLOW
+from .gathering import gathering
 from .measuring import Run, Start, measure, survey
-from .options import SCALING, parse_options
+from .options import GATHERING, SCALING, parse_options
 from .trial import Settings
 
 SCALING_HOSTS = (120, 1_200)
@@ -25,12 +26,16 @@ def main() -> None:
     settings = Settings(
         workers=options.workers, restart_iterations=options.restart_iterations, cp_sat_seconds=options.cp_sat_seconds
     )
-    generated = [replace(GENERATED_CASES[name], seed=options.cloud_seed) for name in options.cases if name != SCALING]
+    generated = [
+        replace(GENERATED_CASES[name], seed=options.cloud_seed) for name in options.cases if name in GENERATED_CASES
+    ]
     cases: list[Case] = [*generated, *options.snapshots]
     # Every case is read first, so that a mistyped path does not fail minutes into the run.
     sections = [comparison(case, survey(case), options, settings) for case in cases]
     if SCALING in options.cases:
         sections.append(scaling(options, settings))
+    if GATHERING in options.cases:
+        sections.append(gathering())
     for line in chain([tables.machine()], *sections):
         print(line, flush=True)
 

@@ -31,14 +31,14 @@ class Run(NamedTuple):
 
 
 def survey(case: Case) -> Start:
-    return _in_own_process(_survey, case)
+    return in_own_process(_survey, case)
 
 
 def measure(case: Case, contender: str, settings: Settings) -> Run:
-    return _in_own_process(_measure, case, contender, settings)
+    return in_own_process(_measure, case, contender, settings)
 
 
-def _in_own_process(function: Callable[..., Result], *arguments: object) -> Result:
+def in_own_process(function: Callable[..., Result], *arguments: object) -> Result:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
 
@@ -51,17 +51,21 @@ def _survey(case: Case) -> Start:
 def _measure(case: Case, name: str, settings: Settings) -> Run:
     contender = load_contender(name)
     snapshot, policy = case.load()
-    started = _cpu_seconds()
+    started = cpu_seconds()
     answer = contender(snapshot, policy, settings)
-    cpu_seconds = _cpu_seconds() - started
+    spent = cpu_seconds() - started
     # The system reports only the largest child, so each worker is taken to be as large.
     own, child = (usage.ru_maxrss / _RSS_UNITS_IN_A_MB for usage in _usages())
-    return Run(judge(snapshot, policy, answer.moves), cpu_seconds, own + settings.workers * child, answer.note)
+    return Run(judge(snapshot, policy, answer.moves), spent, own + settings.workers * child, answer.note)
 
 
 def _usages() -> list[resource.struct_rusage]:
     return [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
 
 
-def _cpu_seconds() -> float:
+def cpu_seconds() -> float:
     return sum(usage.ru_utime + usage.ru_stime for usage in _usages())
+
+
+def peak_mb() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / _RSS_UNITS_IN_A_MB

@@ -49,7 +49,6 @@ class Targets:
             for server in block:
                 for each, need in applicable(self._facts, server, self._facts.hosts[server.host]):
                     row &= self._mask(each, need)
-                row &= self._pools_have_room(server)
             self._kinds[key] = self._rows.setdefault(row.tobytes(), len(self._rows))
         return self._kinds[key]
 
@@ -74,8 +73,3 @@ class Targets:
         if (rule.code, need) not in self._masks:
             self._masks[rule.code, need] = np.array([not rule.refuses(self._facts, need, h) for h in self._hosts])
         return self._masks[rule.code, need]
-
-    def _pools_have_room(self, server: Server) -> bool:
-        """A server stays within its pool, whose use so never changes, but is charged twice there while it moves."""
-        shared = [each for each in server.resources.items() if (server.host, each[0]) in self._facts.pool_of]
-        return all(not amount or amount <= (self._cloud.free(server.host, r) or 0) for r, amount in shared)

@@ -50,9 +50,12 @@ def _pool_name(facts: Facts, host: Host, resource: str) -> str | None:
 
 
 def _other_pool(facts: Facts, pools: tuple[tuple[str, str | None], ...], host: Host) -> str | None:
-    for resource, name in pools:
-        if _pool_name(facts, host, resource) != name:
-            return f"takes {resource} from other storage than the source does"
+    for resource, at_source in pools:
+        # For a named host Nova asks Placement with in_tree, which leaves sharing providers out.
+        if name := _pool_name(facts, host, resource):
+            return f"takes {resource} from the sharing provider {name}, which Nova cannot use on a named host"
+        if at_source:
+            return f"does not take {resource} from {at_source}, as the source does"
     return None
 
 

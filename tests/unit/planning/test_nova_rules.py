@@ -59,8 +59,8 @@ CASES = [
         "shared_pool",
         {
             **NEEDS_DISK,
-            "bad": disk(500),
-            "shared_pools": [{"name": "ceph", "hosts": ["source", "good"], "inventory": {"total": 40}}],
+            **both(**disk(500)),
+            "shared_pools": [{"name": "ceph", "hosts": ["bad"], "inventory": {"total": 40}}],
         },
         {},
     ),
@@ -192,10 +192,10 @@ def test_a_server_whose_fit_is_hidden_stays_unless_the_policy_opts_in(kind, case
     assert len(make_plan(three_hosts(**case), read_policy({"drain": "source", "move_unchecked": kind})).moves) == 1
 
 
-def test_a_moving_server_is_charged_twice_to_its_shared_pool():
-    pool = {"name": "ceph", "hosts": ["source", "good", "bad"], "inventory": {"total": 39}}
-    snapshot = three_hosts(**NEEDS_DISK, shared_pools=[pool])
-    assert codes(snapshot, {}, "good") == ["no_room_resource"]
+def test_a_server_on_a_shared_pool_moves_neither_within_it_nor_out_of_it():
+    pool = {"name": "ceph", "hosts": ["source", "bad"], "inventory": {"total": 500}}
+    snapshot = three_hosts(**NEEDS_DISK, good=disk(500), shared_pools=[pool])
+    assert codes(snapshot, {}, "bad") == codes(snapshot, {}, "good") == ["shared_pool"]
     assert make_plan(snapshot, read_policy({"drain": "source"})).moves == ()
 
 

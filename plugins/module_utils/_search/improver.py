@@ -7,6 +7,7 @@ import numpy as np
 from .bounds import least_repair_moves
 from .effort import Timer
 from .items import Items, joined_blocks
+from .penalties import Penalties
 from .problem import Ints, Mask, Problem
 from .routes import route_towards
 from .tabu import Tabu
@@ -29,7 +30,7 @@ class Improver:
         self._routes: dict[bytes, Route] = {}
         self._items: dict[bytes, Items] = {}
         self._mends_all: dict[int, bool] = {}
-        self._price_to_beat = np.inf
+        self._latest: Penalties | None = None
 
     @property
     def leaves_violations(self) -> bool:
@@ -77,14 +78,16 @@ class Improver:
         self._items[key] = self._items.pop(key) if key in self._items else Items(self.problem, item_of)
         if len(self._items) > _TABLES_KEPT:
             del self._items[next(iter(self._items))]
-        return Tabu(self._items[key], placement, self.rng)
+        tabu = Tabu(self._items[key], placement, self.rng)
+        if self._latest:
+            tabu.penalties.learn_from(self._latest)
+        self._latest = tabu.penalties
+        return tabu
 
     def advance(self, tabu: Tabu, iterations: int) -> Route | None:
         """The best plan among the placements that local search now meets; none if all were over budget."""
         cells = tabu.cells
-        tabu.penalties.price_to_beat = self._price_to_beat
         found = tabu.run(iterations, self.timer.out_of_time)
-        self._price_to_beat = tabu.penalties.price_to_beat
         self.work += (tabu.cells - cells + iterations * _FIXED_CELLS) / _CELLS_IN_A_UNIT
         routes = []
         for each in found:

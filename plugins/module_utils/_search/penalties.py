@@ -54,6 +54,13 @@ class Penalties:
         self._sum_company()
         self._turn_tide()
 
+    def learn_from(self, earlier: Penalties) -> None:
+        """Take over which limits were hard to keep, which in a full cloud takes longer to find than a search lasts."""
+        limits = self.items.limits
+        self.price_to_beat = earlier.price_to_beat
+        self._pressure[:limits] = earlier._pressure[:limits]
+        self._turn_tide()
+
     def excuse(self, broken: Mask) -> None:
         """Put up with what is broken by no move of ours, and so attend to the costs."""
         items, limits = self.items, self.items.limits

@@ -24,7 +24,7 @@ from .walk import Route
 GROWTH = 0.65  # the work budget grows by this power of the number of parts
 FIRST_SHARE = 0.5
 LEAST_PART_WORK = 120
-STALL_ROUNDS = 3
+STALL_ROUNDS = 2
 _BLOCKS_ORDERED_IN_A_UNIT = 12
 _FEWEST_PARTS_FOR_WORKERS = 8
 

@@ -119,7 +119,12 @@ def _nova(state: State) -> Sections:
         "api": {"max_limit": 5, "response_validation": "ignore"},
         "api_database": _database(state, "nova_api"),
         "database": _database(state, "cell1"),
-        "filter_scheduler": {"enabled_filters": ",".join(FILTERS), "max_instances_per_host": MAX_INSTANCES_PER_HOST},
+        "filter_scheduler": {
+            "enabled_filters": ",".join(FILTERS),
+            "max_instances_per_host": MAX_INSTANCES_PER_HOST,
+            # Or a group member whose migration failed would still count on the target, until that host next reports.
+            "track_instance_changes": False,
+        },
         "glance": {"endpoint_override": state.url("glance")},
         "keystone_authtoken": _token_check(state),
         "neutron": _login(state, endpoint_override=state.url("neutron")),

@@ -73,10 +73,10 @@ class Lab:
         for aggregate in aggregates:
             seeding.create_aggregate(self._admin, aggregate.name, aggregate.hosts, aggregate.metadata)
         ids = seeding.create_servers(self._admin, servers, groups)
-        for pool in pools:
-            providers.share_disk(self._admin, pool)
         for host, resources in (leaks or {}).items():
             providers.leak(self._admin, host, resources)
+        for pool in pools:  # after the leaks, whose disk it takes over too
+            providers.share_disk(self._admin, pool)
         for host in disabled:
             self._admin.update_service(host, status="disabled")
         for host in down:

@@ -44,7 +44,7 @@ def _move_disks(admin: Admin, provider_id: str, pool_id: str) -> None:
         record = admin.placement.get(f"/allocations/{consumer}")
         if disk_gb := record["allocations"][provider_id]["resources"].pop("DISK_GB", 0):
             record["allocations"][pool_id] = {"resources": {"DISK_GB": disk_gb}}
-            admin.placement.put(f"/allocations/{consumer}", record)
+            admin.placement.put(f"/allocations/{consumer}", {**record, "consumer_type": "INSTANCE"})
 
 
 def _provider_of(admin: Admin, host: str) -> str:

@@ -9,6 +9,8 @@ from .._model.errors import InputError, suggest
 from .._model.policy import Exclusions, Scope
 from .._model.snapshot import Server, Snapshot
 
+_PROJECT_ID = re.compile(r"[0-9a-fA-F-]{32,36}")
+
 
 def hosts_in_scope(snapshot: Snapshot, scope: Scope) -> frozenset[str]:
     names = {host.name for host in snapshot.hosts}
@@ -89,6 +91,13 @@ def _matches(snapshot: Snapshot, exclude: Exclusions) -> Iterator[tuple[str, str
 
 
 def excluded_servers(snapshot: Snapshot, exclude: Exclusions) -> dict[str, str]:
+    if snapshot.cloud and not snapshot.project_names:
+        for entry in exclude.projects:
+            if not _PROJECT_ID.fullmatch(entry) and all(server.project_id != entry for server in snapshot.servers):
+                raise InputError(
+                    f"policy: exclude.projects: {entry!r} cannot be looked up, as Keystone did not list the projects. "
+                    "Give the project's id."
+                )
     return {each: f"exclude.{key} has '{entry}'" for key, entry, ids, _ in _matches(snapshot, exclude) for each in ids}
 
 

@@ -54,8 +54,13 @@ def unchecked(facts: Facts, moves: Sequence[Move]) -> Iterator[Note]:
         )
     if version and version < (2, 100):
         yield Note(code="scheduler_hints", reason="The API is below 2.100 and hides scheduler hints.")
+    whole = {image.id for image in facts.snapshot.images if not image.partial}
     for code, servers, problem in (
-        ("image_properties", [s for s in moved if s.image is None and version], "the image's properties are not known"),
+        (
+            "image_properties",
+            [s for s in moved if version and s.image not in whole],
+            "not all of the image's properties are known",
+        ),
         ("hidden_fit", [s for s in moved if facts.request(s).hidden], "the API does not show whether it fits"),
         ("cpu_model", [s for s in moved if version and not facts.hosts[s.host].cpu_model], "its host reports no CPU"),
     ):

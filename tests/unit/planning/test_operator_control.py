@@ -1,7 +1,10 @@
 """Scope, exclusions, soft groups, one-way moves, and what a plan says about all that it leaves."""
 
+from dataclasses import replace
+
 import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import CloudIdentity
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search import solver
 
 from tests.clouds import RULES, cloud, crowd, group, host, hosts_after, plan_for, server
@@ -183,3 +186,10 @@ def test_the_plan_lists_what_it_could_not_check():
         "unmodelled_filters",
         "bare_metal",
     }
+
+
+def test_a_project_name_that_cannot_be_looked_up_is_an_error():
+    snapshot = replace(cloud("AB", crowd(2, project_id="p1")), cloud=CloudIdentity(id="gathered"))
+    assert plan_for(snapshot, exclude={"projects": "p1"}).moves == ()
+    with pytest.raises(InputError, match="Give the project's id"):
+        plan_for(snapshot, exclude={"projects": "billing"})

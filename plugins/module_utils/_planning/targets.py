@@ -41,7 +41,10 @@ class Targets:
 
     def _kind(self, block: list[Server]) -> int:
         shunned = self._hosts_of_soft_peers(block)
-        key = shunned, *((likeness(s), self._footing_of[s.host], self._facts.hosts[s.host].zone) for s in block)
+        key: Hashable = (
+            shunned,
+            *((likeness(s), self._footing_of[s.host], self._facts.hosts[s.host].zone) for s in block),
+        )
         if key not in self._kinds:
             row = self._open & bool(block)
             if shunned:

@@ -4,12 +4,13 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
 BENCH_INSTALLED := $(VENV)/bench-installed
 
-.PHONY: help setup test test-oldest-api lint bench demo lab lab-stop
+.PHONY: help setup test test-oldest-api differential lint bench demo lab lab-stop
 
 help:
 	@echo 'make demo      rebalance a local OpenStack, and show it before and after'
 	@echo 'make test      run the unit, lab and molecule tests; ARGS go to pytest'
 	@echo 'make test-oldest-api  run the lab tests with the compute API capped at 2.68'
+	@echo "make differential     compare our filters with Nova's scheduler on 1,000 pairs or more"
 	@echo 'make lint      check style, types, Ansible content and import directions'
 	@echo 'make bench     compare the search with other ways to plan; ARGS=--help lists the options'
 	@echo 'make lab       start a local OpenStack that holds the demo cloud'
@@ -34,6 +35,9 @@ test: setup
 
 test-oldest-api: setup
 	EVENKEEL_LAB_MAX_VERSION=2.68 $(BIN)/pytest -m lab $(ARGS)
+
+differential: setup
+	@exec $(BIN)/python -m tests.differential $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .
@@ -60,3 +64,4 @@ lab: setup
 lab-stop: setup
 	@$(BIN)/python -m tests.lab down
 	@$(BIN)/python -m tests.lab down --state .lab-demo
+	@$(BIN)/python -m tests.lab down --state .lab-differential

@@ -1,0 +1,1 @@
+"""Evenkeel's filters against Nova's scheduler, on random clouds in the lab. See docs/differential.md."""

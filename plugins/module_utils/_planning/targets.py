@@ -41,10 +41,8 @@ class Targets:
 
     def _kind(self, block: list[Server]) -> int:
         shunned = self._hosts_of_soft_peers(block)
-        key: Hashable = (
-            shunned,
-            *((likeness(s), self._footing_of[s.host], self._facts.hosts[s.host].zone) for s in block),
-        )
+        sources = [(self._footing_of[server.host], self._facts.hosts[server.host].zone) for server in block]
+        key = shunned, tuple(map(likeness, block)), tuple(sources)
         if key not in self._kinds:
             row = self._open & bool(block)
             if shunned:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from .._model.snapshot import Server
 from .facts import Facts, Refusal
+from .placement_filters import unfit_for_source
 
 
 def pins(facts: Facts, server: Server) -> list[Refusal]:
@@ -31,6 +32,8 @@ def _by_state(facts: Facts, server: Server) -> Iterator[Refusal]:
         yield Refusal("server_locked", "it is locked")
     if not facts.hosts[server.host].up:
         yield Refusal("source_down", f"its host {server.host} is down")
+    if why := unfit_for_source(facts, server):
+        yield Refusal("source_units", f"Placement would not renew its allocation, as its host {server.host} {why}")
     for group in facts.groups_of.get(server.id, ()):
         if group.policy == "affinity":
             yield Refusal("affinity_group", f"Nova cannot move a member of the affinity group {group.name}")

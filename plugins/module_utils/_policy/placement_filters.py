@@ -12,7 +12,7 @@ DISABLED_TRAIT = "COMPUTE_STATUS_DISABLED"
 _ANY_AMOUNT = Units()
 
 
-def _amounts(facts: Facts, server: Server, source: Host) -> Hashable:
+def _amounts(facts: Facts, server: Server, source: Host) -> tuple[tuple[str, int], ...]:
     amounts = {"VCPU": server.vcpus, "MEMORY_MB": server.memory_mb, **server.resources}
     return tuple(each for each in amounts.items() if each[1])
 
@@ -35,6 +35,15 @@ def _too_small(facts: Facts, amounts: tuple[tuple[str, int], ...], host: Host) -
         if amount < units.min_unit or amount % units.step_size:
             return f"gives {resource} from {units.min_unit} in steps of {units.step_size}, so not {amount}"
     return None
+
+
+def unfit_for_source(facts: Facts, server: Server) -> str | None:
+    """Nova hands the source's allocation to the migration, and Placement checks its size anew."""
+    source = facts.hosts[server.host]
+    if not (source.units or source.provider_id):
+        return None  # written by hand, where a total says nothing of max_unit
+    amounts = _amounts(facts, server, source)
+    return _too_small(facts, tuple(each for each in amounts if _total_and_units(facts, source, each[0])[0]), source)
 
 
 def _pools(facts: Facts, server: Server, source: Host) -> Hashable:

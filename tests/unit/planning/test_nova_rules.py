@@ -220,6 +220,11 @@ def test_the_operators_of_extra_specs(value, passes, fails):
     assert (satisfies(value, passes), satisfies(value, fails)) == (True, False)
 
 
+def test_a_server_that_has_outgrown_its_hosts_units_cannot_leave():
+    assert codes(three_hosts(source={"units": {"VCPU": {"max_unit": 1}}}), {}, "good") == ["source_units"]
+    assert codes(three_hosts(source={"units": {"VCPU": {"max_unit": 2}}}), {}, "good") == []
+
+
 def test_version_predicates():
     assert version_satisfies(6002000, ">=6.2, <7")
     assert not any(version_satisfies(6002000, each) for each in (">6.2", "==6", "6.2", ">=six", ">=6..2"))

@@ -44,10 +44,16 @@ def _abort_migrations(admin: Admin) -> bool:
 
 
 def _delete_servers(admin: Admin) -> None:
-    for server in admin.servers():
-        with contextlib.suppress(LabError):  # the test's own deletion may just have ended
-            admin.nova.delete(f"/servers/{server['id']}")
-    wait_for(lambda: not admin.nova.get("/servers", all_tenants=1)["servers"], "servers to be deleted")
+    def are_gone() -> bool:
+        servers = admin.servers()
+        for server in servers:
+            # One in ERROR may be a deletion that failed, which stays in its task state until it is asked again.
+            if server[TASK_STATE] != "deleting" or server["status"] == "ERROR":
+                with contextlib.suppress(LabError):  # the test's own deletion may just have ended
+                    admin.nova.delete(f"/servers/{server['id']}")
+        return not servers
+
+    wait_for(are_gone, "servers to be deleted")
 
 
 def _delete_groups(admin: Admin) -> None:

@@ -57,7 +57,8 @@ def write_clouds(state: State, path: Path) -> None:
 
 
 def _database(state: State, name: str) -> dict[str, object]:
-    return {"connection": f"sqlite:///{state.database(name)}", "sqlite_synchronous": False}
+    # On a busy machine a writer can hold the database for longer than SQLite's default wait of 5 seconds.
+    return {"connection": f"sqlite:///{state.database(name)}?timeout=120", "sqlite_synchronous": False}
 
 
 def _login(state: State, **more: str) -> dict[str, object]:

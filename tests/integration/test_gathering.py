@@ -1,5 +1,6 @@
 """What the scheduler consults, gathered from a varied cloud and judged by Placement's own records."""
 
+import os
 import uuid
 from collections import Counter
 from dataclasses import replace
@@ -144,7 +145,7 @@ def test_aggregates_and_shared_storage_are_listed(snapshot):
 
 @pytest.mark.parametrize(("cap", "version"), [("2.68", "2.68"), ("2.96", "2.96"), ("2.99", "2.99"), ("2.104", "2.100")])
 def test_each_version_gives_what_it_can(lab, ids, proxy, cap, version):
-    offered = lab.nova.get("/")["version"]["version"]
+    offered = os.environ.get("EVENKEEL_LAB_MAX_VERSION") or lab.nova.get("/")["version"]["version"]
     if int(offered[2:]) < int(version[2:]):
         pytest.skip(f"the lab offers only {offered}")
     proxy.max_version, minor = cap, int(version[2:])

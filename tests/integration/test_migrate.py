@@ -4,7 +4,10 @@ import json
 import os
 import re
 
-from tests.lab import Group, Server
+from tests.lab import Aggregate, Group, Server
+
+# Instance actions give the cause of a failure from API 2.84.
+HIDES_CAUSES = int(os.environ.get("EVENKEEL_LAB_MAX_VERSION", "2.84")[2:]) < 84
 
 
 def plan_of(ids, *moves, **more):
@@ -82,25 +85,22 @@ def test_each_failure_is_told_truly_once_moves_in_flight_have_ended(empty_lab, p
     *failed, slow, last = result["moves"]
     for move, (code, status, host, words) in zip(failed, expected.values(), strict=True):
         assert (move["outcome"], move["code"], move["server_status"], move["host"]) == ("failed", code, status, host)
-        assert words in move["reason"]
+        assert words in move["reason"] or (HIDES_CAUSES and words.startswith("told to"))
     assert (slow["outcome"], last["outcome"]) == ("completed", "not_started")
     assert len(lab.migrations()) == 6
 
 
 def test_a_scheduler_refusal_fails_the_role_with_a_table(empty_lab, playbook):
     lab = empty_lab
-    ids = lab.seed([Server("web", "cmp01")])
-    # Disk is not in a snapshot, so only Nova's scheduler can object.
-    (provider,) = lab.placement.get("/resource_providers", name="cmp02.lab.test")["resource_providers"]
-    disk = lab.placement.get(f"/resource_providers/{provider['uuid']}/inventories/DISK_GB")
-    hoard = {provider["uuid"]: {"resources": {"DISK_GB": disk["total"] - disk["reserved"]}}}
-    owner = {"project_id": "test", "user_id": "test", "consumer_generation": None, "consumer_type": "INSTANCE"}
-    lab.placement.put(f"/allocations/{provider['uuid']}", {"allocations": hoard, **owner})
+    ids = lab.seed([Server("web", "cmp01")], aggregates=[Aggregate("special", ["cmp02"], {"instance_type": "other"})])
+    # The policy wrongly declares the filter off, so only Nova's scheduler can object.
+    plan = plan_of(ids, ("web", "cmp01", "cmp02"), policy={"nova": {"enabled_filters": ["ComputeFilter"]}})
 
-    run = playbook([role(plan=plan_of(ids, ("web", "cmp01", "cmp02")), batch_size=1)], env=lab.env)
+    run = playbook([role(plan=plan, batch_size=1)], env=lab.env)
 
     assert run.rc == 2, run.output
-    assert re.search(r'"1 +failed +web +cmp01 +cmp02 +Nova refused the migration \(No valid host', run.output)
+    assert re.search(r'"1 +failed +web +cmp01 +cmp02 +Nova refused the migration', run.output)
+    assert "No valid host" in run.output or HIDES_CAUSES
     assert lab.server_hosts() == {"web": "cmp01"}
 
 

@@ -187,6 +187,23 @@ LIMIT_OPTIONS = {
     "move_timeout": {"type": "int", "default": 900},
     "move_timeout_per_gib": {"type": "int", "default": 120},
     "poll_interval": {"type": "float", "default": 2},
+    "max_per_project": {"type": "int", "default": 0},
+    "max_gib_in_flight": {"type": "float", "default": 0},
+    "start_interval": {"type": "float", "default": 0},
+    "max_failures": {"type": "int", "default": 0},
+    "canary": {"type": "bool", "default": False},
+    "priority": {"type": "dict"},
+    "windows": {"type": "raw"},
+    "time_zone": {"type": "str", "default": "UTC"},
+    "stall_timeout": {"type": "int", "default": 300},
+    "force_complete": {"type": "bool", "default": False},
+    "max_poll_interval": {"type": "float", "default": 15},
+    "max_wait": {"type": "int", "default": 3600},
+    "control_aggregate": {"type": "str"},
+    "control_file": {"type": "path"},
+    "probe_port": {"type": "int", "default": 0},
+    "probe_network": {"type": "str"},
+    "probe_timeout": {"type": "int", "default": 60},
 }
 
 
@@ -198,9 +215,11 @@ def migrate(module: AnsibleModule) -> dict[str, Any]:
     from ..module_utils._migration.apply import apply_plan, never_began
     from ..module_utils._migration.clock import Clock
     from ..module_utils._migration.limits import Limits
+    from ..module_utils._migration.surroundings import Surroundings
     from ..module_utils._model.errors import EvenkeelError
     from ..module_utils._model.plan import Plan, read_plan
     from ..module_utils._model.records import read_record
+    from ..module_utils._model.result import read_result
     from ..module_utils._openstack.connection import connect
     from ..module_utils._openstack.migrations import NovaCompute
 
@@ -209,10 +228,9 @@ def migrate(module: AnsibleModule) -> dict[str, Any]:
     try:
         plan = load_document(module, "plan", read_plan)
         limits = read_record(Limits, {name: module.params[name] for name in LIMIT_OPTIONS}, "")
-        compute = NovaCompute(connect(options))
-        applied = apply_plan(
-            plan, compute, limits, clock=clock, progress=progress, save=save, check_only=module.check_mode
-        )
+        earlier = read_result({"status": "partial", "moves": module.params["earlier_moves"] or []}, "earlier_moves")
+        world = Surroundings(compute=NovaCompute(connect(options)), clock=clock, progress=progress, save=save)
+        applied = apply_plan(plan, limits, world, earlier=earlier.moves, check_only=module.check_mode)
     except EvenkeelError as error:
         if has_earlier_result(module):
             never_began(plan, error, clock, save)
@@ -228,6 +246,7 @@ def main() -> None:
             **LIMIT_OPTIONS,
             "plan": {"type": "dict"},
             "plan_file": {"type": "path"},
+            "earlier_moves": {"type": "list", "elements": "dict"},
             "result_file": {"type": "path"},
         },
         required_one_of=[("plan", "plan_file")],

@@ -53,7 +53,11 @@ def module_result(module: AnsibleModule, applied: Applied) -> dict[str, Any]:
     result, data = applied.result, to_data(applied.result)
     for warning in result.warnings:
         module.warn(printable(warning))
-    returned = {key: data[key] for key in ("status", "moves", "problems", "before", "after")}
+    returned = {
+        key: data[key]
+        for key in ("status", "moves", "problems", "before", "after", "predicted", "stopped_by", "statistics")
+    }
+    returned["next_batch"] = [data["moves"][step - 1] for step in applied.next_batch]
     returned |= {"changed": applied.changed, "remaining": applied.remaining, "summary": result_lines(result)}
     if module._diff and applied.changed:
         returned["diff"] = host_diff(result.moves[step - 1] for step in applied.steps)

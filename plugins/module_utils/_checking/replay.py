@@ -25,7 +25,7 @@ class Replay:
         self._memory_mb = Counter({host.name: host.unlisted_memory_mb for host in facts.snapshot.hosts})
         self._others: Counter[Hashable] = Counter()  # by store
         for server in facts.snapshot.servers:
-            self._add(server, server.host)
+            self.charge(server, server.host)
 
     def load(self, host: str) -> HostLoad:
         return HostLoad(servers=len(self.servers_on[host]), vcpus=self._vcpus[host], memory_mb=self._memory_mb[host])
@@ -127,15 +127,11 @@ class Replay:
             break
 
     def start(self, move: Move) -> None:
-        self._add(self.facts.servers[move.server_id], move.target)
+        self.charge(self.facts.servers[move.server_id], move.target)
 
     def finish(self, move: Move) -> None:
         server, source = self.facts.servers[move.server_id], self.host_of[move.server_id]
-        del self.servers_on[source][server.id]
-        self._vcpus[source] -= server.vcpus
-        self._memory_mb[source] -= server.memory_mb
-        for resource, amount in server.resources.items():
-            self._others[self._store(source, resource)] -= amount
+        self.release(server, source)
         self.host_of[server.id] = move.target
 
     def apply(self, move: Move) -> None:
@@ -144,12 +140,21 @@ class Replay:
             self.start(move)
             self.finish(move)
 
-    def _add(self, server: Server, host: str) -> None:
+    def charge(self, server: Server, host: str, *, own_only: bool = False) -> None:
+        """Count the server on a host, wherever else it is. `own_only` leaves shared pools out."""
         self.servers_on[host][server.id] = server
-        self._vcpus[host] += server.vcpus
-        self._memory_mb[host] += server.memory_mb
+        self._count(server, host, 1, own_only)
+
+    def release(self, server: Server, host: str, *, own_only: bool = False) -> None:
+        del self.servers_on[host][server.id]
+        self._count(server, host, -1, own_only)
+
+    def _count(self, server: Server, host: str, sign: int, own_only: bool) -> None:
+        self._vcpus[host] += sign * server.vcpus
+        self._memory_mb[host] += sign * server.memory_mb
         for resource, amount in server.resources.items():
-            self._others[self._store(host, resource)] += amount
+            if not (own_only and (host, resource) in self.facts.pool_of):
+                self._others[self._store(host, resource)] += sign * amount
 
     def _store(self, host: str, resource: str) -> Hashable:
         pool = self.facts.pool_of.get((host, resource))

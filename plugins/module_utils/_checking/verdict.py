@@ -38,11 +38,13 @@ def other_cloud(snapshot: Snapshot, plan: Plan) -> Iterator[Problem]:
         yield Problem(code="other_cloud", reason=reason)
 
 
-def run_moves(cloud: Replay, moves: Sequence[Move], made: Collection[int] = ()) -> list[Problem]:
+def run_moves(
+    cloud: Replay, moves: Sequence[Move], made: Collection[int] = (), left_out: Collection[int] = ()
+) -> list[Problem]:
     """Make the moves on `cloud`, and list what is wrong with them. It already shows the steps in `made`."""
     start, problems = placement_without(cloud, moves, made), []
     for step, move in enumerate(moves, 1):
-        if step in made:
+        if step in made or step in left_out:
             continue
         for code, why in cloud.objections(move):
             reason = f"move {step}, {move.server_name or move.server_id} to {move.target}: {why}"

@@ -17,18 +17,23 @@ from .._policy.pins import pins
 from .compute import Compute, ServerState
 
 
-def before_run(facts: Facts, plan: Plan, made: Collection[int]) -> Iterator[Problem]:
+def before_run(facts: Facts, plan: Plan, made: Collection[int], left_out: Collection[int]) -> Iterator[Problem]:
     """Replay all that is left of the plan, whatever share of it this batch takes."""
     for server_id in dict.fromkeys(plan.moves[step - 1].server_id for step in made):
-        server = facts.servers[server_id]
-        if server.status in ("ERROR", "MIGRATING"):
+        if (server := facts.servers.get(server_id)) and server.status == "ERROR":
             reason = f"{server.name} has moved to {server.host}, but is {server.status}"
             yield Problem(code="server_state", reason=reason, server_id=server_id)
-    yield from run_moves(Replay(facts), plan.moves, made)
+    for problem in run_moves(Replay(facts), plan.moves, made, left_out):
+        # A pair that a skipped move leaves apart is named when the run ends.
+        if not (left_out and problem.code == "always_with" and made):
+            yield problem
 
 
-def before_move(compute: Compute, facts: Facts, move: Move, state: ServerState) -> Refusal | None:
-    """Why the server must be left alone after all. Nova itself would move a locked one."""
+def before_move(
+    compute: Compute, expected: Replay, closed_hosts: Mapping[str, str], move: Move, state: ServerState
+) -> Refusal | None:
+    """Why the server must be left alone after all. Nova itself would move a locked one, and knows no rule of ours."""
+    facts = expected.facts
     if state.host != move.source:
         return Refusal("not_on_source", f"it is on {state.host or 'no host'}, not on {move.source}")
     checked = facts.servers[move.server_id]
@@ -37,13 +42,14 @@ def before_move(compute: Compute, facts: Facts, move: Move, state: ServerState) 
     server = replace(checked, host=move.source, status=state.status, task_state=state.task_state, locked=state.locked)
     if held := pins(facts, server):
         return held[0]
-    if groups := facts.groups_of.get(move.server_id):
-        # Overlapping moves in one group can put a server in ERROR, whoever asked for them.
-        migrating = compute.migrating_servers()
-        for group in groups:
-            if migrating.intersection(group.members):
-                return Refusal("group_busy", f"someone else is migrating a member of the group {group.name}")
-    return None
+    if closed_hosts.get(move.source) == "down":
+        return Refusal("source_down", f"its host {move.source} is down")
+    if how := closed_hosts.get(move.target):
+        return Refusal(f"target_{how}", f"{move.target} is {how}")
+    if compute.servers_on(move.target) - expected.servers_on[move.target].keys():
+        # A stranger has arrived there, which may take the room or be a foe.
+        return next(iter(Replay(Facts(compute.snapshot(), facts.policy)).objections(move)), None)
+    return next(iter(expected.objections(move)), None)
 
 
 def _resized(checked: Server, state: ServerState) -> bool:
@@ -87,3 +93,14 @@ def after_run(cloud: Replay, plan: Plan, outcomes: Mapping[int, MoveResult]) -> 
     for host in cloud.facts.policy.drain:
         if names := [server.name for server in cloud.servers_on[host].values()]:
             yield Problem(code="drain_unfinished", reason=f"{host} is to be emptied, but still holds {abridge(names)}")
+
+
+def allocations_left(compute: Compute, outcomes: Mapping[int, MoveResult], steps: Collection[int]) -> Iterator[Problem]:
+    """Room that failed moves still hold, and that Nova will not give back by itself."""
+    for step in steps:
+        move = outcomes[step]
+        if move.outcome == "failed" and move.migration_id and compute.holds_allocation(move.migration_id):
+            reason = (
+                f"Placement still charges {move.source} for the migration {move.migration_id} of {move.server_name}"
+            )
+            yield Problem(code="allocation_left", reason=reason, step=step, server_id=move.server_id)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
@@ -14,6 +15,10 @@ class RequestRefused(CloudError):
     """The cloud said no, so it is certain that no migration began."""
 
 
+class RequestDeferred(CloudError):
+    """The request was turned away before it reached Nova, and may be made later."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ServerState:
     host: str | None
@@ -24,6 +29,7 @@ class ServerState:
     memory_mb: int
     flavor: str | None = None  # its id in a snapshot
     fault: str | None = None
+    addresses: tuple[tuple[str, str], ...] = ()  # network and address, floating ones first
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -31,11 +37,17 @@ class Migration:
     """Nova's record of one live migration."""
 
     id: str
+    number: int = 0  # what abort and force-complete take
+    server_id: str = ""
     status: str
     source: str | None
     target: str | None  # none until the scheduler has agreed
     created_at: datetime
     updated_at: datetime | None = None
+
+    @property
+    def has_ended(self) -> bool:
+        return self.status in ("completed", "error", "failed", "cancelled")
 
 
 class Compute(Protocol):
@@ -44,14 +56,31 @@ class Compute(Protocol):
     def server(self, server_id: str) -> ServerState | None:
         """None if it has been deleted."""
 
-    def migrating_servers(self) -> set[str]:
-        """The ids of the servers that are being live-migrated, by anyone."""
+    def servers_on(self, host: str) -> set[str]: ...
+
+    def closed_hosts(self) -> Mapping[str, str]:
+        """The hosts that are "down" or "disabled"."""
+
+    def aggregate_metadata(self, name: str) -> Mapping[str, str]: ...
+
+    def history(self) -> list[Migration]:
+        """The cloud's latest live migrations, oldest first."""
+
+    def migrations_in_flight(self, ignored: Collection[str]) -> list[Migration]:
+        """One for each server that is being live-migrated, other than these. One with no record yet has no id."""
+
+    def bytes_left(self, migration: Migration) -> int | None:
+        """Of memory and disk, if the hypervisor says."""
+
+    def abort(self, migration: Migration) -> None: ...
+
+    def force_complete(self, migration: Migration) -> None: ...
 
     def migrations(self, server_id: str) -> list[Migration]:
         """The server's live migrations, oldest first."""
 
     def request_migration(self, server_id: str, target: str) -> None:
-        """Ask once. After any error but RequestRefused, the request may still have been accepted."""
+        """Ask once. After any error but RequestRefused or RequestDeferred, the request may still have been accepted."""
 
     def holds_allocation(self, migration_id: str) -> bool:
         """Whether the source is still charged for this migration."""

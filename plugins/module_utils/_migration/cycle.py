@@ -1,135 +1,244 @@
-"""The loop that starts moves and collects their outcomes."""
+"""The scheduling cycle: refresh, heed the operator, start what may start, watch what has started.
+
+Moves in flight are looked at every `poll_interval`. A whole cycle runs every `max_poll_interval`, or as soon as a
+move ends.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Collection, Mapping
 from typing import Any
 
-from .._model.errors import CloudError, abridge
+from .._model.errors import CloudError
 from .._model.plan import Move
 from .._model.result import Problem
-from .._policy.facts import Facts
+from .._policy.facts import Facts, Refusal
 from .checks import before_move
-from .clock import Clock
-from .compute import Compute, RequestRefused
+from .compute import RequestDeferred, RequestRefused, ServerState
+from .control import read_order
 from .dispatch import Dispatcher
+from .estimates import Estimates
+from .gate import Gate
 from .ledger import Ledger
 from .limits import Limits
-from .watch import Ending, Watch
+from .narration import Narrator
+from .probe import answering_address
+from .surroundings import Surroundings
+from .triage import needs
+from .watch import SETTLE_SECONDS, Ending, Watch
 
-HEARTBEAT_SECONDS = 30
+# After these, the server is known to be unharmed on its source, or gone, so other moves can go on.
+_HARMLESS_FAILURES = frozenset(
+    ["request_refused", "refused", "migration_failed", "cancelled", "timeout", "stalled", "server_deleted"]
+)
 
 
 class Cycle:
-    """Anything but a completed move stops new starts. Moves in flight are always watched to their end."""
+    """Moves in flight are always watched to their end, unless the run is cancelled."""
 
     def __init__(
         self,
-        *,
         facts: Facts,
-        moves: Mapping[int, Move],
-        compute: Compute,
+        plan: Mapping[int, Move],
+        steps: Collection[int],
         limits: Limits,
-        clock: Clock,
+        world: Surroundings,
         ledger: Ledger,
-        progress: Callable[[str], None],
     ) -> None:
         self.requested = False
-        self._facts, self._compute, self._limits, self._clock = facts, compute, limits, clock
-        self._ledger, self._progress = ledger, progress
-        self._dispatcher = Dispatcher(facts, moves, limits)
+        self.stopped_by: Refusal | None = None
+        self._plan, self._limits, self._world, self._ledger = plan, limits, world, ledger
+        self._compute, self._clock = world.compute, world.clock
+        estimates = Estimates(self._compute.history() if steps else (), facts.servers)
+        made = ledger.steps("completed")
+        self._dispatcher = Dispatcher(facts, plan, steps, made, limits, estimates, self._clock.seconds())
+        self._gate = Gate(limits, self._clock, self._dispatcher, len(ledger.steps("failed")), proven=bool(made))
+        self._narrator = Narrator(self._clock, world.progress, len(plan))
         self._watches: dict[int, Watch] = {}
-        self._setback: str | None = None
-        self._last_line = clock.seconds()
+        self._closed_hosts: Mapping[str, str] = {}
+        self._blind_since: float | None = None
+        self._last_activity = self._clock.seconds()
 
-    @property
-    def stopped_by(self) -> str | None:
-        return self._setback or next((problem.reason for problem in self._ledger.problems), None)
+    def adopt(self, step: int, watch: Watch) -> None:
+        self._watches[step] = watch
+        self._ledger.record(step, "unknown", "in_flight", "its end had not been seen", adopted=True)
+
+    def preview(self) -> None:
+        """Note what the first cycle would find, and start nothing."""
+        self._note_priorities(self._dispatcher.waiting)
+        self._gate.heed(read_order(self._compute, self._limits))
+        self.stopped_by = self._gate.verdict() if self._dispatcher.waiting else None
 
     def run(self) -> None:
-        self._start_moves()
-        while self._watches:
-            self._clock.sleep(self._limits.poll_interval)
+        next_cycle = -math.inf
+        while not self._is_cancelled():
+            if self._clock.seconds() >= next_cycle:
+                self._cycle()
+                now = self._clock.seconds()
+                next_cycle = now + self._limits.max_poll_interval
+                next_cycle = min(next_cycle, self._gate.next_start) if self._gate.next_start > now else next_cycle
+            if not self._watches and self._has_ended():
+                break
+            self._clock.sleep(min(self._limits.poll_interval, max(self._narrator.due_in, 0.1)))
             for step, watch in list(self._watches.items()):
+                doubted = watch.in_doubt
                 if ending := watch.poll():
                     self._collect(step, ending)
-            self._start_moves()
-            self._heartbeat()
+                if ending or doubted > watch.in_doubt:
+                    next_cycle = -math.inf
+            if self._narrator.due_in <= 0:
+                self._heartbeat()
+        self._note_priorities(self._dispatcher.waiting)
+        self._ledger.statistics = self._narrator.statistics(self._dispatcher.seconds_left(self._clock.seconds()))
 
-    def _start_moves(self) -> None:
-        while not self.stopped_by and not any(watch.in_doubt for watch in self._watches.values()):
-            if (step := self._dispatcher.next_step()) is None:
-                return
-            try:
-                self._start(step, self._dispatcher.waiting[step])
-            except CloudError as error:
-                reason = f"move {step} could not be checked: {str(error).rstrip('.')}"
-                self._ledger.problems.append(Problem(code="cloud_unreachable", reason=reason, step=step))
+    def _is_cancelled(self) -> bool:
+        if self._world.cancelled():
+            self.stopped_by = Refusal("cancelled", "it was cancelled")
+        return self.stopped_by is not None
+
+    def _has_ended(self) -> bool:
+        self._halt_on_problems()
+        if not self._dispatcher.waiting:
+            self.stopped_by = self._gate.halt
+            return True
+        waited = self._clock.seconds() - max(self._last_activity, self._gate.next_start)
+        cause = self._gate.pause or "others' migrations held the slots"
+        weary = Refusal("max_wait", f"nothing could start for {waited:.0f} s: {cause}")
+        self.stopped_by = self._gate.verdict() or (weary if waited >= self._limits.max_wait else None)
+        return self.stopped_by is not None
+
+    def _halt_on_problems(self) -> None:
+        for problem in self._ledger.problems[:1]:
+            self._gate.halt_for("problem", problem.reason)
+
+    def _cycle(self) -> None:
+        """Decides nothing unless every read of this cycle succeeds."""
+        for watch in self._watches.values():
+            watch.look_for_a_stall()
+        self._halt_on_problems()
+        if not self._dispatcher.waiting or self._gate.halt:
+            return
+        try:
+            while self._refresh() and (step := self._next_step()) is not None:
+                self._start(step, self._plan[step])
+            self._blind_since = None
+        except CloudError as error:
+            self._blind_since = self._clock.seconds() if self._blind_since is None else self._blind_since
+            if self._clock.seconds() - self._blind_since >= SETTLE_SECONDS:
+                reason = f"the cloud could not be read for {SETTLE_SECONDS} s: {str(error).rstrip('.')}"
+                self._ledger.problems.append(Problem(code="cloud_unreachable", reason=reason))
+        self._ledger.statistics = self._narrator.statistics(self._dispatcher.seconds_left(self._clock.seconds()))
+
+    def _refresh(self) -> bool:
+        """Returns whether a move could start. It runs before each start, so that another run's are seen in time."""
+        if not self._dispatcher.waiting:
+            return False
+        paused = self._gate.pause
+        self._gate.heed(read_order(self._compute, self._limits))
+        if paused != self._gate.pause:
+            self._narrator.say(f"paused: {self._gate.pause}" if self._gate.pause else "resumed")
+        if len(self._watches) >= self._limits.max_parallel or any(watch.in_doubt for watch in self._watches.values()):
+            return False
+        self._closed_hosts = self._compute.closed_hosts()
+        ours = {watch.move.server_id for watch in self._watches.values()}
+        self._dispatcher.observe_others(self._compute.migrations_in_flight(ours), self._clock.seconds())
+        return True
+
+    def _next_step(self) -> int | None:
+        self._halt_on_problems()
+        if self._is_cancelled() or not self._gate.is_open(len(self._watches)):
+            return None
+        return self._dispatcher.next_step(self._clock.seconds(), self._gate.may_start)
 
     def _start(self, step: int, move: Move) -> None:
+        limits = self._limits
         older = {each.id for each in self._compute.migrations(move.server_id)}
         state = self._compute.server(move.server_id)
         if state is None:
-            self._conclude(step, Ending("skipped", "server_missing", "the server has been deleted"))
-            return
-        if refusal := before_move(self._compute, self._facts, move, state):
-            self._conclude(step, Ending("skipped", *refusal))
-            return
-        # Saved before the request, so that the file of a killed run never calls a started move not started.
+            return self._lose(step, Ending("skipped", "server_missing", "the server has been deleted"))
+        if refusal := before_move(self._compute, self._dispatcher.cloud, self._closed_hosts, move, state):
+            return self._lose(step, Ending("skipped", *refusal))
+        address = answering_address(state, limits, self._world.knock) if limits.probe_port else None
         unstarted = self._ledger.moves[step]
+        self._note_priorities([step])
+        # Saved before the request, so that the file of a killed run never calls a started move not started.
         self._ledger.record(step, "unknown", "in_flight", "its end had not been seen", started_at=self._clock.now())
         self._ledger.save()
-        if self.stopped_by:
-            self._ledger.moves[step] = unstarted
-            return
-        self._dispatcher.start(step)
-        watch = Watch(self._compute, self._clock, move, state, older, self._limits.timeout_for(state.memory_mb))
         try:
-            self._compute.request_migration(move.server_id, move.target)
+            if self._ledger.problems or self._is_cancelled():
+                self._ledger.moves[step] = unstarted
+            else:
+                self._request(step, Watch(self._world, limits, move, state, older, address))
+        except RequestDeferred:
+            self._ledger.moves[step] = unstarted
+            raise
+        return None
+
+    def _request(self, step: int, watch: Watch) -> None:
+        try:
+            self._compute.request_migration(watch.move.server_id, watch.move.target)
+        except RequestDeferred:
+            raise
         except RequestRefused as error:
-            self._conclude(step, Ending("failed", "request_refused", str(error).rstrip(".")))
-            return
+            return self._lose(step, Ending("failed", "request_refused", str(error).rstrip(".")))
         except CloudError as error:
             watch.request_error = str(error).rstrip(".")
+        self._dispatcher.start(step, self._clock.seconds())
+        self._gate.note_start()
         self._watches[step], self.requested = watch, True
+        return None
 
     def _collect(self, step: int, ending: Ending) -> None:
         watch = self._watches.pop(step)
-        move, server = watch.move, watch.server
-        if ending.outcome == "completed" and watch.source_released:
-            self._dispatcher.finish(step)
-        elif ending.outcome == "completed":
-            reason = f"{move.server_name} has moved, but Placement still charges {move.source} for it"
-            problem = Problem(code="allocation_left", reason=reason, step=step, server_id=move.server_id)
-            self._ledger.problems.append(problem)
-        self._conclude(
-            step,
-            ending,
-            f" in {watch.elapsed:.0f} s",
-            migration_id=watch.record and watch.record.id,
-            host=server and server.host,
-            server_status=server and server.status,
-            ended_at=None if ending.outcome == "unknown" else self._clock.now(),
-        )
-
-    def _conclude(self, step: int, ending: Ending, took: str = "", **seen: Any) -> None:
-        self._ledger.record(step, ending.outcome, ending.code, ending.reason, **seen)
-        self._ledger.save()
+        self._last_activity = self._clock.seconds()
+        server: ServerState | None = watch.server
+        seen: dict[str, Any] = {
+            "migration_id": watch.record and watch.record.id,
+            "host": server and server.host,
+            "server_status": server and server.status,
+            "ended_at": None if ending.outcome == "unknown" else self._clock.now(),
+            "probe": watch.probe,
+        }
+        self._ledger.problems += watch.problems(step, ending)
         if ending.outcome != "completed":
-            self._setback = self._setback or f"move {step} did not complete"
-        move = self._ledger.moves[step]
-        detail = f": {ending.reason}" if ending.reason else took
-        # The outcome comes first, so that no server's name can make a line begin like another.
-        self._say(
-            f"[{step}/{len(self._ledger.moves)}] {ending.outcome}  {move.source} -> {move.target}  "
-            f"{move.server_name}{detail}"
-        )
+            return self._lose(step, ending, **seen)
+        if not watch.adopted:
+            self._dispatcher.estimates.learn(watch.memory_mb, watch.took)
+            if watch.source_released:
+                self._dispatcher.finish(step, self._clock.seconds())
+        self._gate.proven = True
+        self._narrator.count(watch.memory_mb, watch.took)
+        self._ledger.record(step, "completed", **seen)
+        self._ledger.save()
+        return self._narrator.outcome(step, self._ledger.moves[step], watch.took)
+
+    def _lose(self, step: int, ending: Ending, **seen: Any) -> None:
+        self._ledger.record(step, *ending, **seen)
+        lost: dict[int, int] = {}
+        if ending.outcome == "failed":
+            self._gate.count_failure(step)
+        if ending.outcome == "unknown" or (ending.outcome == "failed" and ending.code not in _HARMLESS_FAILURES):
+            self._gate.halt_for("failure", f"move {step} ended as {ending.code}")
+        elif not self._gate.halt and not self._ledger.moves[step].adopted:
+            lost = self._dispatcher.give_up(step)
+        else:
+            self._dispatcher.withdraw(step)
+        for other, cause in lost.items():
+            self._ledger.record(other, "skipped", *needs(cause))
+        self._ledger.save()
+        for each in (step, *lost):
+            self._narrator.outcome(each, self._ledger.moves[each])
+
+    def _note_priorities(self, steps: Collection[int]) -> None:
+        for step, terms in self._dispatcher.breakdowns(steps, self._clock.seconds()).items():
+            seconds = round(self._dispatcher.seconds(step))
+            self._ledger.note(
+                step, priority=round(sum(terms.values()), 2), priority_terms=terms, estimated_seconds=seconds
+            )
 
     def _heartbeat(self) -> None:
-        if self._watches and self._clock.seconds() - self._last_line >= HEARTBEAT_SECONDS:
-            flying = (f"{watch.move.server_name} ({watch.elapsed:.0f} s)" for watch in self._watches.values())
-            self._say(f"in flight: {abridge(flying)}")
-
-    def _say(self, line: str) -> None:
-        self._last_line = self._clock.seconds()
-        self._progress(line)
+        gate, left = self._gate, self._dispatcher.seconds_left(self._clock.seconds())
+        held_by = "stopping" if gate.halt or gate.stop else "paused" if gate.pause else None
+        held_by = "the cloud does not answer" if self._blind_since is not None else held_by
+        self._narrator.heartbeat(self._watches.values(), len(self._dispatcher.waiting), left, held_by)

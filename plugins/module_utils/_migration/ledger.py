@@ -8,7 +8,7 @@ from typing import Any
 
 from .._model.errors import InputError
 from .._model.plan import Figures, Plan
-from .._model.result import MoveResult, Outcome, Problem, Result, Status
+from .._model.result import MoveResult, Outcome, Problem, Result, Statistics, Status
 from .._model.snapshot import CloudIdentity
 from .clock import Clock
 
@@ -32,6 +32,10 @@ class Ledger:
         self.warnings: list[str] = []
         self.before: Figures | None = None
         self.after: Figures | None = None
+        self.predicted = plan.after
+        self.statistics: Statistics | None = None
+        self.stopped_by: str | None = None
+        self.check_only = False
         self._cloud, self._clock, self._save = cloud, clock, save
         self._started_at = clock.now()
 
@@ -39,6 +43,9 @@ class Ledger:
         self, step: int, outcome: Outcome, code: str | None = None, reason: str | None = None, **seen: Any
     ) -> None:
         self.moves[step] = replace(self.moves[step], outcome=outcome, code=code, reason=reason, **seen)
+
+    def note(self, step: int, **seen: Any) -> None:
+        self.moves[step] = replace(self.moves[step], **seen)
 
     def steps(self, *outcomes: Outcome) -> list[int]:
         return [step for step, move in self.moves.items() if move.outcome in outcomes]
@@ -65,13 +72,16 @@ class Ledger:
             ended_at=self._clock.now() if ended else None,
             before=self.before,
             after=self.after,
+            predicted=self.predicted,
+            statistics=self.statistics,
+            stopped_by=self.stopped_by,
             moves=tuple(self.moves.values()),
             problems=tuple(self.problems),
             warnings=tuple(self.warnings),
         )
 
     def _status(self, ended: bool) -> Status:
-        if self.problems or self.steps("failed", "unknown"):
+        if self.problems or self.steps("failed") or (self.steps("unknown") and not self.check_only):
             return "failed"
         # Not complete until the post-checks have passed.
-        return "complete" if ended and not self.steps("skipped", "not_started") else "partial"
+        return "complete" if ended and not self.steps("skipped", "not_started", "unknown") else "partial"

@@ -1,13 +1,14 @@
-"""Finding out from the cloud alone which moves of a plan have already been made."""
+"""Finding out from the cloud alone which moves of a plan have been made, or are in flight."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from .._model.plan import Move, Plan
-from .compute import Compute, Migration
+from .._policy.facts import Facts
+from .compute import Compute, Migration, ServerState
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,38 @@ def moves_made(plan: Plan, host_of: Mapping[str, str], compute: Compute) -> dict
         made |= dict.fromkeys(route.steps[:count])
         made |= zip(route.steps, route.records_for(count), strict=False)
     return made
+
+
+def moves_in_flight(
+    moves: Mapping[int, Move], steps: Iterable[int], facts: Facts, compute: Compute
+) -> dict[int, tuple[ServerState, set[str]]]:
+    """The steps that Nova is carrying out, each with its server and the ids of that server's older migrations."""
+    flying = {each.server_id: each for each in compute.migrations_in_flight(())} if moves else {}
+    found = {}
+    for step in steps:
+        move = moves[step]
+        record = flying.get(move.server_id)
+        # Until the scheduler has agreed, a record names no target, and the watch finds out whose it is.
+        ours = record and record.source in (None, move.source) and record.target in (None, move.target)
+        if record and ours and move.server_id in facts.servers and move.target in facts.hosts:
+            older = {each.id for each in compute.migrations(move.server_id) if each.has_ended and each.id != record.id}
+            if (state := compute.server(move.server_id)) and state.host in (move.source, record.target):
+                found[step] = state, older
+                del flying[move.server_id]
+    return found
+
+
+def failed_attempts(plan: Plan, steps: Iterable[int], compute: Compute) -> dict[int, Migration]:
+    """The steps whose server's latest migration, since the plan was made, was a failed try at them."""
+    latest = {each.server_id: each for each in compute.history()} if plan.created_at else {}
+    found = {}
+    for step in steps:
+        move = plan.moves[step - 1]
+        record = latest.pop(move.server_id, None)
+        failed = record and record.has_ended and record.status != "completed" and record.target in (None, move.target)
+        if record and failed and plan.created_at and record.created_at >= plan.created_at:
+            found[step] = record
+    return found
 
 
 def _routes(moves: Sequence[Move], host_of: Mapping[str, str], compute: Compute) -> list[_Route]:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from .._model.errors import CloudError
 from .._model.plan import Move
-from .._model.result import Outcome
-from .clock import Clock
-from .compute import Compute, Migration, ServerState
+from .._model.result import Outcome, Probe, Problem
+from .compute import Migration, ServerState
+from .intervention import Intervention
+from .limits import Limits
+from .surroundings import Surroundings
 
 # For what should follow at once: a record after a request, the end of a rollback, the release of the source.
 SETTLE_SECONDS = 300
@@ -30,18 +32,32 @@ class Ending(NamedTuple):
 
 class Watch:
     def __init__(
-        self, compute: Compute, clock: Clock, move: Move, before: ServerState, older: Collection[str], timeout: float
+        self,
+        world: Surroundings,
+        limits: Limits,
+        move: Move,
+        before: ServerState,
+        older: Collection[str],
+        address: str | None = None,
+        adopted: bool = False,
     ) -> None:
-        """`older` holds the ids of the server's migrations from before the request."""
-        self.move = move
+        """`older` holds the ids of the server's migrations from before the request. The guest answered on `address`."""
+        self.move, self.adopted, self.memory_mb = move, adopted, before.memory_mb
         self.record: Migration | None = None
         self.server: ServerState | None = before
         self.request_error: str | None = None
         self.source_released = False
-        self._compute, self._clock, self._older, self._timeout = compute, clock, older, timeout
-        self._status_before = before.status
-        self._began = clock.seconds()
+        self.took = 0.0
+        self.probe: Probe | None = "not_probeable" if limits.probe_port and not address else None
+        self._world, self._limits, self._compute, self._clock = world, limits, world.compute, world.clock
+        self._older, self._address = older, address
+        self._timeout = limits.timeout_for(before.memory_mb)
+        self._intervention = Intervention(world, limits, self._timeout)
+        # A migrating server does not show whether it was paused.
+        self._statuses_before = ("ACTIVE", "PAUSED") if adopted else (before.status,)
+        self._began = self._clock.seconds()
         self._ended: float | None = None
+        self._arrived_at: float | None = None
         self._readable = True
 
     @property
@@ -52,6 +68,8 @@ class Watch:
     def in_doubt(self) -> bool:
         """Whether the move may have gone wrong, so that no other should start yet."""
         if not self._readable or (self.server and self.server.status == "ERROR"):
+            return True
+        if self._intervention.cause or self.probe == "silent":
             return True
         if self.record is None:
             return self.request_error is not None
@@ -69,6 +87,23 @@ class Watch:
         self._readable = True
         return ending
 
+    def look_for_a_stall(self) -> None:
+        if self.record and self.record.status == "running":
+            with contextlib.suppress(CloudError):  # `poll` notices an outage
+                self._intervention.note_progress(self._compute.bytes_left(self.record))
+
+    def problems(self, step: int, ending: Ending) -> Iterator[Problem]:
+        """What is wrong besides the move's own outcome."""
+        move, found = self.move, {}
+        if ending.outcome == "completed" and not self.source_released:
+            found["allocation_left"] = f"{move.server_name} has moved, but Placement still charges {move.source} for it"
+        if ending.outcome == "completed" and self.probe == "silent":
+            port, seconds = self._limits.probe_port, self._limits.probe_timeout
+            found["guest_silent"] = (
+                f"{move.server_name} answered on port {port} before its move, and not in the {seconds} s since"
+            )
+        return (Problem(code=code, reason=why, step=step, server_id=move.server_id) for code, why in found.items())
+
     def _look(self) -> Ending | None:
         # The record first: Nova updates the server before it ends the record, so the server is never the staler.
         new = [each for each in self._compute.migrations(self.move.server_id) if each.id not in self._older]
@@ -82,10 +117,14 @@ class Watch:
             return self._after_completion(self.record, self.server)
         if self.record.status in _FAILURES:
             return self._after_failure(self.record, self.server)
-        if self.elapsed < self._timeout:
+        if self.record.target not in (None, self.move.target):
+            # Someone else's request won. That migration is not ours to abort or to report.
+            return Ending("skipped", "server_busy", f"someone else is migrating it to {self.record.target}")
+        self._intervention.act(self.record, self.elapsed)
+        if self._intervention.waited < SETTLE_SECONDS:
             return None
-        reason = f"the migration is still {self.record.status} after {self.elapsed:.0f} s, and was not aborted"
-        return Ending("unknown", "timeout", reason)
+        reason = f"{self._intervention.story}, but the migration is still {self.record.status}"
+        return Ending("unknown", self._intervention.cause, reason)
 
     def _without_record(self) -> Ending | None:
         if self.elapsed < min(SETTLE_SECONDS, self._timeout):
@@ -97,14 +136,17 @@ class Watch:
         settling = self._settling()
         if self._arrived():
             self.source_released = not self._compute.holds_allocation(record.id)
-            return Ending("completed") if self.source_released or not settling else None
+            self.took = self.took or self.elapsed
+            return Ending("completed") if (self.source_released or not settling) and self._probed() else None
         if server.status == "ERROR":
             return self._in_error(server)
         if server.task_state:
             return None if settling else _inconsistent(record, server)
         if self.move.target != server.host or self.move.target != record.target:
             return Ending("failed", "wrong_host", f"a migration to {record.target} completed, and {_where(server)}")
-        return Ending("failed", "state_changed", f"the server was {self._status_before}, and now {_where(server)}")
+        return Ending(
+            "failed", "state_changed", f"the server was {' or '.join(self._statuses_before)}, and now {_where(server)}"
+        )
 
     def _after_failure(self, record: Migration, server: ServerState) -> Ending | None:
         # Nova ends the record before the rollback, the server's ERROR and the reason, so always look twice.
@@ -115,11 +157,21 @@ class Watch:
             return self._in_error(server)
         if server.task_state == "migrating":
             return None if settling else _inconsistent(record, server)
+        if record.status == "cancelled" and self._intervention.cause:
+            return Ending("failed", self._intervention.cause, f"{self._intervention.story}; {_where(server)}")
         if record.status == "error" and record.target is None:
             code, what = "refused", "Nova refused the migration"
         else:
             code, what = "cancelled" if record.status == "cancelled" else "migration_failed", _FAILURES[record.status]
         return Ending("failed", code, f"{what}{self._cause()}; {_where(server)}")
+
+    def _probed(self) -> bool:
+        """Whether the probe has had its say."""
+        if self._address:
+            self._arrived_at = self._clock.seconds() if self._arrived_at is None else self._arrived_at
+            self.probe = "answered" if self._world.knock(self._address, self._limits.probe_port) else "silent"
+            return self.probe == "answered" or self._clock.seconds() - self._arrived_at >= self._limits.probe_timeout
+        return True
 
     def _in_error(self, server: ServerState) -> Ending:
         return Ending("failed", "server_error", f"{_where(server)}{self._cause(server.fault)}")
@@ -130,7 +182,7 @@ class Watch:
             server
             and record
             and server.host == record.target == self.move.target
-            and server.status == self._status_before
+            and server.status in self._statuses_before
             and server.task_state != "migrating"  # any other task is the owner's, begun since
         )
 

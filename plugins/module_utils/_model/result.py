@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -13,6 +14,7 @@ from .snapshot import CloudIdentity
 FORMAT = 1
 
 Outcome = Literal["completed", "failed", "skipped", "not_started", "unknown"]
+Probe = Literal["answered", "silent", "not_probeable"]
 Status = Literal["complete", "partial", "failed"]
 
 
@@ -31,6 +33,22 @@ class MoveResult:
     server_status: str | None = None
     started_at: datetime | None = None
     ended_at: datetime | None = None
+    adopted: bool = False  # it was already in flight when this run began
+    probe: Probe | None = None
+    estimated_seconds: int | None = None
+    priority: float | None = None  # when it started, or when the run ended
+    priority_terms: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Statistics:
+    """Of the latest batch."""
+
+    seconds: int
+    completed: int
+    mean_seconds: float
+    gib_per_minute: float
+    seconds_left: int
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -52,6 +70,9 @@ class Result:
     ended_at: datetime | None = None  # none while the run lasts, and so also after it was killed
     before: Figures | None = None
     after: Figures | None = None
+    predicted: Figures | None = None  # the plan's `after`
+    stopped_by: str | None = None
+    statistics: Statistics | None = None
     moves: Annotated[tuple[MoveResult, ...], AtMostItems(MAX_MOVES)]
     problems: tuple[Problem, ...] = ()
     warnings: tuple[str, ...] = ()

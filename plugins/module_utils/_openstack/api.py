@@ -65,6 +65,12 @@ class Api:
             lambda: self.transport.send("POST", self.url + path, json=body, headers=self._headers(version)),
         )
 
+    def delete(self, path: str) -> None:
+        self.transport.once(
+            f"delete {path} of the {self.service_type} API",
+            lambda: self.transport.send("DELETE", self.url + path, headers=self._headers(None)),
+        )
+
     def _read(self, path: str, params: Mapping[str, Any] | None, version: str | None) -> Response:
         return self.transport.read(
             f"read {path} from the {self.service_type} API",

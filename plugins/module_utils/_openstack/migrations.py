@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from datetime import UTC, datetime
+from itertools import islice
 from urllib.parse import quote
 
-from .._migration.compute import Migration, RequestRefused, ServerState
+from .._migration.compute import Migration, RequestDeferred, RequestRefused, ServerState
 from .._model.errors import CloudError
 from .._model.snapshot import Snapshot
 from .connection import ApiError, Cloud
@@ -19,6 +20,8 @@ from .paging import Json
 _NEVER_FORCED = "2.68"
 _SHOWS_EVENT_DETAILS = "2.84"
 _REQUEST_TIMEOUT = 408
+_TOO_MANY_REQUESTS = 429
+_HISTORY_LENGTH = 200
 
 
 class NovaCompute:
@@ -49,12 +52,51 @@ class NovaCompute:
                 memory_mb=server["flavor"]["ram"],
                 flavor=flavor_id(server["flavor"]),
                 fault=server.get("fault", {}).get("message"),
+                addresses=_addresses(server.get("addresses", {})),
             )
 
-    def migrating_servers(self) -> set[str]:
-        with _understood("migrating servers"):
-            filters = {"all_tenants": 1, "status": "MIGRATING"}
-            return {server["id"] for server in self._nova.pages("/servers", "servers", params=filters)}
+    def servers_on(self, host: str) -> set[str]:
+        return self._server_ids(host=host)
+
+    def _server_ids(self, **filters: str) -> set[str]:
+        with _understood("a list of servers"):
+            return {
+                each["id"] for each in self._nova.pages("/servers", "servers", params={"all_tenants": 1, **filters})
+            }
+
+    def closed_hosts(self) -> Mapping[str, str]:
+        with _understood("the compute services"):
+            closed = {}
+            for service in self._nova.get("/os-services", params={"binary": "nova-compute"})["services"]:
+                if service["state"] != "up" or service["forced_down"]:
+                    closed[service["host"]] = "down"
+                elif service["status"] != "enabled":
+                    closed[service["host"]] = "disabled"
+            return closed
+
+    def aggregate_metadata(self, name: str) -> Mapping[str, str]:
+        with _understood("the aggregates"):
+            for aggregate in self._nova.get("/os-aggregates")["aggregates"]:
+                if aggregate["name"] == name:
+                    return dict(aggregate["metadata"])
+        raise CloudError(f"The aggregate {name} no longer exists.")
+
+    def history(self) -> list[Migration]:
+        filters = {"migration_type": "live-migration", "limit": _HISTORY_LENGTH}
+        with _understood("the latest migrations"):
+            newest_first = islice(self._nova.pages("/os-migrations", "migrations", params=filters), _HISTORY_LENGTH)
+            return [_migration(record) for record in newest_first][::-1]
+
+    def migrations_in_flight(self, ignored: Collection[str]) -> list[Migration]:
+        # By the servers' status, since a record can be left "running" for ever.
+        found = []
+        for server_id in sorted(self._server_ids(status="MIGRATING").difference(ignored)):
+            unrecorded = Migration(
+                id="", server_id=server_id, status="accepted", source=None, target=None, created_at=datetime.now(UTC)
+            )
+            latest = self.migrations(server_id)[-1:]
+            found += [each for each in latest if not each.has_ended] or [unrecorded]
+        return found
 
     def migrations(self, server_id: str) -> list[Migration]:
         # Not /servers/{id}/migrations, which is empty at a migration's start and during post-copy.
@@ -68,9 +110,23 @@ class NovaCompute:
         try:
             self._nova.post(f"{_server_path(server_id)}/action", body, version=_NEVER_FORCED)
         except ApiError as error:
+            if error.status == _TOO_MANY_REQUESTS:
+                raise RequestDeferred(str(error)) from None
             if error.status and 400 <= error.status < 500 and error.status != _REQUEST_TIMEOUT:
                 raise RequestRefused(str(error)) from None
             raise
+
+    def bytes_left(self, migration: Migration) -> int | None:
+        with _understood(f"the progress of {migration.id}"):
+            progress = self._nova.get(_migration_path(migration))["migration"]
+            counters = [progress["memory_remaining_bytes"], progress["disk_remaining_bytes"]]
+            return sum(each or 0 for each in counters) if progress["memory_total_bytes"] else None
+
+    def abort(self, migration: Migration) -> None:
+        self._nova.delete(_migration_path(migration))
+
+    def force_complete(self, migration: Migration) -> None:
+        self._nova.post(f"{_migration_path(migration)}/action", {"force_complete": None})
 
     def holds_allocation(self, migration_id: str) -> bool:
         with _understood(f"the allocations of {migration_id}"):
@@ -91,9 +147,22 @@ def _server_path(server_id: str) -> str:
     return f"/servers/{quote(server_id, safe='')}"
 
 
+def _migration_path(migration: Migration) -> str:
+    # The integer id: for the uuid, Nova answers 404.
+    return f"{_server_path(migration.server_id)}/migrations/{migration.number}"
+
+
+def _addresses(by_network: Json) -> tuple[tuple[str, str], ...]:
+    ports = [(network, each) for network, addresses in by_network.items() for each in addresses]
+    ports.sort(key=lambda port: port[1].get("OS-EXT-IPS:type") != "floating")
+    return tuple((network, each["addr"]) for network, each in ports)
+
+
 def _migration(record: Json) -> Migration:
     return Migration(
         id=record["uuid"],
+        number=record["id"],
+        server_id=record["instance_uuid"],
         status=record["status"],
         source=record["source_compute"],
         target=record["dest_compute"],

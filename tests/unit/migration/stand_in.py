@@ -13,6 +13,7 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.compute 
     ServerState,
 )
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.limits import Limits
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.surroundings import Surroundings
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import CloudError
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import read_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import read_snapshot
@@ -81,7 +82,8 @@ class StandIn:
         moves = [dict(zip(keys, move.split(), strict=False)) for move in moves]
         plan = read_plan({"moves": moves, "policy": policy or {}, "created_at": created_at, "cloud": {"id": "here"}})
         callbacks = {"progress": self.lines.append, "save": save or self.saved.append}
-        return apply_plan(plan, self, Limits(**limits), clock=self.clock, check_only=check_only, **callbacks)
+        world = Surroundings(compute=self, clock=self.clock, **callbacks)
+        return apply_plan(plan, Limits(**limits), world, check_only=check_only)
 
     def change(self, name, **changes):
         self.servers[name] = replace(self.servers[name], **changes)
@@ -109,8 +111,26 @@ class StandIn:
         self._answer()
         return self.servers.get(server_id)
 
-    def migrating_servers(self):
-        return {name for name, state in self.servers.items() if state.status == "MIGRATING"}
+    def servers_on(self, host):
+        return {name for name, state in self.servers.items() if state.host == host}
+
+    def closed_hosts(self):
+        self._answer()
+        return {}
+
+    def history(self):
+        return list(self._records.values())
+
+    def migrations_in_flight(self, ignored):
+        names = [name for name, state in self.servers.items() if state.status == "MIGRATING" and name not in ignored]
+        blank = Migration(id="", status="accepted", source=None, target=None, created_at=START)
+        return [next((m for m in self.migrations(n) if not m.has_ended), replace(blank, server_id=n)) for n in names]
+
+    def bytes_left(self, migration):
+        return None
+
+    def abort(self, migration):
+        raise CloudError("HTTP 400")
 
     def migrations(self, server_id):
         self._answer()
@@ -144,7 +164,9 @@ class StandIn:
         self._holding[key] = flight
         self.change(name, status="MIGRATING", task_state="migrating")
         target = None if fault == "refused" else flight.target
-        new = Migration(id=key, status="running", source=flight.source, target=target, created_at=self.clock.now())
+        new = Migration(
+            id=key, server_id=name, status="running", source=flight.source, target=target, created_at=self.clock.now()
+        )
 
         def record(status):
             return lambda: self._records.update({key: replace(new, status=status)})

@@ -37,6 +37,15 @@ options:
   default_max_moves:
     description: The most moves if the policy neither sets C(max_moves) nor drains a host.
     type: int
+  exclude_ids:
+    description: Ids of servers that must stay, besides those that the policy excludes.
+    type: list
+    elements: str
+    default: []
+  resuming:
+    description: Whether this plan carries on an interrupted run, so that C(min_hours_between_runs) does not apply.
+    type: bool
+    default: false
   seed:
     description: Seeds the search.
     type: int
@@ -187,6 +196,8 @@ def main() -> None:
             "policy_file": {"type": "path"},
             "max_moves": {"type": "int"},
             "default_max_moves": {"type": "int"},
+            "exclude_ids": {"type": "list", "elements": "str", "default": []},
+            "resuming": {"type": "bool", "default": False},
             "seed": {"type": "int", "default": 1},
             "time_limit": {"type": "float"},
             "effort": {"type": "float", "default": 1},

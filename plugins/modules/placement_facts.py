@@ -23,12 +23,21 @@ requirements:
   - openstacksdk >= 1.0.1
 extends_documentation_fragment:
   - evenkeel.cloud.connection
+  - evenkeel.cloud.progress
 options:
   dest:
     description:
       - Write the snapshot to this file as JSON, and keep only a summary in the fact. Much faster for a large cloud.
       - The task reports a change when the file did not already describe the cloud as it is now.
     type: path
+  history_hours:
+    description: How far back to look for each server's last live migration, for a policy's C(cooldown_hours).
+    type: float
+    default: 168
+  wait_for_migrations:
+    description: Seconds to wait until no live migration is in flight, after which the task fails. 0 never waits.
+    type: int
+    default: 0
 attributes:
   check_mode:
     description: Can run in check mode.
@@ -166,11 +175,19 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._ansible.connection import CONNECTION_OPTIONS
 from ..module_utils._ansible.facts import gather_facts
+from ..module_utils._ansible.progress import PROGRESS_OPTIONS
 from ..module_utils._ansible.runner import run
 
 
 def main() -> None:
-    module = AnsibleModule(argument_spec={**CONNECTION_OPTIONS, "dest": {"type": "path"}}, supports_check_mode=True)
+    options = {
+        "dest": {"type": "path"},
+        "history_hours": {"type": "float", "default": 168},
+        "wait_for_migrations": {"type": "int", "default": 0},
+    }
+    module = AnsibleModule(
+        argument_spec={**CONNECTION_OPTIONS, **PROGRESS_OPTIONS, **options}, supports_check_mode=True
+    )
     run(module, gather_facts)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,22 +13,32 @@ from .._model.errors import InputError
 from .._model.records import to_data
 from .._openstack.secrets import leaves
 from .connection import connection_options
+from .progress import progress_writer
 
 _LISTS = ("hosts", "servers", "server_groups")
 _HEADING = ("format", "taken_at", "cloud", "compute_api_version")
+_MOST_SECONDS_OR_HOURS = 100_000
 _PROSE = ("reason",)  # only shown to people, so asterisks there do no harm
 
 
 def gather_facts(module: AnsibleModule) -> dict[str, Any]:
     options, dest = connection_options(module), module.params["dest"]
 
+    from .._migration.clock import Clock
     from .._openstack.connection import connect
     from .._openstack.gather import gather
+    from .._openstack.history import wait_for_quiet, with_history
     from .documents import check_destination, save_document
 
     if dest and not module.check_mode:
         check_destination(dest)
-    snapshot = to_data(gather(connect(options), module.warn))
+    patience, hours = module.params["wait_for_migrations"], module.params["history_hours"]
+    for option, value in (("wait_for_migrations", patience), ("history_hours", hours)):
+        if not 0 <= value <= _MOST_SECONDS_OR_HOURS:
+            raise InputError(f"{option}: expected a number from 0 to {_MOST_SECONDS_OR_HOURS:,}, found {value}.")
+    cloud = connect(options)
+    waited = bool(patience) and wait_for_quiet(cloud, patience, progress_writer(module), Clock())
+    snapshot = to_data(replace(with_history(cloud, gather(cloud, module.warn), hours), waited_for_migrations=waited))
     if not dest:
         _refuse_garbling(snapshot, module.no_log_values)
         return {"changed": False, "ansible_facts": {"evenkeel_snapshot": snapshot}}

@@ -66,6 +66,9 @@ def _policy_with_options(params: dict[str, Any], data: object, origin: str) -> P
         if policy.algorithm != "classic":
             raise InputError(f"{', '.join(classic)}: only the classic algorithm takes this. Set 'algorithm: classic'.")
         policy = replace(policy, classic=read_record(ClassicSettings, to_data(policy.classic) | classic, ""))
+    policy = replace(policy, exclude=replace(policy.exclude, ids=(*policy.exclude.ids, *params["exclude_ids"])))
+    if params["resuming"]:
+        policy = replace(policy, min_hours_between_runs=0.0)
     if params["max_moves"] is not None:
         return replace(policy, max_moves=params["max_moves"])
     if policy.max_moves is None and not policy.drain:

@@ -104,6 +104,8 @@ class Policy:
     min_gain: Factor = DEFAULT_MIN_GAIN
     max_moves: Amount | None = None
     max_moved_gib: Factor | None = None
+    cooldown_hours: Factor = 0.0
+    min_hours_between_runs: Factor = 0.0
     headroom_mb: Amount = 0
     drain: tuple[str, ...] = ()
     scope: Scope = field(default_factory=Scope)

@@ -12,7 +12,7 @@ from functools import lru_cache
 from typing import Annotated, Literal
 
 from .errors import suggest
-from .records import Amount, AtMostItems, Between, Invalid, ReadBy, check_format, read_record
+from .records import Amount, AtMostItems, Between, Factor, Invalid, ReadBy, check_format, read_record
 from .scheduling import Aggregate, CpuModel, Flavor, Image, Inventory, LeftOut, Ratio, SharedPool, Units
 
 FORMAT = 1
@@ -83,6 +83,12 @@ class Host:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class LastMigration:
+    at: datetime
+    completed: bool = True
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Server:
     SPARSE_FROM = "power_state"
 
@@ -103,6 +109,7 @@ class Server:
     pinned_zone: str | None = None
     unpinned: bool = False  # known to be pinned to no zone
     scheduler_hints: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    last_migration: LastMigration | None = None
     tags: tuple[str, ...] = ()
     metadata: Mapping[str, str] = field(default_factory=dict)
 
@@ -122,6 +129,8 @@ class Snapshot:
     taken_at: datetime | None = None
     cloud: CloudIdentity | None = None
     compute_api_version: Annotated[str, ReadBy(_microversion)] | None = None
+    history_hours: Factor | None = None  # how far back `last_migration` was looked for
+    waited_for_migrations: bool = False
     hosts: Annotated[tuple[Host, ...], AtMostItems(MAX_HOSTS)]
     servers: Annotated[tuple[Server, ...], AtMostItems(MAX_SERVERS)]
     server_groups: Annotated[tuple[ServerGroup, ...], AtMostItems(MAX_SERVERS)] = ()

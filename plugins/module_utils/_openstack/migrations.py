@@ -87,6 +87,12 @@ class NovaCompute:
             newest_first = islice(self._nova.pages("/os-migrations", "migrations", params=filters), _HISTORY_LENGTH)
             return [_migration(record) for record in newest_first][::-1]
 
+    def migrations_since(self, moment: datetime) -> list[Migration]:
+        """Oldest first."""
+        filters = {"migration_type": "live-migration", "changes-since": moment.strftime("%Y-%m-%dT%H:%M:%SZ")}
+        with _understood("the latest migrations"):
+            return [_migration(each) for each in self._nova.pages("/os-migrations", "migrations", params=filters)][::-1]
+
     def migrations_in_flight(self, ignored: Collection[str]) -> list[Migration]:
         # By the servers' status, since a record can be left "running" for ever.
         found = []

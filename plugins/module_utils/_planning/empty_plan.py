@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Mapping
 
 from .._model.plan import Figures, Idleness, LowerBounds
 from .._policy.budgets import budgets_of
+from .._policy.facts import Refusal
 from .._policy.pins import pins
 from .refusals import Refusals
 
 
-def why_empty(refusals: Refusals, figures: Figures, bounds: LowerBounds) -> Idleness:
+def why_empty(refusals: Refusals, resting: Mapping[str, Refusal], figures: Figures, bounds: LowerBounds) -> Idleness:
     facts = refusals.facts
     servers = [server for server in facts.snapshot.servers if server.host in facts.in_scope]
     blocked: Counter[str] = Counter()
     for server in servers:
         if held := pins(facts, server):
             blocked[held[0].code] += 1
+        elif server.id in resting:
+            blocked[resting[server.id].code] += 1
         elif not refusals.has_target(server):
             blocked[next((each.filter for each in refusals.counts(server)), "no_other_host")] += 1
     counts = ", ".join(f"{count} by {code}" for code, count in blocked.most_common())
@@ -33,6 +37,8 @@ def why_empty(refusals: Refusals, figures: Figures, bounds: LowerBounds) -> Idle
     held_back = f" Of {len(servers)} servers, some are held back: {counts}." if blocked else ""
     if not servers:
         code, reason = "no_servers", "There is no server in scope."
+    elif (gap := next((each for each in resting.values() if each.code == "min_gap"), None)) and not figures.violations:
+        code, reason = gap.code, f"No rule is broken, and {gap.reason}."
     elif blocked.total() == len(servers):
         code, reason = "nothing_can_move", f"None of the {len(servers)} servers can move. They are held: {counts}."
     elif even and not figures.violations:

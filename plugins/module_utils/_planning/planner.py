@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from .._checking.replay import Replay
 from .._checking.verdict import run_moves
@@ -11,7 +11,7 @@ from .._model.errors import EvenkeelError
 from .._model.plan import HostChange, LeftInPlace, LowerBounds, Move, Plan, SearchRecord
 from .._model.policy import Policy
 from .._model.snapshot import Snapshot
-from .._policy.facts import Facts
+from .._policy.facts import Facts, Refusal
 from .._policy.hypervisor_filters import is_one_way
 from .._policy.pins import pins
 from .._policy.selection import idle_exclusions
@@ -19,8 +19,9 @@ from .._policy.unchecked import unchecked
 from .._search.bounds import Bounds
 from .._search.effort import Effort
 from .._search.priority import best_first
-from .._search.walk import Step
+from .._search.walk import Step, Walk
 from .compiler import Compiled, compile_problem
+from .cooldown import at_rest, resting_servers
 from .empty_plan import why_empty
 from .explain import MoveReasons
 from .refusals import Refusals
@@ -32,7 +33,11 @@ def make_plan(snapshot: Snapshot, policy: Policy, seed: int = 1, effort: Effort 
     facts, effort = Facts(snapshot, policy), effort or Effort()
     compiled = compile_problem(facts)
     bounds = Bounds(compiled.problem)
+    resting = resting_servers(facts)
+    compiled, repair = at_rest(compiled, resting, seed, effort)
     route, stopped_by, generations = search(facts, compiled, bounds, seed, effort)
+    if repair:
+        route = min(route, Walk(compiled.problem, repair).route(), key=lambda each: each.score.hard)
     stopped_by = "time_limit" if effort.timer.ran_out else stopped_by
     moves = list(_moves(facts, compiled, best_first(compiled.problem, route.steps)))
     if problems := run_moves(Replay(facts), moves):
@@ -54,8 +59,8 @@ def make_plan(snapshot: Snapshot, policy: Policy, seed: int = 1, effort: Effort 
         lower_bounds=lower_bounds,
         moves=tuple(moves),
         unresolved=tuple(Leftovers(refusals, moves).entries(left)),
-        why_empty=None if moves else why_empty(refusals, before, lower_bounds),
-        left_in_place=tuple(_left_in_place(facts)),
+        why_empty=None if moves else why_empty(refusals, resting, before, lower_bounds),
+        left_in_place=tuple(_left_in_place(facts, resting, moves)),
         unchecked=tuple(unchecked(facts, moves)),
         warnings=tuple(_warnings(facts, stopped_by)),
         hosts=tuple(
@@ -96,9 +101,11 @@ def _moves(facts: Facts, compiled: Compiled, steps: list[Step]) -> Iterator[Move
             )
 
 
-def _left_in_place(facts: Facts) -> Iterator[LeftInPlace]:
+def _left_in_place(facts: Facts, resting: Mapping[str, Refusal], moves: list[Move]) -> Iterator[LeftInPlace]:
+    moved = {move.server_id for move in moves}
+    cooling = {each: [why] for each, why in resting.items() if why.code == "cooldown" and each not in moved}
     for server in facts.snapshot.servers:
-        if server.host in facts.in_scope and (found := pins(facts, server)):
+        if server.host in facts.in_scope and (found := pins(facts, server) or cooling.get(server.id)):
             yield LeftInPlace(server_id=server.id, server_name=server.name, code=found[0].code, reason=found[0].reason)
 
 

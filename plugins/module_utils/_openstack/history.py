@@ -1,0 +1,43 @@
+"""Nova's records of live migrations, as planning needs them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import timedelta
+
+from .._migration.clock import Clock
+from .._model.errors import CloudError, abridge
+from .._model.snapshot import LastMigration, Snapshot
+from .connection import Cloud
+from .migrations import NovaCompute
+
+_POLL_SECONDS = 2
+_POLLS_BETWEEN_LINES = 10
+
+
+def wait_for_quiet(cloud: Cloud, seconds: float, progress: Callable[[str], None], clock: Clock) -> bool:
+    """Returns whether there was anything to wait for."""
+    compute, deadline, polls = NovaCompute(cloud), clock.seconds() + seconds, 0
+    while flying := [each.server_id for each in compute.migrations_in_flight(())]:
+        if clock.seconds() >= deadline:
+            raise CloudError(
+                f"After {seconds:g} s, these servers are still being migrated: {abridge(flying)}. "
+                "Run again when they have arrived, or wait longer."
+            )
+        if polls % _POLLS_BETWEEN_LINES == 0:
+            progress(f"waiting for {len(flying)} migration(s) in flight")
+        polls += 1
+        clock.sleep(_POLL_SECONDS)
+    return polls > 0
+
+
+def with_history(cloud: Cloud, snapshot: Snapshot, hours: float) -> Snapshot:
+    """Adds each server's latest live migration of the last `hours`."""
+    records = NovaCompute(cloud).migrations_since(cloud.compute.now() - timedelta(hours=hours)) if hours else []
+    latest = {
+        each.server_id: LastMigration(at=each.updated_at or each.created_at, completed=each.status == "completed")
+        for each in records
+    }
+    servers = (replace(s, last_migration=latest[s.id]) if s.id in latest else s for s in snapshot.servers)
+    return replace(snapshot, servers=tuple(servers), history_hours=hours)

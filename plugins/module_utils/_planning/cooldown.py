@@ -1,0 +1,59 @@
+"""Lets servers rest after a migration, and the cloud between runs, unless a rule or a drain needs them."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from datetime import timedelta
+
+import numpy as np
+
+from .._model.errors import InputError
+from .._policy.facts import Facts, Refusal
+from .._search.bounds import Bounds
+from .._search.effort import Effort
+from .._search.solver import solve
+from .._search.walk import Step
+from .compiler import Compiled
+
+_RESTING_PRICE = 3.0  # in moves: a repair prefers a server that is not resting
+
+
+def resting_servers(facts: Facts) -> dict[str, Refusal]:
+    snapshot, policy = facts.snapshot, facts.policy
+    longest = max(policy.cooldown_hours, policy.min_hours_between_runs)
+    if not longest:
+        return {}
+    if snapshot.taken_at is None or longest > (np.inf if snapshot.history_hours is None else snapshot.history_hours):
+        raise InputError(
+            f"policy: cooldown_hours and min_hours_between_runs need a snapshot with taken_at and {longest:g} hours "
+            "of history. Gather it again, with history_hours at least that."
+        )
+    ages = {
+        server.id: (snapshot.taken_at - server.last_migration.at) / timedelta(hours=1)
+        for server in snapshot.servers
+        if server.last_migration
+    }
+    resting = {}
+    latest = min((age for each, age in ages.items() if facts.servers[each].host in facts.in_scope), default=np.inf)
+    if max(latest, 0) < policy.min_hours_between_runs and not snapshot.waited_for_migrations:
+        reason = f"the last migration was {max(latest, 0):.1f} hours ago, within min_hours_between_runs"
+        resting = dict.fromkeys(facts.servers, Refusal("min_gap", reason))
+    for server in snapshot.servers:
+        if server.last_migration and (age := max(ages[server.id], 0)) < policy.cooldown_hours:
+            what = "it moved" if server.last_migration.completed else "its move failed"
+            resting[server.id] = Refusal("cooldown", f"{what} {age:.1f} hours ago, within cooldown_hours")
+    return resting
+
+
+def at_rest(compiled: Compiled, resting: dict[str, Refusal], seed: int, effort: Effort) -> tuple[Compiled, list[Step]]:
+    """The problem with resting servers pinned, but for those that a repair moves; and the steps of that repair."""
+    problem = compiled.problem
+    if not resting:
+        return compiled, []
+    rests = np.array([any(server.id in resting for server in block) for block in compiled.blocks])
+    repair = replace(problem, balances=[], price=problem.size * np.where(rests, _RESTING_PRICE, 1.0))
+    steps = solve(repair, Bounds(repair), seed, effort).route.steps
+    rests[[step.block for step in steps]] = False
+    allowed = np.vstack([problem.allowed, np.zeros(problem.hosts, dtype=bool)])
+    kind = np.where(rests, len(allowed) - 1, problem.kind)
+    return replace(compiled, problem=replace(problem, allowed=allowed, kind=kind)), steps

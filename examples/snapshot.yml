@@ -1,6 +1,7 @@
 ---
 # A small, made-up cloud that is lopsided and breaks both rules of policy.yml.
 format: 1
+taken_at: 2026-03-01T02:00:00Z
 hosts:
   - {name: cmp01, vcpus: 24, memory_mb: 131072, cpu_allocation_ratio: 2.0}
   - {name: cmp02, vcpus: 24, memory_mb: 131072, cpu_allocation_ratio: 2.0}

@@ -7,4 +7,4 @@ from ..plugin_utils._action import ModuleAction
 
 
 class ActionModule(ModuleAction):
-    """Only chooses the interpreter."""
+    reports_progress = True

@@ -2,28 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from .._checking.replay import Replay
 from .._checking.verdict import gaps, other_cloud
-from .._checking.violations import figures, violations
 from .._model.errors import EvenkeelError, InputError
-from .._model.plan import Figures, Move, Plan
+from .._model.plan import Plan
 from .._model.policy import Policy
 from .._model.result import MoveResult, Problem, Result
 from .._policy.facts import Facts, Refusal
 from . import checks
 from .clock import Clock
-from .compute import Migration
 from .control import check_control
 from .cycle import Cycle
+from .gate import halt_after
 from .ledger import Ledger
 from .limits import Limits
-from .resume import failed_attempts, moves_in_flight, moves_made
+from .resume import failed_attempts, is_between_states, moves_in_flight, moves_made
+from .standing import check_before, figures_of, misnamed, named, once_landed, record_made
 from .surroundings import Surroundings
-from .triage import moves_to_skip
 from .watch import Watch
+
+_GRACE_SECONDS = (5, 5, 10)  # for the last steps of a migration that a killed run left
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def apply_plan(
     """`earlier` holds the outcomes of this run's last batch. Raises only before anything has moved."""
     facts = Facts(world.compute.snapshot(), plan.policy or Policy())
     check_control(facts.snapshot, limits)
-    plan = replace(plan, moves=tuple(_named(move, facts) for move in plan.moves))
+    plan = replace(plan, moves=tuple(named(move, facts) for move in plan.moves))
     return _Call(plan, facts, limits, world, check_only).run(earlier)
 
 
@@ -51,31 +52,43 @@ class _Call:
         self.moves = dict(enumerate(plan.moves, 1))
         self.ledger = Ledger(plan, facts.snapshot.cloud, world.clock, world.save)
         self.ledger.check_only = check_only
+        self.offered: Collection[int] = self.moves.keys()  # the steps from which this call takes its batch
+        self.dropped: set[int] = set()  # those that the operator's stop has ruled out
 
     def run(self, earlier: Sequence[MoveResult]) -> Applied:
         ledger = self.ledger
-        ledger.warnings += (*gaps(self.plan), *_misnamed(self.plan, self.facts))
+        ledger.warnings += (*gaps(self.plan), *misnamed(self.plan, self.facts))
         ledger.problems += other_cloud(self.facts.snapshot, self.plan)
         if ledger.problems:  # another cloud's plan: its moves mean nothing here
             return self._refuse()
         self._carry_over(earlier)
-        if stopped_by := self._adopt():
+        if stopped_by := halt_after(ledger.moves, self.limits) or self._adopt():
             return self._conclude(stopped_by, (), changed=False)
-        self._check_before()
+        self.facts = once_landed(self.facts, [self.moves[step] for step in ledger.steps("unknown")])
+        check_before(self.plan, self.facts, self.world.compute, ledger, self.dropped)
         if ledger.problems:
             return self._refuse()
-        batch = self._batch()
-        cycle = self._cycle(batch)
+        batch = [step for step in self._batch() if step in self.offered]
+        cycle = self._cycle(self._waiting(), batch)
         if ledger.check_only:
             return self._preview(cycle, batch)
         cycle.run()
-        return self._conclude(cycle.stopped_by, batch, cycle.requested)
+        stopped_by = cycle.stopped_by
+        if stopped_by and (unfinished := cycle.left_to_finish()):
+            # They go as further batches, since the operator's tasks must run around them too.
+            self.dropped |= set(self._waiting()) - unfinished
+            ledger.leave(self.dropped, "run_stopped", f"the run stopped: {stopped_by.reason}")
+            stopped_by = None
+        return self._conclude(stopped_by, batch, cycle.requested)
+
+    def _waiting(self) -> list[int]:
+        return [step for step in self.ledger.steps("not_started") if step not in self.dropped]
 
     def _batch(self) -> list[int]:
-        return self.ledger.steps("not_started")[: self.limits.batch_size or None]
+        return self._waiting()[: self.limits.batch_size or None]
 
-    def _cycle(self, steps: Collection[int]) -> Cycle:
-        return Cycle(self.facts, self.moves, steps, self.limits, self.world, self.ledger)
+    def _cycle(self, steps: Collection[int] = (), batch: Collection[int] = ()) -> Cycle:
+        return Cycle(self.facts, self.moves, steps, batch, self.limits, self.world, self.ledger)
 
     def _carry_over(self, earlier: Sequence[MoveResult]) -> None:
         """What an earlier batch settled is not tried again, and its failures count against the budget."""
@@ -85,45 +98,49 @@ class _Call:
                 "earlier_moves: these are not this plan's moves. Pass the last batch's 'moves' as they are."
             )
         for step, move in enumerate(earlier, 1):
-            if move.outcome in ("completed", "failed", "skipped"):
+            if move.code == "run_stopped":
+                self.dropped.add(step)
+            if step in self.dropped or (move.outcome != "not_started" and move.code != "in_flight"):
                 self.ledger.moves[step] = move
+        if any(move.code == "later_batch" for move in earlier):
+            # A skip must not pull in a server for which the operator's tasks have not run.
+            self.offered = set(self._batch())
 
     def _adopt(self) -> Refusal | None:
         """Watch to their end the plan's moves that a killed run left in flight, and then look at the cloud anew."""
-        compute, cycle = self.world.compute, self._cycle(())
-        flying = moves_in_flight(self.moves, self.ledger.steps("not_started"), self.facts, compute)
+        compute, ledger = self.world.compute, self.ledger
+        self._let_settle()
+        host_of = {server.id: server.host for server in self.facts.snapshot.servers}
+        if not any(self.facts.servers[each].status == "MIGRATING" for each in host_of.keys() & self._server_ids()):
+            return None
+        # First, so that the result is true of them however the adoption ends.
+        record_made({step: made for step, made in moves_made(self.plan, host_of, compute).items() if made}, ledger)
+        flying, cycle = moves_in_flight(self.moves, self._waiting(), self.facts, compute), self._cycle()
         for step, (state, older) in flying.items():
             cycle.adopt(step, Watch(self.world, self.limits, self.moves[step], state, older, adopted=True))
-        if not flying or self.ledger.check_only:
+        if flying and ledger.check_only:
             return None
-        self.ledger.save()
-        cycle.run()
+        if flying:
+            ledger.save()
+            cycle.run()
         try:
-            self.facts = Facts(compute.snapshot(), self.facts.policy)
+            if not self.world.cancelled():
+                self.facts = Facts(compute.snapshot(), self.facts.policy)
         except EvenkeelError as error:
-            self.ledger.problems.append(Problem(code="cloud_unreachable", reason=str(error).rstrip(".")))
+            ledger.problems.append(Problem(code="cloud_unreachable", reason=str(error).rstrip(".")))
             return Refusal("problem", "the cloud could not be read")
         return cycle.stopped_by
 
-    def _check_before(self) -> None:
-        ledger, plan, compute = self.ledger, self.plan, self.world.compute
-        flying = ledger.steps("unknown")  # only in check mode, which judges the rest as if these had ended well
-        facts = self.facts = _once_landed(self.facts, [self.moves[step] for step in flying])
-        cloud = Replay(facts)
-        found = moves_made(plan, cloud.host_of, compute)
-        _record_made(
-            {step: record for step, record in found.items() if ledger.moves[step].outcome == "not_started"}, ledger
-        )
-        made = {*found, *flying, *ledger.steps("completed")}
-        given_up = set(ledger.steps("failed", "skipped")) - made
-        was_checked = bool(plan.cloud and plan.created_at and plan.before)
-        skips = moves_to_skip(facts, self.moves, made, given_up, was_checked)
-        ledger.problems += checks.before_run(facts, plan, made, {*given_up, *skips})
-        if not ledger.problems:
-            for step, (code, reason) in skips.items():
-                ledger.record(step, "skipped", code, reason)
-        undone = (self.moves[step] for step in sorted(found, reverse=True))
-        ledger.before = _figures_without(cloud, undone)
+    def _let_settle(self) -> None:
+        for seconds in _GRACE_SECONDS:
+            if self.world.cancelled() or not is_between_states(self._server_ids(), self.facts, self.world.compute):
+                return
+            self.world.progress("waiting for an earlier migration to settle")
+            self.world.clock.sleep(seconds)
+            self.facts = Facts(self.world.compute.snapshot(), self.facts.policy)
+
+    def _server_ids(self) -> set[str]:
+        return {self.moves[step].server_id for step in self._waiting()}
 
     def _refuse(self) -> Applied:
         ledger = self.ledger
@@ -145,7 +162,7 @@ class _Call:
             reason = f"Nova's record of an earlier attempt says {record.status}, and it would be tried again"
             ledger.record(step, "not_started", "failed_earlier", reason, migration_id=record.id)
         cloud = Replay(self.facts)
-        ledger.after = _figures(cloud)
+        ledger.after = figures_of(cloud)
         if not ledger.steps("unknown"):
             for step in waiting:
                 cloud.apply(self.moves[step])
@@ -168,10 +185,12 @@ class _Call:
             stopped_by = Refusal("problem", ledger.problems[0].reason)
         if stopped_by and ledger.steps("not_started"):
             self._stop(ledger.steps("not_started"), stopped_by)
-        waiting = [] if stopped_by else ledger.steps("not_started")
+        waiting = [] if stopped_by else self._waiting()
+        if self.dropped and not waiting:
+            ledger.stopped_by = ledger.stopped_by or "operator"
         ledger.leave(waiting, "later_batch", "it is left for a later batch")
         if after:
-            ledger.after = _figures(after)
+            ledger.after = figures_of(after)
             if not waiting:
                 ledger.problems += checks.after_run(after, self.plan, ledger.moves)
         completed = tuple(step for step in ledger.steps("completed") if step in batch)
@@ -199,58 +218,9 @@ class _Call:
         return after
 
 
-def _once_landed(facts: Facts, flying: Sequence[Move]) -> Facts:
-    if not flying:
-        return facts
-    hosts, servers = dict(facts.hosts), dict(facts.servers)
-    for move in flying:
-        server, host = servers[move.server_id], hosts[move.target]
-        servers[server.id] = replace(server, host=move.target, status="ACTIVE", task_state=None)
-        hosts[host.name] = replace(
-            host,
-            unlisted_vcpus=max(0, host.unlisted_vcpus - server.vcpus),
-            unlisted_memory_mb=max(0, host.unlisted_memory_mb - server.memory_mb),
-        )
-    return Facts(replace(facts.snapshot, hosts=tuple(hosts.values()), servers=tuple(servers.values())), facts.policy)
-
-
 def never_began(plan: Plan, error: EvenkeelError, clock: Clock, save: Callable[[Result], object]) -> None:
     """Record a run that got no facts, or the result of an earlier one would pass for its own."""
     ledger = Ledger(plan, None, clock, save)
     ledger.problems.append(Problem(code="pre_check_unavailable", reason=str(error).rstrip(".")))
     ledger.leave(ledger.moves, "pre_check_failed", "the plan could not be checked, so this run requested nothing")
     ledger.save(ended=True)
-
-
-def _named(move: Move, facts: Facts) -> Move:
-    server = facts.servers.get(move.server_id)
-    return replace(move, server_name=move.server_name or (server and server.name) or move.server_id)
-
-
-def _misnamed(plan: Plan, facts: Facts) -> Iterator[str]:
-    """Only a warning, since owners rename servers. But in a plan written by hand, the id may be the wrong one."""
-    for step, move in enumerate(plan.moves, 1):
-        if (server := facts.servers.get(move.server_id)) and server.name and server.name != move.server_name:
-            yield f"Move {step} names {move.server_name}, but the server with its id is called {server.name}."
-
-
-def _record_made(made: Mapping[int, Migration | None], ledger: Ledger) -> None:
-    for step, record in made.items():
-        if record:
-            ledger.record(
-                step, "completed", migration_id=record.id, started_at=record.created_at, ended_at=record.updated_at
-            )
-        else:
-            reason = "the server is already past this move, but Nova has no completed live migration for it"
-            ledger.record(step, "skipped", "already_moved", reason)
-
-
-def _figures_without(cloud: Replay, latest_first: Iterable[Move]) -> Figures:
-    """Take back the moves of earlier batches, so that `before` means before the whole plan."""
-    for move in latest_first:
-        cloud.apply(replace(move, source=move.target, target=move.source))
-    return _figures(cloud)
-
-
-def _figures(cloud: Replay) -> Figures:
-    return figures(cloud, violations(cloud))

@@ -12,14 +12,14 @@ from typing import Any
 
 from .._model.errors import CloudError
 from .._model.plan import Move
-from .._model.result import Problem
+from .._model.result import MoveResult, Problem
 from .._policy.facts import Facts, Refusal
 from .checks import before_move
 from .compute import RequestDeferred, RequestRefused, ServerState
 from .control import read_order
 from .dispatch import Dispatcher
 from .estimates import Estimates
-from .gate import Gate
+from .gate import Gate, halt_after
 from .ledger import Ledger
 from .limits import Limits
 from .narration import Narrator
@@ -27,11 +27,6 @@ from .probe import answering_address
 from .surroundings import Surroundings
 from .triage import needs
 from .watch import SETTLE_SECONDS, Ending, Watch
-
-# After these, the server is known to be unharmed on its source, or gone, so other moves can go on.
-_HARMLESS_FAILURES = frozenset(
-    ["request_refused", "refused", "migration_failed", "cancelled", "timeout", "stalled", "server_deleted"]
-)
 
 
 class Cycle:
@@ -42,10 +37,12 @@ class Cycle:
         facts: Facts,
         plan: Mapping[int, Move],
         steps: Collection[int],
+        batch: Collection[int],
         limits: Limits,
         world: Surroundings,
         ledger: Ledger,
     ) -> None:
+        """It starts only the `batch`, but looks ahead over all the `steps` that are left."""
         self.requested = False
         self.stopped_by: Refusal | None = None
         self._plan, self._limits, self._world, self._ledger = plan, limits, world, ledger
@@ -53,7 +50,7 @@ class Cycle:
         estimates = Estimates(self._compute.history() if steps else (), facts.servers)
         made = ledger.steps("completed")
         self._dispatcher = Dispatcher(facts, plan, steps, made, limits, estimates, self._clock.seconds())
-        self._gate = Gate(limits, self._clock, self._dispatcher, len(ledger.steps("failed")), proven=bool(made))
+        self._gate = Gate(limits, self._clock, self._dispatcher, batch, proven=bool(made))
         self._narrator = Narrator(self._clock, world.progress, len(plan))
         self._watches: dict[int, Watch] = {}
         self._closed_hosts: Mapping[str, str] = {}
@@ -68,7 +65,10 @@ class Cycle:
         """Note what the first cycle would find, and start nothing."""
         self._note_priorities(self._dispatcher.waiting)
         self._gate.heed(read_order(self._compute, self._limits))
-        self.stopped_by = self._gate.verdict() if self._dispatcher.waiting else None
+        self.stopped_by = self._gate.verdict() if self._gate.has_work and not self._gate.left_to_finish() else None
+
+    def left_to_finish(self) -> set[int]:
+        return self._gate.left_to_finish() if self.stopped_by == self._gate.stop else set()
 
     def run(self) -> None:
         next_cycle = -math.inf
@@ -87,8 +87,8 @@ class Cycle:
                     self._collect(step, ending)
                 if ending or doubted > watch.in_doubt:
                     next_cycle = -math.inf
-            if self._narrator.due_in <= 0:
                 self._heartbeat()
+            self._heartbeat()
         self._note_priorities(self._dispatcher.waiting)
         self._ledger.statistics = self._narrator.statistics(self._dispatcher.seconds_left(self._clock.seconds()))
 
@@ -99,7 +99,7 @@ class Cycle:
 
     def _has_ended(self) -> bool:
         self._halt_on_problems()
-        if not self._dispatcher.waiting:
+        if not self._gate.has_work:
             self.stopped_by = self._gate.halt
             return True
         waited = self._clock.seconds() - max(self._last_activity, self._gate.next_start)
@@ -116,12 +116,14 @@ class Cycle:
         """Decides nothing unless every read of this cycle succeeds."""
         for watch in self._watches.values():
             watch.look_for_a_stall()
+            self._heartbeat()
         self._halt_on_problems()
-        if not self._dispatcher.waiting or self._gate.halt:
+        if not self._gate.has_work or self._gate.halt:
             return
         try:
             while self._refresh() and (step := self._next_step()) is not None:
                 self._start(step, self._plan[step])
+                self._heartbeat()
             self._blind_since = None
         except CloudError as error:
             self._blind_since = self._clock.seconds() if self._blind_since is None else self._blind_since
@@ -132,7 +134,7 @@ class Cycle:
 
     def _refresh(self) -> bool:
         """Returns whether a move could start. It runs before each start, so that another run's are seen in time."""
-        if not self._dispatcher.waiting:
+        if not self._gate.has_work:
             return False
         paused = self._gate.pause
         self._gate.heed(read_order(self._compute, self._limits))
@@ -145,11 +147,12 @@ class Cycle:
         self._dispatcher.observe_others(self._compute.migrations_in_flight(ours), self._clock.seconds())
         return True
 
-    def _next_step(self) -> int | None:
+    def _is_open(self) -> bool:
         self._halt_on_problems()
-        if self._is_cancelled() or not self._gate.is_open(len(self._watches)):
-            return None
-        return self._dispatcher.next_step(self._clock.seconds(), self._gate.may_start)
+        return not self._is_cancelled() and self._gate.is_open(len(self._watches))
+
+    def _next_step(self) -> int | None:
+        return self._dispatcher.next_step(self._clock.seconds(), self._gate.may_start) if self._is_open() else None
 
     def _start(self, step: int, move: Move) -> None:
         limits = self._limits
@@ -165,15 +168,18 @@ class Cycle:
         # Saved before the request, so that the file of a killed run never calls a started move not started.
         self._ledger.record(step, "unknown", "in_flight", "its end had not been seen", started_at=self._clock.now())
         self._ledger.save()
+        # Asked again, since the checks took time.
+        if not (self._is_open() and self._gate.fits_window(step)):
+            return self._take_back(step, unstarted)
         try:
-            if self._ledger.problems or self._is_cancelled():
-                self._ledger.moves[step] = unstarted
-            else:
-                self._request(step, Watch(self._world, limits, move, state, older, address))
+            return self._request(step, Watch(self._world, limits, move, state, older, address))
         except RequestDeferred:
-            self._ledger.moves[step] = unstarted
+            self._take_back(step, unstarted)
             raise
-        return None
+
+    def _take_back(self, step: int, unstarted: MoveResult) -> None:
+        self._ledger.moves[step] = unstarted
+        self._ledger.save()
 
     def _request(self, step: int, watch: Watch) -> None:
         try:
@@ -216,11 +222,8 @@ class Cycle:
     def _lose(self, step: int, ending: Ending, **seen: Any) -> None:
         self._ledger.record(step, *ending, **seen)
         lost: dict[int, int] = {}
-        if ending.outcome == "failed":
-            self._gate.count_failure(step)
-        if ending.outcome == "unknown" or (ending.outcome == "failed" and ending.code not in _HARMLESS_FAILURES):
-            self._gate.halt_for("failure", f"move {step} ended as {ending.code}")
-        elif not self._gate.halt and not self._ledger.moves[step].adopted:
+        self._gate.halt = self._gate.halt or halt_after(self._ledger.moves, self._limits)
+        if not self._gate.halt and not self._ledger.moves[step].adopted:
             lost = self._dispatcher.give_up(step)
         else:
             self._dispatcher.withdraw(step)
@@ -238,6 +241,9 @@ class Cycle:
             )
 
     def _heartbeat(self) -> None:
+        """Called between reads too, since a slow API can make one cycle long."""
+        if self._narrator.due_in > 0:
+            return
         gate, left = self._gate, self._dispatcher.seconds_left(self._clock.seconds())
         held_by = "stopping" if gate.halt or gate.stop else "paused" if gate.pause else None
         held_by = "the cloud does not answer" if self._blind_since is not None else held_by

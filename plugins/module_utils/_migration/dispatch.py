@@ -16,7 +16,7 @@ from .priority import Priority, Traits
 from .throttles import Flight, Reservation, Slot, Throttles, held_by
 
 _MENDING = frozenset(("never_with", "always_with", "anti_affinity", "capacity"))
-_OVERDUE_SECONDS = 5.0  # how much longer a migration that should have ended is expected to take
+_OVERDUE_SECONDS = 5.0  # the least that a running migration is expected to take yet
 
 
 class Dispatcher:
@@ -41,6 +41,7 @@ class Dispatcher:
         self._begun = set(made)
         self._flights: dict[int, Flight] = {}
         self._foreign: dict[str, Flight] = {}
+        self._inbound: dict[str | None, list[str]] = {}  # by host: the servers that others are sending there
         self._unmet = {step: set(needs) for step, needs in self.dependencies.needs.items()}
         self._ready_since = {step: now for step, needs in self._unmet.items() if not needs}
         gains = _gains(plan)
@@ -76,8 +77,9 @@ class Dispatcher:
 
     def observe_others(self, migrations: Iterable[Migration], now: float) -> None:
         """Their migrations count against the throttles."""
-        known, self._foreign = self._foreign, {}
+        known, self._foreign, self._inbound = self._foreign, {}, {}
         for each in migrations:
+            self._inbound.setdefault(each.target, []).append(each.server_id)
             server = self.cloud.facts.servers.get(each.server_id)
             ends = now + self.estimates.seconds(server.memory_mb if server else 0)
             claims = self._throttles.claims(each.server_id, each.source, each.target)
@@ -86,8 +88,9 @@ class Dispatcher:
             )
 
     def next_step(self, now: float, may_start: Callable[[int], bool]) -> int | None:
+        # One that is overdue is given as long again, or a reservation behind a stuck one would starve the rest.
         flights = [
-            f._replace(ends=max(f.ends, now + _OVERDUE_SECONDS))
+            f._replace(ends=now + max(abs(f.ends - now), _OVERDUE_SECONDS))
             for f in (*self._flights.values(), *self._foreign.values())
         ]
         held, self.reservation = held_by(flights), None
@@ -102,9 +105,22 @@ class Dispatcher:
                 self.reservation = self.reservation or Reservation(step, claims, flights, self._throttles)
             elif self.reservation and self.reservation.is_delayed_by(Flight(claims, now + self.seconds(step))):
                 continue
-            elif not self._flights or not self.cloud.objections(self.waiting[step]):
+            elif not self._must_wait(self.waiting[step]):
                 return step
         return None
+
+    def _must_wait(self, move: Move) -> bool:
+        """Whether a migration in flight, ours or not, may take the move's room or bring a foe to its target."""
+        cloud = self.cloud
+        inbound = [each for each in self._inbound.get(move.target, ()) if each not in cloud.servers_on[move.target]]
+        if any(each not in cloud.facts.servers for each in inbound):
+            return True
+        for each in inbound:
+            cloud.charge(cloud.facts.servers[each], move.target)
+        blocked = bool(self._flights or inbound) and bool(cloud.objections(move))
+        for each in inbound:
+            cloud.release(cloud.facts.servers[each], move.target)
+        return blocked
 
     def breakdowns(self, steps: Iterable[int], now: float) -> dict[int, dict[str, float]]:
         values = self._values(now)

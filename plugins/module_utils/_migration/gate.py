@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Collection, Mapping
 
+from .._model.result import MoveResult
 from .._policy.facts import Refusal
 from .clock import Clock
 from .control import Order
@@ -11,31 +13,56 @@ from .dispatch import Dispatcher
 from .limits import Limits
 from .windows import Windows
 
+# After these, other moves can go on, if the server is unharmed on its source, or gone.
+_HARMLESS_FAILURES = frozenset(
+    ["request_refused", "refused", "migration_failed", "cancelled", "timeout", "stalled", "server_deleted"]
+)
+
+
+def halt_after(moves: Mapping[int, MoveResult], limits: Limits) -> Refusal | None:
+    """Why these outcomes allow no further start."""
+    failures = 0
+    for step, move in moves.items():
+        if move.outcome == "unknown" and move.code != "in_flight":
+            return Refusal("failure", f"move {step} ended as {move.code}")
+        if move.outcome != "failed":
+            continue
+        if move.code not in _HARMLESS_FAILURES or move.host not in (None, move.source):
+            return Refusal("failure", f"move {step} ended as {move.code}")
+        if limits.canary and all(each.outcome != "completed" for each in moves.values()):
+            return Refusal("failure", f"the canary, move {step}, failed")
+        if (failures := failures + 1) > limits.max_failures:
+            return Refusal("failure", f"move {step} failed")
+    return None
+
 
 class Gate:
     """A halt starts nothing more. A voluntary stop or a pause still finishes what is half done."""
 
-    def __init__(self, limits: Limits, clock: Clock, dispatcher: Dispatcher, failures: int, proven: bool) -> None:
-        self._limits, self._clock, self._dispatcher = limits, clock, dispatcher
+    def __init__(
+        self, limits: Limits, clock: Clock, dispatcher: Dispatcher, batch: Collection[int], proven: bool
+    ) -> None:
+        self._limits, self._clock, self._dispatcher, self._batch = limits, clock, dispatcher, frozenset(batch)
         self._windows = Windows(limits.windows, limits.time_zone)
         self.halt: Refusal | None = None
         self.stop: Refusal | None = None
         self.pause: str | None = None
         self.proven = proven or not limits.canary  # whether a first move has gone well
         self.next_start = -math.inf
-        self._failures = failures
         self._seconds_left = math.inf
         self._unfinished: set[int] = set()
 
     def halt_for(self, code: str, reason: str) -> None:
         self.halt = self.halt or Refusal(code, reason)
 
-    def count_failure(self, step: int) -> None:
-        self._failures += 1
-        if not self.proven:
-            self.halt_for("failure", f"the canary, move {step}, failed")
-        elif self._failures > self._limits.max_failures:
-            self.halt_for("failure", f"move {step} failed")
+    @property
+    def has_work(self) -> bool:
+        return not self._batch.isdisjoint(self._dispatcher.waiting)
+
+    def left_to_finish(self) -> set[int]:
+        """What later batches must still do before the operator's stop can take effect."""
+        unfinished = self._dispatcher.unfinished() if self.stop and not self.halt else set()
+        return unfinished if self._batch.isdisjoint(unfinished) else set()
 
     def heed(self, order: Order) -> None:
         self.pause = order.source if order.action == "pause" else None
@@ -52,7 +79,7 @@ class Gate:
         return not self.halt and (self.proven or not in_flight) and self._clock.seconds() >= self.next_start
 
     def may_start(self, step: int) -> bool:
-        if (self.stop or self.pause) and step not in self._unfinished:
+        if step not in self._batch or ((self.stop or self.pause) and step not in self._unfinished):
             return False
         return self.fits_window(step)
 
@@ -69,7 +96,7 @@ class Gate:
         if self.halt:
             return self.halt
         self.is_open(0)
-        wanted = self._unfinished if self.stop else self._dispatcher.waiting.keys()
+        wanted = self._unfinished & self._batch if self.stop else self._batch
         if any(self.fits_window(step) for step in self._dispatcher.ready() if step in wanted):
             return None
         closed = (

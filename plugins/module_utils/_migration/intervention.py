@@ -38,8 +38,9 @@ class Intervention:
     def note_progress(self, bytes_left: int | None) -> None:
         """A busy guest dirties memory as fast as it is copied, so only a new low counts."""
         now = self._clock.seconds()
-        if bytes_left is not None and bytes_left < self._least_left:
-            self._least_left, self._progressed = bytes_left, now
+        # 0 also means not yet counted, and no later figure could beat it.
+        if bytes_left and bytes_left < self._least_left:
+            self._least_left, self._progressed, self._stalled = bytes_left, now, False
         elif bytes_left:
             self._stalled = 0 < self._limits.stall_timeout <= now - self._progressed
 

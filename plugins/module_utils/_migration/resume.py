@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from .._model.plan import Move, Plan
 from .._policy.facts import Facts
 from .compute import Compute, Migration, ServerState
+
+_JUST_ENDED = 4  # how many of the latest migrations may still be giving back their room
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,18 @@ def moves_made(plan: Plan, host_of: Mapping[str, str], compute: Compute) -> dict
         made |= dict.fromkeys(route.steps[:count])
         made |= zip(route.steps, route.records_for(count), strict=False)
     return made
+
+
+def is_between_states(server_ids: Collection[str], facts: Facts, compute: Compute) -> bool:
+    """Whether a server, its record and Placement disagree, as they do for a moment at each end of a migration."""
+    latest = {each.server_id: each for each in compute.history()} if server_ids else {}
+    for server in (facts.servers[each] for each in server_ids if each in facts.servers):
+        record = latest.get(server.id)
+        if (server.status == "MIGRATING") != bool(record and not record.has_ended):
+            return True
+    ended = [each for each in latest.values() if each.server_id in server_ids and each.status == "completed"]
+    ended.sort(key=lambda each: each.updated_at or each.created_at)
+    return any(compute.holds_allocation(each.id) for each in ended[-_JUST_ENDED:])
 
 
 def moves_in_flight(

@@ -55,7 +55,7 @@ class Watch:
         self._intervention = Intervention(world, limits, self._timeout)
         # A migrating server does not show whether it was paused.
         self._statuses_before = ("ACTIVE", "PAUSED") if adopted else (before.status,)
-        self._began = self._clock.seconds()
+        self._began = self._last_read = self._clock.seconds()
         self._ended: float | None = None
         self._arrived_at: float | None = None
         self._readable = True
@@ -81,10 +81,10 @@ class Watch:
             ending = self._look()
         except CloudError as error:
             self._readable = False
-            if self.elapsed < self._timeout:
+            if self.elapsed < self._timeout or self._clock.seconds() - self._last_read < SETTLE_SECONDS:
                 return None
             return Ending("unknown", "cloud_unreachable", f"its end could not be seen: {str(error).rstrip('.')}")
-        self._readable = True
+        self._readable, self._last_read = True, self._clock.seconds()
         return ending
 
     def look_for_a_stall(self) -> None:

@@ -2,6 +2,7 @@
 
 import heapq
 import itertools
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
@@ -9,6 +10,7 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.apply im
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.clock import Clock
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.compute import (
     Migration,
+    RequestDeferred,
     RequestRefused,
     ServerState,
 )
@@ -16,7 +18,14 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.limits i
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.surroundings import Surroundings
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import CloudError
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import read_plan
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import read_snapshot
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import (
+    Aggregate,
+    CloudIdentity,
+    Host,
+    Server,
+    ServerGroup,
+    Snapshot,
+)
 
 START = datetime(2026, 3, 1, 2, tzinfo=UTC)
 
@@ -43,6 +52,10 @@ class SimulatedClock(Clock):
         self._seconds = until
 
 
+class Killed(BaseException):
+    """SIGKILL: nothing of the run may catch it."""
+
+
 @dataclass
 class Flight:
     """A request, and what else held room at that instant."""
@@ -50,118 +63,222 @@ class Flight:
     server_id: str
     source: str
     target: str
-    others: list["Flight"]
+    others: list["Flight"] = field(repr=False)
     on_target: set[str]
+    migrating: set[str]
+    at: float
+    ours: bool
+    status: str  # the server's, before
 
 
 @dataclass
 class StandIn:
-    """`servers` maps names, which are also ids, to hosts. Each has 1 vCPU and 1 GiB, and a host holds `room`."""
+    """`placement` maps names, which are also ids, to hosts. A host holds `room` vCPUs and GiB, and a server takes 1."""
 
     placement: dict[str, str]
     room: int = 8
     hosts: str = "ABCDEF"
     groups: dict[str, list[str]] = field(default_factory=dict)
     group_policy: str = "anti-affinity"
+    gib: dict[str, int] = field(default_factory=dict)
+    projects: dict[str, str] = field(default_factory=dict)
     seconds: dict[str, float] = field(default_factory=dict)
     faults: dict[str, str] = field(default_factory=dict)
+    closed: dict[str, str] = field(default_factory=dict)
+    answers_on: dict[str, str] = field(default_factory=dict)  # the hosts on which a guest answers a probe
+    word: str = ""  # on the aggregate "ops"
     reachable: bool = True
+    latency: float = 0
+    cancelled: bool = False
+    calls_to_live: float = float("inf")
 
     def __post_init__(self):
         self.clock = SimulatedClock()
         self.servers = {
-            name: ServerState(host=host, status="ACTIVE", vcpus=1, memory_mb=1024)
-            for name, host in self.placement.items()
+            name: ServerState(
+                host=host,
+                status="ACTIVE",
+                vcpus=1,
+                memory_mb=1024 * self.gib.get(name, 1),
+                addresses=(("net", f"192.0.2.{number}"),),
+            )
+            for number, (name, host) in enumerate(self.placement.items(), 1)
         }
-        self.requests, self.lines, self.saved = [], [], []
-        self._records, self._holding = {}, {}
+        self.requests, self.remedies, self.lines, self.line_times, self.saved = [], [], [], [], []
+        self.calls = Counter()
+        self.records, self.holding = {}, {}
+        self._numbers, self._scripts = itertools.count(1), {}
 
-    def apply(self, moves, *, policy=None, created_at=START, check_only=False, save=None, **limits):
-        """Each move is written 'server source target', and may end with a name."""
+    def apply(
+        self, moves, *, policy=None, created_at=START, check_only=False, save=None, earlier=(), checked=False, **limits
+    ):
+        """Each move is written 'server source target', and may end with a name. A planner's plan is `checked`."""
         keys = ("server_id", "source", "target", "server_name")
         moves = [dict(zip(keys, move.split(), strict=False)) for move in moves]
-        plan = read_plan({"moves": moves, "policy": policy or {}, "created_at": created_at, "cloud": {"id": "here"}})
-        callbacks = {"progress": self.lines.append, "save": save or self.saved.append}
-        world = Surroundings(compute=self, clock=self.clock, **callbacks)
-        return apply_plan(plan, Limits(**limits), world, check_only=check_only)
+        plan = {"moves": moves, "policy": policy or {}, "created_at": created_at, "cloud": {"id": "here"}}
+        if checked:
+            plan["before"] = dict.fromkeys(("violations", "vcpu_deviation", "memory_deviation_gib", "hosts_in_use"), 0)
+        return self.apply_plan(read_plan(plan), Limits(**limits), save, earlier=earlier, check_only=check_only)
+
+    def apply_plan(self, plan, limits, save=None, **options):
+        world = Surroundings(
+            compute=self,
+            clock=self.clock,
+            progress=self._print,
+            save=save or self.saved.append,
+            cancelled=lambda: self.cancelled,
+            knock=self._knock,
+        )
+        return apply_plan(plan, limits, world, **options)
 
     def change(self, name, **changes):
-        self.servers[name] = replace(self.servers[name], **changes)
+        if name in self.servers:
+            self.servers[name] = replace(self.servers[name], **changes)
+
+    def at(self, seconds, **settings):
+        self.clock.after(seconds, lambda: vars(self).update(settings))
+
+    def kill_after(self, seconds):
+        self.at(seconds, calls_to_live=0)
+
+    def migrate(self, name, target):
+        """As someone else."""
+        self._begin(self._flight(name, target, ours=False), self.faults.get(name))
+
+    def occupants(self, host):
+        moving = {each.server_id for each in self.holding.values() if host in (each.source, each.target)}
+        return {name for name, state in self.servers.items() if state.host == host or name in moving}
 
     def snapshot(self):
-        self._answer()
-        servers = [
-            {
-                "id": name,
-                "name": name,
-                **{
-                    key: getattr(state, key) for key in ("host", "status", "task_state", "locked", "vcpus", "memory_mb")
-                },
-            }
+        self._answer("snapshot")
+        keys = ("host", "status", "task_state", "locked", "vcpus", "memory_mb")
+        servers = tuple(
+            Server(id=name, name=name, project_id=self.projects.get(name), **{key: getattr(state, key) for key in keys})
             for name, state in self.servers.items()
-        ]
-        hosts = [{"name": name, "vcpus": self.room, "memory_mb": 1024 * self.room} for name in self.hosts]
-        groups = [
-            {"id": name, "name": name, "policy": self.group_policy, "members": members}
+        )
+        groups = tuple(
+            ServerGroup(id=name, name=name, policy=self.group_policy, members=tuple(members))
             for name, members in self.groups.items()
-        ]
-        return read_snapshot({"cloud": {"id": "here"}, "hosts": hosts, "servers": servers, "server_groups": groups})
+        )
+        return Snapshot(
+            cloud=CloudIdentity(id="here"),
+            hosts=tuple(map(self._host, self.hosts)),
+            servers=servers,
+            server_groups=groups,
+            aggregates=(Aggregate(name="ops"),),
+        )
 
     def server(self, server_id):
-        self._answer()
+        self._answer("server")
         return self.servers.get(server_id)
 
     def servers_on(self, host):
+        self._answer("servers_on")
         return {name for name, state in self.servers.items() if state.host == host}
 
     def closed_hosts(self):
-        self._answer()
-        return {}
+        self._answer("closed_hosts")
+        return dict(self.closed)
+
+    def aggregate_metadata(self, name):
+        self._answer("aggregate_metadata")
+        return {"evenkeel_control": self.word}
 
     def history(self):
-        return list(self._records.values())
+        self._answer("history")
+        return list(self.records.values())
 
     def migrations_in_flight(self, ignored):
+        self._answer("migrations_in_flight")
         names = [name for name, state in self.servers.items() if state.status == "MIGRATING" and name not in ignored]
+        running = {each.server_id: each for each in self.records.values() if not each.has_ended}
         blank = Migration(id="", status="accepted", source=None, target=None, created_at=START)
-        return [next((m for m in self.migrations(n) if not m.has_ended), replace(blank, server_id=n)) for n in names]
+        return [running.get(name) or replace(blank, server_id=name) for name in names]
 
     def bytes_left(self, migration):
-        return None
+        self._answer("bytes_left")
+        return 2**30 if self.faults.get(migration.server_id) == "stall" else 2**30 - int(self.clock.seconds())
 
     def abort(self, migration):
-        raise CloudError("HTTP 400")
+        self._remedy("abort", migration, "cancelled")
+
+    def force_complete(self, migration):
+        self._remedy("force_complete", migration, None)
 
     def migrations(self, server_id):
-        self._answer()
-        return [record for key, record in self._records.items() if key.startswith(f"{server_id}/")]
+        self._answer("migrations")
+        return [record for record in self.records.values() if record.server_id == server_id]
 
     def holds_allocation(self, migration_id):
-        return migration_id in self._holding
+        self._answer("holds_allocation")
+        return migration_id in self.holding
 
     def failure_reason(self, server_id):
         return "No valid host was found." if self.faults.get(server_id) == "refused" else None
 
     def request_migration(self, server_id, target):
-        fault, before = self.faults.get(server_id), self.servers[server_id]
-        others = list(self._holding.values())
-        on_target = {name for name, state in self.servers.items() if state.host == target}
-        on_target |= {other.server_id for other in others if target in (other.source, other.target)}
-        self.requests.append(flight := Flight(server_id, before.host, target, others, on_target))
+        fault = self.faults.get(server_id)
+        self.calls["request_migration"] += 1
+        if fault == "deferred":
+            del self.faults[server_id]
+            raise RequestDeferred("HTTP 429")
+        self.requests.append(flight := self._flight(server_id, target, ours=True))
         if fault == "conflict":
             raise RequestRefused("HTTP 409")
         if fault != "lost_request":
-            self._begin(flight, before.status, fault)
+            self._begin(flight, fault)
         if fault in ("lost_request", "lost_reply"):
             raise CloudError("No reply.")
 
-    def _answer(self):
+    def _answer(self, call):
+        self.calls[call] += 1
+        self.calls_to_live -= 1
+        if self.calls_to_live < 0:
+            self.calls_to_live = float("inf")
+            raise Killed
+        if self.latency:
+            self.clock.sleep(self.latency)
         if not self.reachable:
             raise CloudError("The API is unreachable.")
 
-    def _begin(self, flight, status, fault):
-        name, key = flight.server_id, f"{flight.server_id}/{len(self.requests)}"
-        self._holding[key] = flight
+    def _print(self, line):
+        self.lines.append(line)
+        self.line_times.append(self.clock.seconds())
+
+    def _knock(self, address, port):
+        name = next(name for name, state in self.servers.items() if state.addresses[0][1] == address)
+        return self.servers[name].host in self.answers_on.get(name, "")
+
+    def _host(self, name):
+        unlisted = [self.servers[each] for each in self.occupants(name) if self.servers[each].host != name]
+        return Host(
+            name=name,
+            vcpus=self.room,
+            memory_mb=1024 * self.room,
+            enabled=self.closed.get(name) != "disabled",
+            up=self.closed.get(name) != "down",
+            unlisted_vcpus=len(unlisted),
+            unlisted_memory_mb=sum(each.memory_mb for each in unlisted),
+        )
+
+    def _flight(self, name, target, ours):
+        state, others, now = self.servers[name], list(self.holding.values()), self.clock.seconds()
+        migrating = {other for other, each in self.servers.items() if each.status == "MIGRATING"}
+        return Flight(name, state.host, target, others, self.occupants(target), migrating, now, ours, state.status)
+
+    def _remedy(self, call, migration, ending):
+        self._answer(call)
+        self.remedies.append((call, migration.server_id))
+        fault = self.faults.get(migration.server_id)
+        if fault == "endless" or migration.id not in self._scripts:
+            raise CloudError("HTTP 400")
+        if fault != "deaf":  # accepted, and ignored
+            self._end(migration.id, ending)
+
+    def _begin(self, flight, fault):
+        name = flight.server_id
+        key = f"{name}/{next(self._numbers)}"
+        self.holding[key] = flight
         self.change(name, status="MIGRATING", task_state="migrating")
         target = None if fault == "refused" else flight.target
         new = Migration(
@@ -169,32 +286,42 @@ class StandIn:
         )
 
         def record(status):
-            return lambda: self._records.update({key: replace(new, status=status)})
+            return lambda: self.records.update({key: replace(new, status=status, updated_at=self.clock.now())})
 
         def server(**changes):
-            return lambda: self.change(name, **{"status": status, "task_state": None, **changes})
+            return lambda: self.change(name, **{"status": flight.status, "task_state": None, **changes})
 
         def release():
-            del self._holding[key]
+            del self.holding[key]
 
         arrive = server(host=flight.target)
-        ending = {
+        self._scripts[key] = {
+            None: [arrive, record("completed"), release],
             "refused": [release, server(), record("error")],
             "rollback": [record("error"), release, server(), record("failed")],
             "cancelled": [release, server(), record("cancelled")],
             "crash": [record("error"), server(status="ERROR")],
             "post": [server(host=flight.target, status="ERROR"), record("error")],
-            "endless": [],
+            "late_error": [arrive, release, record("error")],
             "stuck": [record("completed")],
             "stuck_rollback": [record("error")],
             "leak": [arrive, record("completed")],
             "stopped": [server(host=flight.target, status="SHUTOFF"), record("completed"), release],
             "elsewhere": [server(host="F"), record("completed"), release],
-            "deleted": [lambda: self.servers.pop(name)],
-        }.get(fault, [arrive, record("completed"), release])
+            "deleted": [lambda: (self.servers.pop(name, None), release())],
+        }
         self.clock.after(3, record("running"))
-        for number, event in enumerate(ending):
-            self.clock.after(4 + self.seconds.get(name, 10) + 3 * number, event)
+        if fault not in ("endless", "deaf", "stall"):
+            self.clock.after(4 + self.seconds.get(name, 10), lambda: self._end(key, fault))
+
+    def _end(self, key, fault):
+        if scripts := self._scripts.pop(key, None):
+            for number, event in enumerate(scripts.get(fault, scripts[None])):
+                self.clock.after(3 * number, event)
+
+
+def started(cloud):
+    return [request.server_id for request in cloud.requests]
 
 
 def outcomes(applied):

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._report.result_text import failure_message
 
-from tests.unit.migration.stand_in import START, StandIn, outcomes, problems
+from tests.unit.migration.stand_in import START, StandIn, outcomes, problems, started
 
 PAIR = {"rules": [{"servers": "app", "always_with": "cache"}]}
 ROUND_TRIP = ["p A C", "x B A", "y D B", "x A D", "p C A"]
@@ -26,18 +26,18 @@ def round_trip_cloud():
     ],
 )
 class TestChangedServer:
-    def test_before_the_run_nothing_moves(self, change, code):
+    def test_before_the_run_it_is_skipped(self, change, code):
         cloud = StandIn({"a": "A", "b": "A"})
         cloud.change("b", **change)
-        applied = cloud.apply(["a A B", "b A C"], batch_size=1)
-        assert (applied.result.status, problems(applied), cloud.requests) == ("failed", [code], [])
+        applied = cloud.apply(["b A C", "a A B"])
+        assert (applied.result.status, outcomes(applied), started(cloud)) == ("partial", [code, "completed"], ["a"])
 
     def test_during_the_run_it_is_skipped(self, change, code):
         cloud = StandIn({"a": "A", "b": "A", "c": "A"})
         cloud.clock.after(5, lambda: cloud.change("b", **change))
         applied = cloud.apply(["a A B", "b A C", "c A D"])
         assert (applied.result.status, applied.remaining) == ("partial", 0)
-        assert outcomes(applied) == ["completed", code, "run_stopped"]
+        assert outcomes(applied) == ["completed", code, "completed"]
 
 
 def test_a_server_resized_or_deleted_during_the_run_is_skipped():
@@ -52,8 +52,9 @@ def test_a_server_resized_or_deleted_during_the_run_is_skipped():
 
 def test_someone_elses_migration_in_the_group_is_not_overlapped():
     cloud = StandIn({"a": "A", "peer": "B"}, groups={"web": ["a", "peer"]})
-    cloud.change("peer", status="MIGRATING", task_state="migrating")
-    assert outcomes(cloud.apply(["a A C"])) == ["group_busy"]
+    cloud.migrate("peer", "D")
+    assert outcomes(cloud.apply(["a A C"])) == ["completed"]
+    assert cloud.requests[0].at >= 14
 
 
 def test_a_plan_that_splits_a_pair_is_refused():
@@ -92,16 +93,16 @@ def test_a_stopped_run_names_what_it_left_half_done():
 
 
 @pytest.mark.parametrize(
-    ("moves", "code"), [(["app A B", "cache A B"], "pair_split"), (["x A C", "cache A B", "x C D"], "left_parked")]
+    ("moves", "locked", "code"),
+    [(["app A B", "cache A B"], "cache", "pair_split"), (["x A C", "x C D"], "x", "left_parked")],
 )
-def test_a_batch_that_is_refused_names_what_earlier_ones_left_half_done(moves, code):
+def test_a_batch_that_cannot_go_on_names_what_earlier_ones_left_half_done(moves, locked, code):
     cloud = StandIn({"app": "A", "cache": "A", "x": "A"})
-    policy = PAIR if code == "pair_split" else None
-    cloud.apply(moves, policy=policy, batch_size=1)
-    cloud.change("cache", locked=True)
-    refused = cloud.apply(moves, policy=policy, batch_size=1)
-    assert (problems(refused), len(cloud.requests)) == (["server_locked", code], 1)
-    assert "no further move was started" in failure_message(refused.result)
+    cloud.apply(moves, policy=PAIR, batch_size=1)
+    cloud.change(locked, locked=True)
+    last = cloud.apply(moves, policy=PAIR, batch_size=1)
+    assert (outcomes(last), problems(last)) == (["completed", "server_locked"], [code])
+    assert last.result.problems[0].reason in failure_message(last.result)
 
 
 def test_a_name_that_is_not_the_ids_is_pointed_out():

@@ -1,5 +1,7 @@
 """Each way in which a move can end is told truly."""
 
+from itertools import pairwise
+
 import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.records import to_data
@@ -110,7 +112,66 @@ def test_a_full_disk_stops_new_moves_but_not_the_watching():
     assert (outcomes(applied), problems(applied)) == (["completed", "run_stopped"], ["result_file"])
 
 
-def test_a_long_move_is_not_silent():
-    cloud = StandIn({"a": "A"}, seconds={"a": 60})
-    cloud.apply(["a A B"])
-    assert cloud.lines == ["in flight: a (30 s)", "in flight: a (60 s)", "[1/1] completed  A -> B  a in 70 s"]
+@pytest.mark.parametrize("settings", [{}, {"latency": 1}, {"word": "pause"}])
+def test_a_line_is_printed_at_least_every_30_seconds(settings):
+    cloud = StandIn(dict(zip("abcdef", "AAABBB", strict=True)), seconds={"a": 200}, **settings)
+    moves = [f"{name} {host} C" for name, host in cloud.placement.items()]
+    wide = dict.fromkeys(("max_parallel", "max_per_source", "max_per_target"), 6)
+    cloud.apply(moves, control_aggregate="ops", poll_interval=30, max_wait=200, **wide)
+    times = [0, *cloud.line_times, cloud.clock.seconds()]
+    assert times[-1] >= 200
+    assert max(later - earlier for earlier, later in pairwise(times)) <= 30
+
+
+@pytest.mark.parametrize(
+    ("fault", "force", "ending", "code", "host"),
+    [
+        ("stall", False, "failed", "stalled", "A"),
+        ("stall", True, "completed", None, "B"),
+        (None, False, "failed", "timeout", "A"),
+        (None, True, "completed", None, "B"),
+        ("deaf", False, "unknown", "timeout", "A"),
+    ],
+)
+def test_a_stall_or_a_deadline_is_ended_once_and_believed_only_when_seen(fault, force, ending, code, host):
+    cloud = StandIn({"a": "A"}, faults={"a": fault}, seconds={"a": 5000})
+    (move,) = cloud.apply(["a A B"], force_complete=force).result.moves
+    assert (move.outcome, move.code, move.host) == (ending, code, host)
+    assert cloud.remedies == [("force_complete" if force else "abort", "a")]
+    assert (cloud.clock.seconds() < 400) == (fault == "stall")
+
+
+def test_a_first_count_of_zero_does_not_make_progress_look_like_a_stall():
+    cloud = StandIn({"a": "A"}, seconds={"a": 600})
+    cloud.bytes_left = lambda migration: 0 if cloud.clock.seconds() < 40 else int(1000 - cloud.clock.seconds())
+    assert (outcomes(cloud.apply(["a A B"])), cloud.remedies) == (["completed"], [])
+
+
+def test_one_lost_read_past_the_deadline_does_not_end_the_watch():
+    cloud = StandIn({"a": "A"}, seconds={"a": 5000})
+    cloud.at(1021, reachable=False)
+    cloud.at(1030, reachable=True)
+    assert outcomes(cloud.apply(["a A B"])) == ["timeout"]
+
+
+def test_a_request_that_was_turned_away_is_made_later():
+    cloud = StandIn({"a": "A"}, faults={"a": "deferred"})
+    assert (outcomes(cloud.apply(["a A B"])), len(cloud.requests)) == (["completed"], 1)
+    assert [result.moves[0].outcome for result in cloud.saved[:2]] == ["unknown", "not_started"]
+
+
+@pytest.mark.parametrize(
+    ("answers_on", "probe", "second", "found"),
+    [
+        ("AB", "answered", "completed", []),
+        ("", "not_probeable", "completed", []),
+        ("A", "silent", "run_stopped", ["guest_silent"]),
+    ],
+)
+def test_only_a_guest_that_has_stopped_answering_halts_the_run(answers_on, probe, second, found):
+    applied = StandIn({"a": "A", "b": "A"}, answers_on={"a": answers_on}).apply(["a A B", "b A C"], probe_port=22)
+    assert (applied.result.moves[0].probe, outcomes(applied), problems(applied)) == (
+        probe,
+        ["completed", second],
+        found,
+    )

@@ -1,66 +1,94 @@
-"""Random safe plans on tight clouds, judged at each request by arithmetic of the test's own."""
+"""Throttles, priority, reservation and backfill."""
 
-import random
+from dataclasses import replace
 
 import pytest
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.priority import (
+    Project,
+    Size,
+    Unblocking,
+    Weights,
+)
 
-from tests.unit.migration.stand_in import StandIn, outcomes
+from tests.unit.migration.stand_in import StandIn, outcomes, started
 
-HOSTS, ROOM = "ABCDEF", 3
-NAMES = ["web1", "web2", "web3", "db1", "db2", "db3", *(f"vm{number}" for number in range(7))]
-POLICY = {"rules": [{"servers": "db.", "never_with": "db."}]}
-
-
-def fits(name, neighbours):
-    shuns = not name.startswith("vm") and any(other[:2] == name[:2] for other in neighbours)
-    return len(neighbours) < ROOM and not shuns
-
-
-def open_hosts(name, where):
-    on = {host: [other for other in where if where[other] == host] for host in HOSTS}
-    return [host for host in HOSTS if host != where.get(name) and fits(name, on[host])]
+WIDE = {"max_parallel": 9, "max_per_source": 9, "max_per_target": 9}
+PLAIN = Weights(unblocking=Unblocking(weight=0))
 
 
-def random_case(rng):
-    start = {}
-    for name in NAMES:
-        start[name] = rng.choice(open_hosts(name, start))
-    end, moves = dict(start), []
-    for name in rng.choices(NAMES, k=25):
-        if targets := open_hosts(name, end):
-            moves.append(f"{name} {end[name]} {(target := rng.choice(targets))}")
-            end[name] = target
-    seconds = {name: rng.choice([1, 10, 60]) for name in NAMES}
-    return StandIn(start, room=ROOM, groups={"web": NAMES[:3]}, seconds=seconds), moves, end
+@pytest.mark.parametrize(
+    ("limit", "most"),
+    [
+        ({}, 4),
+        ({"max_parallel": 3}, 3),
+        ({"max_per_source": 2}, 2),
+        ({"max_per_target": 1}, 1),
+        ({"max_per_project": 2}, 2),
+        ({"max_gib_in_flight": 6}, 3),
+        ({"max_gib_in_flight": 1}, 1),
+    ],
+)
+@pytest.mark.parametrize("foreign", [False, True])
+def test_each_throttle_is_filled_and_not_exceeded_whoever_migrates(limit, most, foreign):
+    names = "abcd"
+    cloud = StandIn(dict.fromkeys(names, "A"), gib=dict.fromkeys(names, 2), projects=dict.fromkeys(names, "p"))
+    if foreign:
+        cloud.migrate("d", "B")
+        cloud.clock.sleep(3)
+    applied = cloud.apply([f"{name} A B" for name in names[: 4 - foreign]], **WIDE | limit)
+    assert applied.result.status == "complete"
+    assert max(len(request.migrating) + 1 for request in cloud.requests) == most
 
 
-@pytest.mark.parametrize("seed", range(150))
-def test_every_request_is_safe_and_within_the_throttles(seed):
-    rng = random.Random(seed)
-    cloud, moves, end = random_case(rng)
-    limits = {
-        "max_parallel": rng.randint(1, 6),
-        "max_per_source": rng.randint(1, 3),
-        "max_per_target": rng.randint(1, 3),
-    }
-    batch_size = rng.choice([0, 1, 4])
-    if failing := rng.choice([None, rng.choice(moves).split()[0]]):
-        cloud.faults[failing] = "rollback"
-        assert cloud.apply(moves, policy=POLICY, **limits).result.status == "failed"
-        cloud.faults.clear()
-    while (applied := cloud.apply(moves, policy=POLICY, batch_size=batch_size, **limits)).remaining:
-        assert applied.changed
+def test_starts_are_spaced():
+    cloud = StandIn({"a": "A", "b": "A", "c": "A"}, seconds=dict.fromkeys("abc", 200))
+    cloud.apply(["a A B", "b A B", "c A B"], start_interval=40, **WIDE)
+    assert [request.at for request in cloud.requests] == [0, 40, 80]
 
-    assert (applied.result.status, outcomes(applied)) == ("complete", ["completed"] * len(moves))
-    assert {name: state.host for name, state in cloud.servers.items()} == end
-    assert not cloud.apply(moves, policy=POLICY).changed
-    assert len(cloud.requests) == len(moves) + bool(failing)
-    for request in cloud.requests:
-        assert fits(request.server_id, request.on_target)
-        assert len(request.others) < limits["max_parallel"]
-        assert sum(other.source == request.source for other in request.others) < limits["max_per_source"]
-        assert sum(other.target == request.target for other in request.others) < limits["max_per_target"]
-        assert not (request.server_id[:3] == "web" and any(other.server_id[:3] == "web" for other in request.others))
+
+def test_a_foe_that_someone_else_is_sending_to_the_target_is_not_joined():
+    cloud = StandIn({"a": "A", "foe": "B"}, seconds={"foe": 60})
+    cloud.migrate("foe", "C")
+    cloud.clock.sleep(3)
+    applied = cloud.apply(["a A C"], policy={"rules": [{"servers": "a", "never_with": "foe"}]}, **WIDE)
+    assert (outcomes(applied), cloud.requests) == (["never_with"], [])
+
+
+def test_a_stuck_foreign_migration_holds_back_only_what_it_must_and_not_for_ever():
+    cloud = StandIn({"a": "A", "b": "B", "other": "A"}, faults={"other": "endless"})
+    cloud.migrate("other", "F")
+    cloud.clock.sleep(3)
+    applied = cloud.apply(["a A C", "b B C"], max_wait=600, priority=PLAIN)
+    assert (outcomes(applied), applied.result.stopped_by) == (["run_stopped", "completed"], "max_wait")
+    assert cloud.remedies == []
+
+
+def test_priority_is_the_sum_of_weighted_terms_and_sets_the_order():
+    cloud = StandIn(dict.fromkeys("abc", "A"), gib={"b": 4}, projects={"c": "gold"})
+    weights = replace(PLAIN, size=Size(weight=2, memory_gib=3), project=Project(weight=10, projects={"gold": 5}))
+    first = cloud.apply(["a A B", "b A C", "c A D"], priority=weights).result.moves[2]
+    assert started(cloud) == ["c", "b", "a"]
+    assert (first.priority, first.priority_terms) == (56, {"project.projects": 50, "size.memory_gib": 6})
+
+
+def test_a_drain_goes_first():
+    cloud = StandIn({"a": "A", "b": "B"})
+    cloud.apply(["a A C", "b B D"], policy={"drain": "B"}, max_parallel=1)
+    assert started(cloud) == ["b", "a"]
+
+
+@pytest.mark.parametrize(("gib", "order"), [(1, ["first", "filler", "held"]), (30, ["first", "held", "filler"])])
+def test_only_a_move_that_ends_in_time_is_backfilled_into_a_reserved_slot(gib, order):
+    ranks = {"first": 3, "held": 2, "filler": 1}
+    cloud = StandIn(
+        {"first": "A", "held": "A", "filler": "B"},
+        room=64,
+        gib={"first": 10, "filler": gib},
+        seconds={"first": 50},
+        projects={name: name for name in ranks},
+    )
+    cloud.apply(["first A C", "held A D", "filler B D"], priority=replace(PLAIN, project=Project(projects=ranks)))
+    assert started(cloud) == order
 
 
 def test_a_later_move_overtakes_one_that_waits_for_its_source():

@@ -1,0 +1,135 @@
+"""The failure budget, the canary, the operator's word, and skips."""
+
+import pytest
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
+
+from tests.unit.migration.stand_in import StandIn, outcomes, problems, started
+
+PAIR = {"rules": [{"servers": "app", "always_with": "cache"}]}
+QUEUE = ["a A B", "b A C", "c A D"]
+SWAP = ["p A C", "z E F", "x B A", "p C B"]
+
+
+def queue(**settings):
+    return StandIn(dict.fromkeys("abc", "A"), **settings)
+
+
+def swap(**settings):
+    return StandIn({"p": "A", "x": "B", "z": "E"}, room=1, **settings)
+
+
+def in_batches(cloud, moves, **options):
+    applied = cloud.apply(moves, **options)
+    while applied.remaining:
+        applied = cloud.apply(moves, earlier=applied.result.moves, **options)
+    return applied
+
+
+@pytest.mark.parametrize("batch_size", [0, 1])
+@pytest.mark.parametrize(("budget", "tried"), [(0, "a"), (1, "ab"), (2, "abc")])
+def test_the_failure_budget_spans_batches_which_retry_nothing(budget, tried, batch_size):
+    cloud = queue(faults={"a": "rollback", "b": "refused"})
+    applied = in_batches(cloud, QUEUE, max_failures=budget, batch_size=batch_size)
+    assert (applied.result.status, started(cloud)) == ("failed", list(tried))
+
+
+@pytest.mark.parametrize("fault", ["crash", "late_error", "lost_request", "stopped"])
+def test_no_budget_covers_harm_or_doubt_even_if_another_batch_is_asked_for(fault):
+    cloud = queue(faults={"a": fault})
+    first = cloud.apply(QUEUE, max_failures=9)
+    again = cloud.apply(QUEUE, max_failures=9, earlier=first.result.moves)
+    assert (again.result.stopped_by, outcomes(again), started(cloud)) == ("failure", outcomes(first), ["a"])
+
+
+def test_a_new_run_retries_a_failed_move_and_check_mode_says_so():
+    cloud = queue(faults={"a": "rollback"})
+    cloud.apply(QUEUE)
+    cloud.faults.clear()
+    assert outcomes(cloud.apply(QUEUE, check_only=True)) == ["failed_earlier", "check_mode", "check_mode"]
+    assert cloud.apply(QUEUE).result.status == "complete"
+
+
+@pytest.mark.parametrize(("fault", "company"), [(None, [0, 0, 1]), ("rollback", [0])])
+def test_the_canary_goes_alone_and_its_failure_is_outside_the_budget(fault, company):
+    cloud = queue(faults={"a": fault})
+    cloud.apply(QUEUE, canary=True, max_failures=5, max_parallel=3, max_per_source=3)
+    assert [len(request.others) for request in cloud.requests] == company
+
+
+@pytest.mark.parametrize("word", ["pause", "halt?"])
+def test_a_pause_or_a_word_not_understood_holds_the_run_until_it_is_resumed(word):
+    cloud = queue()
+    cloud.at(5, word=word)
+    cloud.at(500, word="resume")
+    assert cloud.apply(QUEUE, control_aggregate="ops").result.status == "complete"
+    assert 500 <= cloud.requests[1].at <= 520
+
+
+def test_a_forgotten_pause_ends_the_run():
+    assert queue(word="pause").apply(QUEUE, control_aggregate="ops").result.stopped_by == "max_wait"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_file_stops_the_run(tmp_path, encoding):
+    cloud, file = queue(), tmp_path / "control"
+    cloud.clock.after(5, lambda: file.write_text("Stop\n", encoding))
+    applied = cloud.apply(QUEUE, control_file=str(file))
+    assert (applied.result.status, applied.result.stopped_by, started(cloud)) == ("partial", "operator", ["a"])
+
+
+def test_a_control_that_does_not_exist_is_refused():
+    with pytest.raises(InputError, match="no aggregate 'opps'"):
+        queue().apply(QUEUE, control_aggregate="opps")
+
+
+@pytest.mark.parametrize(("word", "batch_size"), [("stop", 0), ("stop", 1), ("stop", 2), ("pause", 0)])
+def test_a_parked_server_is_finished_before_a_stop(word, batch_size):
+    cloud = swap()
+    cloud.at(5, word=word)
+    applied = in_batches(cloud, SWAP, control_aggregate="ops", max_parallel=1, batch_size=batch_size)
+    assert (outcomes(applied), problems(applied)) == (["completed", "run_stopped", "completed", "completed"], [])
+    assert applied.result.stopped_by == ("operator" if word == "stop" else "max_wait")
+
+
+def test_a_pair_is_finished_before_a_stop():
+    cloud = StandIn({"app": "A", "other": "A", "cache": "A"})
+    cloud.at(5, word="stop")
+    applied = cloud.apply(["app A B", "other A C", "cache A B"], policy=PAIR, control_aggregate="ops")
+    assert (started(cloud), problems(applied)) == (["app", "cache"], [])
+
+
+def test_a_cancel_starts_nothing_and_does_not_wait():
+    cloud = swap(seconds={"p": 500})
+    cloud.at(5, cancelled=True)
+    applied = cloud.apply(SWAP, max_parallel=1)
+    assert (outcomes(applied), applied.result.stopped_by) == (["in_flight", *["run_stopped"] * 3], "cancelled")
+    assert cloud.clock.seconds() <= 8
+
+
+@pytest.mark.parametrize("when", [None, 5])
+def test_a_closed_target_skips_its_move_and_those_that_need_it(when):
+    cloud = StandIn({"z": "E", "a": "A", "b": "B", "y": "D"}, room=1, hosts="ABCDEFG")
+    cloud.at(when, closed={"G": "disabled"}) if when else cloud.closed.update(G="disabled")
+    applied = cloud.apply(["z E F", "y D E", "a A G", "b B A"], max_parallel=1)
+    assert outcomes(applied) == ["completed", "completed", "target_disabled", "needs_skipped_move"]
+
+
+def test_a_pair_stays_together_if_one_of_them_cannot_move():
+    cloud = StandIn({"app": "A", "cache": "A"})
+    cloud.change("cache", locked=True)
+    applied = cloud.apply(["app A B", "cache A B"], policy=PAIR)
+    assert (outcomes(applied), problems(applied)) == (["needs_skipped_move", "server_locked"], [])
+
+
+@pytest.mark.parametrize(("checked", "status", "moved"), [(True, "partial", ["b"]), (False, "failed", [])])
+def test_lack_of_room_is_drift_only_in_a_plan_that_once_had_it(checked, status, moved):
+    cloud = StandIn({"a": "A", "b": "B", "new": "C"}, room=1)
+    assert (cloud.apply(["a A C", "b B D"], checked=checked).result.status, started(cloud)) == (status, moved)
+
+
+def test_a_skip_pulls_no_unannounced_server_into_a_batch():
+    cloud = queue()
+    first = cloud.apply(QUEUE, batch_size=1)
+    cloud.change("b", locked=True)
+    second = cloud.apply(QUEUE, batch_size=1, earlier=first.result.moves)
+    assert (first.next_batch, second.next_batch, started(cloud)) == ((2,), (3,), ["a"])

@@ -1,0 +1,90 @@
+"""Maintenance windows and estimates."""
+
+from datetime import datetime, timedelta
+
+import pytest
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.estimates import Estimates
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.windows import Windows
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.records import Invalid
+
+from tests.unit.migration.stand_in import StandIn, outcomes, problems, started
+
+
+@pytest.mark.parametrize(
+    ("windows", "now", "hours"),
+    [
+        ("22:00-06:00", "2026-01-05T22:00+01", 8),
+        ("22:00-06:00", "2026-01-05T21:59+01", 0),
+        ("22:00-06:00", "2026-01-06T05:00+01", 1),
+        ("22:00-06:00", "2026-01-06T06:00+01", 0),
+        ("22:00-24:00;00:00-01:00", "2026-01-05T23:00+01", 2),
+        ("Fri 22:00-06:00", "2026-01-10T01:00+01", 5),  # a Saturday
+        ("Sat 22:00-06:00", "2026-01-10T01:00+01", 0),
+        ("Sat-Mon,Wed 01:00-02:00", "2026-01-05T01:00+01", 1),
+        ("Sat-Mon,Wed 01:00-02:00", "2026-01-06T01:00+01", 0),
+        ("22:00-06:00", "2026-03-28T22:00+01", 7),  # 02:00 becomes 03:00
+        ("01:00-02:30", "2026-03-29T01:00+01", 1),
+        ("02:30-04:00", "2026-03-29T03:00+02", 1),
+        ("22:00-06:00", "2026-10-24T22:00+02", 9),  # 03:00 becomes 02:00
+        ("01:00-02:30", "2026-10-25T02:15+01", 0),
+        ("02:30-04:00", "2026-10-25T02:45+02", 0),
+        ("02:30-04:00", "2026-10-25T02:30+01", 1.5),
+    ],
+)
+def test_time_left_in_a_window(windows, now, hours):
+    assert Windows(windows.split(";"), "Europe/Berlin").seconds_left(datetime.fromisoformat(now)) == hours * 3600
+
+
+@pytest.mark.parametrize(
+    "text", ["", "1-5", "01:00-01:00", "24:00-01:00", "01:60-02:00", "Mo 01:00-02:00", "mon, 1:00-2:00"]
+)
+def test_a_bad_window_is_refused(text):
+    with pytest.raises(Invalid, match="is not a window"):
+        Windows([text], "UTC")
+
+
+@pytest.mark.parametrize("zone", ["Europe/Berlim", "", "Europe"])
+def test_a_bad_time_zone_is_refused(zone):
+    with pytest.raises(Invalid, match="is not a time zone"):
+        Windows([], zone)
+
+
+def test_a_closed_window_starts_nothing():
+    cloud = StandIn({"a": "A"})
+    for check_only in (True, False):
+        applied = cloud.apply(["a A B"], windows=("03:00-04:00",), check_only=check_only)
+        assert (applied.result.stopped_by, applied.changed, cloud.requests) == ("window", False, [])
+
+
+def test_only_a_move_that_should_end_inside_the_window_starts():
+    cloud = StandIn({"big": "A", "small": "B"}, room=64, gib={"big": 60})
+    applied = cloud.apply(["big A C", "small B D"], windows=("01:00-02:01",))
+    assert (outcomes(applied), applied.result.stopped_by) == (["run_stopped", "completed"], "window")
+
+
+def test_the_window_is_checked_again_after_slow_checks():
+    cloud = StandIn({"a": "A"})
+    cloud.servers_on = lambda host: cloud.clock.sleep(90) or set()
+    assert (outcomes(cloud.apply(["a A B"], windows=("01:00-02:01",))), cloud.requests) == (["run_stopped"], [])
+
+
+@pytest.mark.parametrize("batch_size", [0, 1])
+def test_a_server_is_not_parked_without_time_to_finish(batch_size):
+    cloud = StandIn({"p": "A"}, gib={"p": 4})
+    applied = cloud.apply(["p A B", "p B C"], windows=("01:00-02:01",), batch_size=batch_size)
+    assert (applied.result.stopped_by, problems(applied), started(cloud)) == ("window", [], [])
+
+
+def test_estimates_follow_size_and_ignore_a_wild_sample():
+    estimates = Estimates()
+    for gib in range(1, 12):
+        estimates.learn(gib * 1024, 5000 if gib == 5 else 10 + 7 * gib)
+    assert estimates.seconds(20 * 1024) == pytest.approx(150)
+
+
+def test_estimates_are_learnt_from_completed_migrations_in_the_history():
+    cloud = StandIn({"a": "A", "b": "B", "c": "C"}, seconds={"b": 93}, faults={"c": "rollback"})
+    cloud.migrate("b", "E")
+    cloud.migrate("c", "F")
+    cloud.clock.sleep(timedelta(hours=1).total_seconds())
+    assert cloud.apply(["a A D"], check_only=True).result.moves[0].estimated_seconds == 100

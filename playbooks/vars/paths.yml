@@ -11,3 +11,6 @@ __evenkeel_snapshot_file: >-
 __evenkeel_environment:
   OS_CLIENT_CONFIG_FILE: "{{ (lookup('ansible.builtin.env', 'OS_CLIENT_CONFIG_FILE') or 'clouds.yaml') | realpath }}"
   OS_CLIENT_SECURE_FILE: "{{ (lookup('ansible.builtin.env', 'OS_CLIENT_SECURE_FILE') or 'secure.yaml') | realpath }}"
+
+# The role migrate anchors its task files and its control file here.
+__evenkeel_current_dir: "{{ '.' | realpath }}"

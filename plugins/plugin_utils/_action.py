@@ -1,8 +1,10 @@
-"""What the collection's action plugins share: the choice of Python, and live progress."""
+"""What the collection's action plugins share: the choice of Python, live progress, and ending with the playbook."""
 
 from __future__ import annotations
 
 import contextlib
+import multiprocessing
+import os
 import sys
 import tempfile
 import threading
@@ -22,6 +24,7 @@ class ModuleAction(ActionBase):
     _supports_check_mode = True
     _supports_async = True
     reports_progress = False
+    ends_with_playbook = False
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         result: dict[str, Any] = super().run(tmp, task_vars)
@@ -30,12 +33,19 @@ class ModuleAction(ActionBase):
         detached = bool(self._task.async_val) and not self._connection.has_native_async
         if local:
             variables = self._with_own_python(variables)
+        # Not getppid(), which names another process if the playbook has already been killed.
+        playbook = multiprocessing.parent_process() if self.ends_with_playbook else None
+        left_to_run = detached and not self._task.poll
+        if playbook and local and not left_to_run:
+            arguments.setdefault("playbook_pid", playbook.pid)
         with contextlib.ExitStack() as stack:
             if not detached:
                 stack.callback(lambda: self._remove_tmp_path(self._connection._shell.tmpdir))
                 if self.reports_progress and local and not self._task.no_log and not arguments.get("progress_file"):
                     arguments["progress_file"] = stack.enter_context(_relayed_file())
             result.update(self._execute_module(module_args=arguments, task_vars=variables, wrap_async=detached))
+        if playbook and os.getppid() != playbook.pid:
+            os._exit(1)  # an orphaned worker would start a loop's next item, or block on a queue that nobody reads
         return result
 
     def _with_own_python(self, variables: dict[str, Any]) -> dict[str, Any]:

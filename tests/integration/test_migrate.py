@@ -121,32 +121,28 @@ def test_batches_of_one_park_a_server_and_a_second_run_repeats_nothing(empty_lab
     assert (result["status"], [move["outcome"] for move in result["moves"]]) == ("complete", ["completed"] * 3)
 
 
-def test_a_stale_plan_is_refused_whole_and_a_busy_group_is_left_alone(empty_lab, playbook):
+def test_drift_skips_moves_and_a_busy_group_is_waited_for(empty_lab, playbook):
     lab = empty_lab
-    servers = [Server("free", "cmp01", group="web"), Server("locked", "cmp01", locked=True), Server("gone", "cmp02")]
-    servers.append(Server("peer", "cmp04", group="web", migration_seconds=3600))
-    ids = lab.seed(servers, groups=[Group("web")], disabled=["cmp07"])
+    servers = [Server("tied", "cmp01", group="web"), Server("locked", "cmp01", locked=True), Server("gone", "cmp02")]
+    servers += [Server("peer", "cmp04", group="web", migration_seconds=3600), Server("free", "cmp06")]
+    ids = lab.seed(servers, groups=[Group("web")])
     lab.start_migration("peer", "cmp05")
     lab.wait_for_migration("peer", "running")
-    stale = plan_of(ids, ("free", "cmp01", "cmp03"), ("locked", "cmp01", "cmp07"), ("gone", "cmp01", "cmp03"))
+    moves = [(name, "cmp01", "cmp03") for name in ("tied", "locked", "gone")]
 
-    run = playbook([role(plan=plan_of(ids, ("free", "cmp01", "cmp03"))), migrate(stale)], env=lab.env)
+    run = playbook([role(plan=plan_of(ids, *moves, ("free", "cmp06", "cmp07")), max_wait="1")], env=lab.env)
 
-    busy, refused = (task for task in run.tasks if task.action.endswith("live_migrate"))
-    assert (busy.result["status"], busy.result["moves"][0]["code"]) == ("partial", "group_busy")
+    result = run.task("live_migrate").result
+    assert (run.rc, result["status"], result["stopped_by"]) == (0, "partial", "max_wait"), run.output
+    assert [move["code"] for move in result["moves"]] == ["run_stopped", "server_locked", "not_on_source", None]
     assert "Not every move of the plan was made" in run.output
-    assert (refused.status, run.changed) == ("failed", False)
-    assert [each["code"] for each in refused.result["problems"]] == [
-        "server_locked",
-        "target_disabled",
-        "not_on_source",
-    ]
-    assert len(lab.migrations()) == 1
+    assert "Stopped (max_wait): nothing could start" in run.output
+    assert len(lab.migrations()) == 2
 
 
 def test_a_masked_status_still_fails_the_role(empty_lab, playbook):
     cloud = {"auth": empty_lab.auth(), "short_password": "ai"}
-    run = playbook([role(cloud=cloud, plan=plan_of({"gone": "gone"}, ("gone", "cmp01", "cmp02")))])
+    run = playbook([role(cloud=cloud, plan={"moves": []}, control_aggregate="absent")])
     assert (run.task("live_migrate").result["status"], run.rc) == ("f********led", 2), run.output
 
 
@@ -164,6 +160,19 @@ def test_a_run_that_cannot_begin_does_not_leave_an_earlier_success_as_its_result
     assert [move["outcome"] for move in results[0]["moves"]] == ["not_started"]
 
 
+def test_a_batch_that_cannot_begin_keeps_the_earlier_outcomes(playbook, tmp_path):
+    plan = plan_of({"web": "s1", "db": "s2"}, ("web", "a", "b"), ("db", "a", "b"))
+    earlier = [
+        {**move, "outcome": outcome} for move, outcome in zip(plan["moves"], ("completed", "not_started"), strict=True)
+    ]
+    (tmp_path / "result.json").write_text(json.dumps({"status": "partial", "moves": earlier}))
+
+    playbook([migrate(plan, cloud="none", earlier_moves=earlier, result_file="result.json")])
+
+    result = json.loads((tmp_path / "result.json").read_text())
+    assert (result["status"], [move["outcome"] for move in result["moves"]]) == ("failed", ["completed", "not_started"])
+
+
 def test_swapped_files_do_not_cost_the_plan(playbook, tmp_path):
     (tmp_path / "plan.json").write_text('{"moves": []}')
     run = playbook([{"evenkeel.cloud.live_migrate": {"plan_file": "result.json", "result_file": "plan.json"}}])
@@ -177,6 +186,8 @@ def test_bad_input_is_named_before_the_cloud_is_reached(playbook, tmp_path):
     cases = {
         "typo.json: moves[0]: unknown key 'targt'. Did you mean 'target'?": {"plan_file": "typo.json"},
         "max_parallel: expected a number from 1": {"plan_file": "empty.json", "max_parallel": 0},
+        "'Sat,Sun 25:00-26:00' is not a window": {"plan_file": "empty.json", "windows": "Sat,Sun 25:00-26:00"},
+        "'Sat,Sun' is not a window": {"plan_file": "empty.json", "windows": '["01:00-02:00", "Sat,Sun"]'},
         "does not exist. Create it first": {"plan_file": "empty.json", "result_file": "nowhere/result.json"},
         "is a device or a pipe": {"plan_file": "empty.json", "result_file": "pipe"},
         "would overwrite the plan": {"plan_file": "empty.json", "result_file": "empty.json"},

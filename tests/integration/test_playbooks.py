@@ -97,6 +97,7 @@ def test_rebalance_keeps_names_as_text_and_secrets_to_itself(empty_lab, playbook
     [
         ("apply", {}, "evenkeel-output/plan.json: cannot be read"),
         ("rebalance", {"evenkeel_snapshot_file": "cloud.json"}, "For a snapshot, run evenkeel.cloud.plan"),
+        ("apply", {"migrate_tasks_after_run": "typo.yml"}, "There is no task file"),
         ("plan", {"evenkeel_drain_hosts": ["cmp01"]}, "under 'drain' in the policy"),
     ],
 )

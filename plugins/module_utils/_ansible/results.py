@@ -2,20 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from .._migration.apply import Applied
-from .._model.errors import InputError
+from .._migration.apply import Applied, never_began
+from .._migration.clock import Clock
+from .._migration.gate import halt_after
+from .._migration.limits import Limits
+from .._model.errors import EvenkeelError, InputError
 from .._model.files import read_file
+from .._model.plan import Plan
 from .._model.records import to_data
-from .._model.result import Result, read_result
-from .._report.result_text import failure_message, headline, host_diff, result_lines
+from .._model.result import MoveResult, Result, read_result
+from .._report.result_text import digest, failure_message, headline, host_diff, result_lines
 from .._report.table import printable
 from .documents import check_destination, save_document
+
+_PREVIEWED = ("check_mode", "failed_earlier")
 
 
 def result_saver(module: AnsibleModule) -> Callable[[Result], object]:
@@ -38,7 +46,7 @@ def result_saver(module: AnsibleModule) -> Callable[[Result], object]:
     return save
 
 
-def has_earlier_result(module: AnsibleModule) -> bool:
+def _has_earlier_result(module: AnsibleModule) -> bool:
     """Anything else in `result_file`, such as the plan when two options are swapped, must outlive a false start."""
     if not (path := module.params["result_file"]):
         return False
@@ -49,6 +57,30 @@ def has_earlier_result(module: AnsibleModule) -> bool:
     return True
 
 
+def earlier_moves(module: AnsibleModule) -> tuple[MoveResult, ...]:
+    given, module.params["earlier_moves"] = module.params["earlier_moves"] or [], None  # or Ansible would send it back
+    moves = [{key: value for key, value in move.items() if key != "step"} for move in given]
+    # A preview announces a batch, just as a batch announces the next.
+    moves = [{**move, "code": "later_batch"} if move.get("code") in _PREVIEWED else move for move in moves]
+    return read_result({"status": "partial", "moves": moves}, "earlier_moves").moves
+
+
+def false_start(
+    module: AnsibleModule, plan: Plan, earlier: Sequence[MoveResult], error: EvenkeelError
+) -> dict[str, Any]:
+    """The result of a call that got no facts. What earlier batches did stays on record."""
+    drafts: list[Result] = []
+    never_began(plan, error, Clock(), drafts.append)
+    result = drafts[-1]
+    if [(each.server_id, each.target) for each in earlier] == [(each.server_id, each.target) for each in plan.moves]:
+        pairs = zip(earlier, result.moves, strict=True)
+        result = replace(result, moves=tuple(new if old.outcome == "not_started" else old for old, new in pairs))
+    if _has_earlier_result(module):
+        with contextlib.suppress(InputError):  # the first error is the one to report
+            result_saver(module)(result)
+    return {**module_result(module, Applied(result)), "msg": str(error)}
+
+
 def module_result(module: AnsibleModule, applied: Applied) -> dict[str, Any]:
     result, data = applied.result, to_data(applied.result)
     for warning in result.warnings:
@@ -57,7 +89,9 @@ def module_result(module: AnsibleModule, applied: Applied) -> dict[str, Any]:
         key: data[key]
         for key in ("status", "moves", "problems", "before", "after", "predicted", "stopped_by", "statistics")
     }
-    returned["next_batch"] = [data["moves"][step - 1] for step in applied.next_batch]
+    returned["moves"] = [{"step": step, **move} for step, move in enumerate(data["moves"], 1)]
+    returned["next_batch"] = [returned["moves"][step - 1] for step in applied.next_batch]
+    returned |= {"digest": digest(result), "can_replan": _can_replan(result)}
     returned |= {"changed": applied.changed, "remaining": applied.remaining, "summary": result_lines(result)}
     if module._diff and applied.changed:
         returned["diff"] = host_diff(result.moves[step - 1] for step in applied.steps)
@@ -66,3 +100,14 @@ def module_result(module: AnsibleModule, applied: Applied) -> dict[str, Any]:
     if result.status == "partial" and not applied.remaining and not module.check_mode:
         module.warn(f"Not every move of the plan was made. {headline(result)}")
     return returned
+
+
+def _can_replan(result: Result) -> bool:
+    outcomes = {move.outcome for move in result.moves}
+    return (
+        "failed" in outcomes
+        and "unknown" not in outcomes
+        and not halt_after(dict(enumerate(result.moves, 1)), Limits(max_failures=len(result.moves)))
+        and all(problem.code == "drain_unfinished" for problem in result.problems)
+        and result.stopped_by in (None, "failure")
+    )

@@ -4,19 +4,26 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from typing import Any
 
 from .._model.errors import abridge
 from .._model.plan import Figures
-from .._model.result import MoveResult, Result
+from .._model.records import to_data
+from .._model.result import MoveResult, Result, Statistics
 from .table import printable, table
 
 _MAX_PROBLEMS = 10
+_MAX_IN_DIGEST = 20
 
 
 def result_lines(result: Result) -> list[str]:
     lines = [headline(result)]
-    if result.before and result.after and result.before != result.after:
-        lines += ["", *_figures(result.before, result.after)]
+    if result.stopped_by:
+        lines.append(_why_stopped(result))
+    if result.statistics and result.statistics.completed:
+        lines.append(_statistics(result.statistics))
+    if result.before and result.after and result.moves:
+        lines += ["", *_figures(result.before, result.predicted, result.after)]
     if unfinished := _unfinished(result):
         lines += ["", *unfinished]
     if result.problems:
@@ -27,11 +34,28 @@ def result_lines(result: Result) -> list[str]:
     return lines
 
 
+def digest(result: Result) -> dict[str, Any]:
+    """Small, and free of tenants' words: AWX hands artifacts to later jobs as variables, which are templated."""
+    lost = [move for outcome in ("unknown", "failed", "skipped") for move in result.moves if move.outcome == outcome]
+    return {
+        "status": result.status,
+        "stopped_by": result.stopped_by,
+        "outcomes": dict(Counter(move.outcome for move in result.moves)),
+        "not_made": [
+            {"server_id": move.server_id, "outcome": move.outcome, "code": move.code} for move in lost[:_MAX_IN_DIGEST]
+        ],
+        "problems": dict(Counter(problem.code for problem in result.problems)),
+        **{key: to_data(getattr(result, key)) for key in ("before", "predicted", "after", "statistics")},
+    }
+
+
 def headline(result: Result) -> str:
     counts = Counter(move.outcome for move in result.moves)
     if not counts:
         return f"Result: {result.status}. The plan has no moves."
-    if checked := sum(move.code == "check_mode" for move in result.moves):
+    if checked := sum(move.code in ("check_mode", "failed_earlier") for move in result.moves):
+        if result.problems:
+            return f"Check mode: {checked} of {counts.total()} moves would be made, and the run would fail."
         return f"Check mode: the plan passes its checks, and {checked} of {counts.total()} moves would be made."
     tally = ", ".join(f"{count} {outcome.replace('_', ' ')}" for outcome, count in sorted(counts.items()))
     return f"Result: {result.status}. Moves: {tally}."
@@ -57,22 +81,34 @@ def host_diff(moves: Iterable[MoveResult]) -> dict[str, str]:
 
 
 def _advice(result: Result) -> str:
+    if result.stopped_by == "cancelled":
+        return "It was cancelled, and Nova carries on with what is in flight. Apply the same plan again to adopt that."
     if any(move.code == "pre_check_failed" for move in result.moves):
         further = "further " if any(move.outcome == "completed" for move in result.moves) else ""
         return f"The plan does not fit the cloud as it is now, so no {further}move was started. Plan again."
     return "Look at what is named here before you run again. Applying the same plan again repeats no completed move."
 
 
-def _figures(before: Figures, after: Figures) -> list[str]:
-    return table(
-        [
-            ("", "before", "now"),
-            ("Rule violations", before.violations, after.violations),
-            ("vCPU deviation", f"{before.vcpu_deviation:.3f}", f"{after.vcpu_deviation:.3f}"),
-            ("Memory deviation (GiB)", f"{before.memory_deviation_gib:.3f}", f"{after.memory_deviation_gib:.3f}"),
-            ("Hosts in use", before.hosts_in_use, after.hosts_in_use),
-        ]
+def _why_stopped(result: Result) -> str:
+    reason = next((move.reason for move in result.moves if move.code == "run_stopped"), None) or ""
+    why = reason.removeprefix("the run stopped: ")
+    return printable(f"Stopped ({result.stopped_by}){': ' if why else ''}{why}.")
+
+
+def _statistics(latest: Statistics) -> str:
+    return (
+        f"Last batch: {latest.completed} completed in {latest.seconds} s, {latest.mean_seconds:g} s each on average, "
+        f"{latest.gib_per_minute:g} GiB a minute."
     )
+
+
+def _figures(before: Figures, predicted: Figures | None, after: Figures) -> list[str]:
+    columns = [("", "Rule violations", "vCPU deviation", "Memory deviation (GiB)", "Hosts in use")]
+    for name, each in (("before", before), ("predicted", predicted), ("achieved", after)):
+        if each:
+            deviations = f"{each.vcpu_deviation:.3f}", f"{each.memory_deviation_gib:.3f}"
+            columns.append((name, str(each.violations), *deviations, str(each.hosts_in_use)))
+    return table(list(zip(*columns, strict=True)))
 
 
 def _unfinished(result: Result) -> list[str]:

@@ -1,5 +1,5 @@
 ---
-# A loop's condition is tested before its first round, and a skipped task would overwrite __migrate_run.
+# A loop's condition is tested before its first round, so it is tested again here.
 - name: further_batch | Go on unless the run has stopped
-  ansible.builtin.include_tasks: batch.yml
-  when: __migrate_run.remaining > 0
+  ansible.builtin.include_tasks: "{{ __migrate_batch_file }}"
+  when: migrate_result.remaining > 0

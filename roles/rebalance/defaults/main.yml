@@ -8,3 +8,5 @@ rebalance_plan_file: null
 rebalance_max_moves: null
 rebalance_seed: null
 rebalance_time_limit: null
+rebalance_wait_for_migrations: 3600
+rebalance_replans: 0

@@ -1,15 +1,24 @@
 ---
-- name: Plan on fresh facts
-  ansible.builtin.import_tasks: planning.yml
-  vars:
-    __rebalance_given_snapshot: ""
-    __rebalance_default_max_moves: 50
+- name: Forget any earlier run
+  ansible.builtin.set_fact:
+    __rebalance_failed_rounds: []
+    __rebalance_next: {exclude_ids: []}
 
-- name: Carry out the plan
-  ansible.builtin.import_role:
-    name: evenkeel.cloud.migrate
+- name: Plan and migrate
+  ansible.builtin.import_tasks: round.yml
   vars:
-    migrate_cloud: "{{ rebalance_cloud }}"
-    migrate_plan: "{{ __rebalance_planned.ansible_facts.evenkeel_plan }}"
-    migrate_plan_file: null
-    migrate_result_file: "{{ rebalance_output_dir }}/result.json"
+    __rebalance_round: 0
+
+- name: Plan again after a harmless failure
+  ansible.builtin.include_tasks: further_round.yml
+  loop: "{{ range(1, rebalance_replans | int + 1) | list }}"
+  loop_control:
+    loop_var: __rebalance_round
+  when: migrate_result.can_replan
+
+- name: Fail if an earlier round did
+  ansible.builtin.fail:
+    msg: >-
+      The moves of {{ __rebalance_next.exclude_ids | join(', ') }} failed, and the rest was planned again without them.
+      Each round's result is in {{ rebalance_output_dir }}.
+  when: __rebalance_failed_rounds | length > 0

@@ -17,6 +17,7 @@
   evenkeel.cloud.placement_facts:
     cloud: "{{ rebalance_cloud | default(omit, true) }}"
     dest: "{{ omit if ansible_check_mode else __rebalance_gathered_snapshot }}"
+    wait_for_migrations: "{{ __rebalance_wait | default(0) | int or omit }}"
   check_mode: "{{ ansible_check_mode }}"
   changed_when: false
   when: __rebalance_given_snapshot == ''
@@ -25,10 +26,12 @@
   evenkeel.cloud.migration_plan:
     snapshot: "{{ ansible_facts.evenkeel_snapshot if __rebalance_inline else omit }}"
     snapshot_file: "{{ omit if __rebalance_inline else __rebalance_given_snapshot or __rebalance_gathered_snapshot }}"
-    policy: "{{ rebalance_policy | default(omit, true) }}"
-    policy_file: "{{ rebalance_policy_file | default(omit, true) }}"
-    max_moves: "{{ omit if rebalance_max_moves is none else rebalance_max_moves }}"
+    policy: "{{ __rebalance_next.policy if __rebalance_again else rebalance_policy | default(omit, true) }}"
+    policy_file: "{{ omit if __rebalance_again else rebalance_policy_file | default(omit, true) }}"
+    max_moves: "{{ omit if __rebalance_again or rebalance_max_moves is none else rebalance_max_moves }}"
     default_max_moves: "{{ __rebalance_default_max_moves | default(omit) }}"
+    exclude_ids: "{{ __rebalance_next.exclude_ids if __rebalance_again else omit }}"
+    resuming: "{{ __rebalance_again }}"
     seed: "{{ omit if rebalance_seed is none else rebalance_seed }}"
     time_limit: "{{ omit if rebalance_time_limit is none else rebalance_time_limit }}"
     dest: "{{ omit if ansible_check_mode else __rebalance_plan_file }}"

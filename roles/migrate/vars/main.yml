@@ -1,0 +1,38 @@
+---
+# Absolute, or include_tasks would prefer this role's own file of the same name.
+__migrate_tasks_dir: "{{ __evenkeel_current_dir | default(playbook_dir) }}"
+__migrate_task_files:
+  before_run: "{{ [__migrate_tasks_dir, (migrate_tasks_before_run or '') | expanduser] | path_join }}"
+  before_batch: "{{ [__migrate_tasks_dir, (migrate_tasks_before_batch or '') | expanduser] | path_join }}"
+  after_batch: "{{ [__migrate_tasks_dir, (migrate_tasks_after_batch or '') | expanduser] | path_join }}"
+  after_run: "{{ [__migrate_tasks_dir, (migrate_tasks_after_run or '') | expanduser] | path_join }}"
+__migrate_missing_files: >-
+  {{ __migrate_task_files.values() | reject('eq', [__migrate_tasks_dir, ''] | path_join) | reject('file') | list }}
+__migrate_control_file: >-
+  {{ [__evenkeel_current_dir, migrate_control_file | expanduser] | path_join
+     if __evenkeel_current_dir is defined else migrate_control_file }}
+
+__migrate_has_batch_tasks: "{{ (migrate_tasks_before_batch or migrate_tasks_after_batch) is truthy }}"
+__migrate_batch_file: "{{ 'batch.yml' if __migrate_has_batch_tasks else 'call.yml' }}"
+__migrate_batch_steps: "{{ migrate_batch | map(attribute='step') | list }}"
+__migrate_settled_steps: >-
+  {{ migrate_result.moves | rejectattr('outcome', 'eq', 'not_started') | map(attribute='step') | list }}
+
+__migrate_no_result:
+  status: failed
+  moves: []
+  next_batch: []
+  remaining: 0
+  summary: []
+  digest: {status: failed}
+__migrate_task_failure:
+  status: failed
+  can_replan: false
+  digest: {status: failed, stopped_by: task}
+  msg: A task failed, as shown above. Applying the same plan again repeats no completed move.
+
+# Not == 'failed': Ansible masks a short password wherever it occurs, even inside that word.
+__migrate_failed: "{{ migrate_result.status not in ['complete', 'partial'] or migrate_result.remaining > 0 }}"
+# The role rebalance passes the digests of the rounds that failed before this one.
+__migrate_rounds: "{{ __migrate_earlier_rounds | default([]) }}"
+__migrate_verdict: "{{ {'status': 'failed'} if __migrate_failed or __migrate_rounds else {} }}"

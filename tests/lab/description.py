@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Status = Literal["ACTIVE", "PAUSED", "SHUTOFF", "SUSPENDED", "SHELVED_OFFLOADED", "ERROR"]
-FailureStage = Literal["check", "prepare", "rollback", "crash", "post"]
+FailureStage = Literal["check", "prepare", "stall", "rollback", "crash", "post"]
 
 # The server metadata that the stand-in hypervisor obeys.
 SECONDS_KEY = "lab_seconds"

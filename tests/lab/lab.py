@@ -104,6 +104,17 @@ class Lab:
         body = {"os-migrateLive": {"host": target, "block_migration": "auto"}}
         self.nova.post(f"/servers/{self.server(name)['id']}/action", body)
 
+    def finish_migration(self, name: str) -> None:
+        """End the copy of a slow migration now, so that a test can hold one in flight for as long as it needs."""
+        self.nova.post(f"{self.wait_for_copy(name)}/action", {"force_complete": None})
+
+    def wait_for_copy(self, name: str) -> str:
+        """Wait until the hypervisor reports progress, and so can be interrupted. Returns the migration's path."""
+        record = self.wait_for_migration(name, "running")
+        path = f"/servers/{record['instance_uuid']}/migrations/{record['id']}"
+        wait_for(lambda: self.nova.get(path)["migration"]["memory_total_bytes"], f"the copy of {name} to begin")
+        return path
+
     def wait_for_migration(self, name: str, *statuses: str) -> Json:
         """Wait until the server's newest migration record has one of `statuses`, and return it."""
         server_id = self.server(name)["id"]

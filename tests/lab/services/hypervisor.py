@@ -1,8 +1,10 @@
 """The stand-in hypervisor. It runs no guest, and a server's metadata decides how its live migrations go."""
 
+import contextlib
 import functools
 import json
 import queue
+import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -14,6 +16,8 @@ from nova.virt import fake
 from ..description import FAIL_KEY, SECONDS_KEY, FailureStage, failure_text
 from ..hardware import Hardware
 from ..settings import Settings
+
+_REPORT_SECONDS = 0.5
 
 
 class StandInHypervisor(fake.FakeDriver):
@@ -91,7 +95,7 @@ class StandInHypervisor(fake.FakeDriver):
         block_migration: bool = False,
         migrate_data: Any = None,
     ) -> None:
-        ending = self._copy_memory(instance)
+        ending = self._copy_memory(instance, migrate_data.migration)
         if ending == "abort":
             recover_method(context, instance, dest, migrate_data, migration_status="cancelled")
         elif ending == "rollback":
@@ -110,14 +114,23 @@ class StandInHypervisor(fake.FakeDriver):
     def live_migration_force_complete(self, instance: Any) -> None:
         self._interruptions[instance.uuid].put("complete")
 
-    def _copy_memory(self, instance: Any) -> str:
+    def destroy(self, context: Any, instance: Any, *args: Any, **kwargs: Any) -> None:
+        """A copy ends with its guest, or it would hold the host's only slot."""
+        if copy := self._interruptions.get(instance.uuid):
+            copy.put("rollback")
+        super().destroy(context, instance, *args, **kwargs)
+
+    def _copy_memory(self, instance: Any, migration: Any) -> str:
         """Take the server's time, unless interrupted, and say how the copy ended."""
-        self._interruptions[instance.uuid] = queue.SimpleQueue()
+        interruptions = self._interruptions[instance.uuid] = queue.SimpleQueue()
         seconds = float(instance.metadata.get(SECONDS_KEY, self.default_seconds))
-        try:
-            return self._interruptions[instance.uuid].get(timeout=seconds)
-        except queue.Empty:
-            return str(instance.metadata.get(FAIL_KEY, "complete"))
+        ending, began = str(instance.metadata.get(FAIL_KEY, "complete")), time.monotonic()
+        stalls = ending == "stall"
+        while (left := seconds - (time.monotonic() - began)) > 0 or stalls:
+            _save_counters(migration, instance.flavor.memory_mb << 20, 0.5 if stalls else left / seconds)
+            with contextlib.suppress(queue.Empty):
+                return interruptions.get(timeout=_REPORT_SECONDS if stalls else min(left, _REPORT_SECONDS))
+        return ending
 
 
 def install(settings: Settings) -> None:
@@ -127,6 +140,15 @@ def install(settings: Settings) -> None:
     StandInHypervisor.default_seconds = settings.migration_seconds
     fake.StandInHypervisor = StandInHypervisor  # Nova loads drivers only from nova.virt
     _give_each_host_a_migration_pool()
+
+
+def _save_counters(migration: Any, total: int, share_left: float) -> None:
+    """The fields that libvirt's driver saves while it copies."""
+    migration.memory_total, migration.memory_remaining = total, int(total * share_left)
+    migration.memory_processed = total - migration.memory_remaining
+    migration.disk_total = migration.disk_processed = migration.disk_remaining = 0
+    with contextlib.suppress(exception.MigrationNotFound):  # deleted with its server
+        migration.save()
 
 
 def _fail_at(stage: FailureStage, instance: Any, error: Any = exception.MigrationError) -> None:

@@ -1,0 +1,105 @@
+"""The fault matrix: migrations that fail, stall, overrun or lose their server."""
+
+from tests.faults.case import REQUEST, case_fixture  # noqa: F401
+from tests.lab.exchanges import call, drop
+from tests.lab.waiting import wait_for
+
+
+def test_harmless_failures_use_up_the_budget(case):
+    case.move("ant", "bee", "cat", "dog", max_parallel=1, max_failures=2)
+    # "prepare" last: Nova writes to its record once more after it has ended, which would look like an overlap.
+    for name, stage in {"ant": "check", "bee": "rollback", "cat": "prepare"}.items():
+        case.lab.set_migration(name, fails=stage)
+
+    result = case.start().result()
+
+    assert case.verdict(result) == ["refused", "migration_failed", "migration_failed", "run_stopped"]
+    assert "told to fail at 'check'" in result.moves[0].reason
+    assert "told to fail at 'prepare'" in result.moves[2].reason
+    assert result.problems == ()
+
+
+def test_a_stall_is_aborted_while_a_slow_copy_goes_on(case):
+    lab = case.lab
+    case.move("ant", "bee", stall_timeout=1)
+    lab.set_migration("ant", fails="stall")
+    case.hold("bee")
+
+    def let_it_progress(request):
+        """However late the load makes the hypervisor."""
+        path = lab.wait_for_copy("bee")
+        left = lab.nova.get(path)["migration"]["memory_remaining_bytes"]
+        wait_for(lambda: lab.nova.get(path)["migration"]["memory_remaining_bytes"] < left, "progress")
+
+    reads = case.proxy.on(call(let_it_progress), method="GET", path=f"{case.ids['bee']}/migrations/", times=None)
+    run = case.start()
+    run.until_it_says("[1/2] failed")
+    run.until(lambda: reads.hits > 4, "the slow copy to outlast the stall timeout")
+    reads.end()
+    run.until(lambda: all(each.status for each in case.proxy.requests(path="/migrations/")), "the last such read")
+    lab.finish_migration("bee")
+
+    assert case.verdict(run.result()) == ["stalled", "completed"]
+    assert lab.migrations("ant")[-1]["status"] == "cancelled"
+    assert len(case.proxy.requests(method="DELETE")) == 1
+    assert not case.proxy.requests(body="force_complete")
+
+
+def test_a_stall_is_forced_to_complete_by_opt_in(case):
+    case.move("ant", stall_timeout=1, force_complete=True)
+    case.lab.set_migration("ant", fails="stall")
+
+    assert case.verdict(case.start().result()) == ["completed"]
+    assert len(case.proxy.requests(body="force_complete")) == 1
+    assert not case.proxy.requests(method="DELETE")
+
+
+def test_a_deadline_is_not_called_an_abort_until_nova_confirms_it(case):
+    case.move("ant", "bee", max_parallel=1, move_timeout=600, move_timeout_per_gib=0)
+    case.hold("ant")
+    lost = case.proxy.on(drop(), method="DELETE")
+    run = case.start()
+    case.lab.wait_for_copy("ant")
+
+    run.clock.skipped += 600
+    run.until(lambda: lost.hits, "the first abort")
+    polls = len(case.proxy.requests(path="/os-migrations"))
+    run.until(lambda: len(case.proxy.requests(path="/os-migrations")) > polls + 1, "another look")
+    assert run.saved[-1].moves[0].outcome == "unknown"
+    run.clock.skipped += 15
+
+    assert case.verdict(run.result()) == ["timeout", "run_stopped"]
+    assert "deadline of 600 s and was aborted" in run.result().moves[0].reason
+
+
+def test_a_refusal_by_the_scheduler_and_a_target_disabled_in_mid_run(case):
+    too_late, in_time, _ = case.move("ant", "bee", "cat", max_parallel=1, max_failures=1)
+    case.proxy.on(call(lambda request: case.lab.seed(disabled=[too_late, in_time])), body=REQUEST)
+
+    result = case.start().result()
+
+    assert case.verdict(result) == ["refused", "target_disabled", "completed"]
+    assert "No valid host" in result.moves[0].reason
+
+
+def test_a_deletion_in_flight_and_servers_in_error_whatever_the_budget(case):
+    lab = case.lab
+    case.move("ant", "bee", "cat", "dog", max_parallel=3, max_failures=9)
+    case.hold("ant")
+    lab.set_migration("bee", fails="crash")
+    lab.set_migration("cat", fails="post")
+    run = case.start()
+    run.until_it_says("[2/4] failed")
+    lab.wait_for_copy("ant")
+    lab.nova.delete(f"/servers/{case.ids['ant']}")
+
+    result = run.result()
+
+    assert case.verdict(result) == ["server_deleted", "server_error", "server_error", "run_stopped"]
+    assert [move.host for move in result.moves[1:3]] == [result.moves[1].source, result.moves[2].target]
+    charged = {
+        step
+        for step, move in enumerate(result.moves, 1)
+        if move.migration_id and lab.placement.get(f"/allocations/{move.migration_id}")["allocations"]
+    }
+    assert {each.step for each in result.problems if each.code == "allocation_left"} == charged >= {2, 3}

@@ -12,9 +12,10 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.searching
 from . import tables
 from .cases import GENERATED_CASES, Case, GeneratedCase
 from .contenders import AT_EQUAL_TIME, LABELS, SLOW
+from .cycle import cycle
 from .gathering import gathering
 from .measuring import Run, Start, measure, survey
-from .options import GATHERING, SCALING, parse_options
+from .options import CYCLE, GATHERING, SCALING, parse_options
 from .trial import Settings
 
 SCALING_HOSTS = (120, 1_200)
@@ -36,6 +37,8 @@ def main() -> None:
         sections.append(scaling(options, settings))
     if GATHERING in options.cases:
         sections.append(gathering())
+    if CYCLE in options.cases:
+        sections.append(cycle(options.cloud_seed))
     for line in chain([tables.machine()], *sections):
         print(line, flush=True)
 

@@ -10,11 +10,12 @@ from .trial import Settings
 
 SCALING = "scaling"
 GATHERING = "gathering"
+CYCLE = "cycle"
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description="See docs/benchmarks.md.")
-    cases, defaults, add = [*GENERATED_CASES, SCALING, GATHERING], Settings(), parser.add_argument
+    cases, defaults, add = [*GENERATED_CASES, SCALING, GATHERING, CYCLE], Settings(), parser.add_argument
     add("snapshots", nargs="*", type=FileCase.from_argument, metavar="SNAPSHOT[=POLICY]", help="further cases")
     add("--cases", type=_names, default=cases, help=f"some of {','.join(cases)}; or none")
     add("--contenders", type=_names, default=list(LABELS), help=f"some of {','.join(LABELS)}")

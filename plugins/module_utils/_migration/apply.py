@@ -20,6 +20,7 @@ from .gate import halt_after
 from .ledger import Ledger
 from .limits import Limits
 from .resume import failed_attempts, is_between_states, moves_in_flight, moves_made
+from .silence import never_silent
 from .standing import check_before, figures_of, misnamed, named, once_landed, record_made
 from .surroundings import Surroundings
 from .watch import Watch
@@ -40,10 +41,11 @@ def apply_plan(
     plan: Plan, limits: Limits, world: Surroundings, *, earlier: Sequence[MoveResult] = (), check_only: bool = False
 ) -> Applied:
     """`earlier` holds the outcomes of this run's last batch. Raises only before anything has moved."""
-    facts = Facts(world.compute.snapshot(), plan.policy or Policy())
-    check_control(facts.snapshot, limits)
-    plan = replace(plan, moves=tuple(named(move, facts) for move in plan.moves))
-    return _Call(plan, facts, limits, world, check_only).run(earlier)
+    with never_silent(world.progress) as progress:
+        facts = Facts(world.compute.snapshot(), plan.policy or Policy())
+        check_control(facts.snapshot, limits)
+        plan = replace(plan, moves=tuple(named(move, facts) for move in plan.moves))
+        return _Call(plan, facts, limits, replace(world, progress=progress), check_only).run(earlier)
 
 
 class _Call:

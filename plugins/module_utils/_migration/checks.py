@@ -15,6 +15,7 @@ from .._model.snapshot import Server
 from .._policy.facts import Facts, Refusal
 from .._policy.pins import pins
 from .compute import Compute, ServerState
+from .newcomers import Newcomers
 
 
 def before_run(facts: Facts, plan: Plan, made: Collection[int], left_out: Collection[int]) -> Iterator[Problem]:
@@ -30,7 +31,7 @@ def before_run(facts: Facts, plan: Plan, made: Collection[int], left_out: Collec
 
 
 def before_move(
-    compute: Compute, expected: Replay, closed_hosts: Mapping[str, str], move: Move, state: ServerState
+    newcomers: Newcomers, expected: Replay, closed_hosts: Mapping[str, str], move: Move, state: ServerState
 ) -> Refusal | None:
     """Why the server must be left alone after all. Nova itself would move a locked one, and knows no rule of ours."""
     facts = expected.facts
@@ -46,10 +47,7 @@ def before_move(
         return Refusal("source_down", f"its host {move.source} is down")
     if how := closed_hosts.get(move.target):
         return Refusal(f"target_{how}", f"{move.target} is {how}")
-    if compute.servers_on(move.target) - expected.servers_on[move.target].keys():
-        # A stranger has arrived there, which may take the room or be a foe.
-        return next(iter(Replay(Facts(compute.snapshot(), facts.policy)).objections(move)), None)
-    return next(iter(expected.objections(move)), None)
+    return next(iter(newcomers.objections(expected, move)), None)
 
 
 def _resized(checked: Server, state: ServerState) -> bool:

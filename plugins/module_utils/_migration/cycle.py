@@ -23,6 +23,7 @@ from .gate import Gate, halt_after
 from .ledger import Ledger
 from .limits import Limits
 from .narration import Narrator
+from .newcomers import Newcomers
 from .probe import answering_address
 from .surroundings import Surroundings
 from .triage import needs
@@ -52,6 +53,7 @@ class Cycle:
         self._dispatcher = Dispatcher(facts, plan, steps, made, limits, estimates, self._clock.seconds())
         self._gate = Gate(limits, self._clock, self._dispatcher, batch, proven=bool(made))
         self._narrator = Narrator(self._clock, world.progress, len(plan))
+        self._newcomers = Newcomers(self._compute, facts)
         self._watches: dict[int, Watch] = {}
         self._closed_hosts: Mapping[str, str] = {}
         self._blind_since: float | None = None
@@ -160,7 +162,7 @@ class Cycle:
         state = self._compute.server(move.server_id)
         if state is None:
             return self._lose(step, Ending("skipped", "server_missing", "the server has been deleted"))
-        if refusal := before_move(self._compute, self._dispatcher.cloud, self._closed_hosts, move, state):
+        if refusal := before_move(self._newcomers, self._dispatcher.cloud, self._closed_hosts, move, state):
             return self._lose(step, Ending("skipped", *refusal))
         address = answering_address(state, limits, self._world.knock) if limits.probe_port else None
         unstarted = self._ledger.moves[step]

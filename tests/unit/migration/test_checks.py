@@ -57,6 +57,17 @@ def test_someone_elses_migration_in_the_group_is_not_overlapped():
     assert cloud.requests[0].at >= 14
 
 
+@pytest.mark.parametrize(
+    ("name", "room", "last", "snapshots"),
+    [("new", 8, "completed", 3), ("foe", 8, "never_with", 4), ("new", 3, "no_room_vcpus", 4)],
+)
+def test_a_newcomer_on_the_target_is_looked_up_once_and_heeded(name, room, last, snapshots):
+    cloud = StandIn({"a": "A", "b": "A", "c": "A"}, room=room)
+    cloud.clock.after(5, lambda: cloud.servers.update({name: replace(cloud.servers["c"], host="B")}))
+    applied = cloud.apply(["a A B", "b A B", "c A B"], policy={"rules": [{"servers": "c", "never_with": "foe"}]})
+    assert (outcomes(applied), cloud.calls["snapshot"]) == (["completed", "completed", last], snapshots)
+
+
 def test_a_plan_that_splits_a_pair_is_refused():
     assert problems(StandIn({"app": "A", "cache": "A"}).apply(["app A B"], policy=PAIR)) == ["always_with"]
 

@@ -31,7 +31,7 @@ PLAIN = Weights(unblocking=Unblocking(weight=0))
 @pytest.mark.parametrize("foreign", [False, True])
 def test_each_throttle_is_filled_and_not_exceeded_whoever_migrates(limit, most, foreign):
     names = "abcd"
-    cloud = StandIn(dict.fromkeys(names, "A"), gib=dict.fromkeys(names, 2), projects=dict.fromkeys(names, "p"))
+    cloud = StandIn(dict.fromkeys(names, "A"), room=16, gib=dict.fromkeys(names, 2), projects=dict.fromkeys(names, "p"))
     if foreign:
         cloud.migrate("d", "B")
         cloud.clock.sleep(3)

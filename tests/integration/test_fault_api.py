@@ -1,9 +1,11 @@
 """The fault matrix: an API that turns requests away, loses replies or is gone for a while."""
 
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration import silence
 from requests.adapters import HTTPAdapter
 
 from tests.faults.case import REQUEST, case_fixture  # noqa: F401
-from tests.lab.exchanges import answer, drop
+from tests.lab.exchanges import answer, call, drop
+from tests.lab.waiting import wait_for
 
 
 def test_tokens_expire_at_the_request_and_while_polling_and_every_call_has_a_timeout(case, monkeypatch):
@@ -83,3 +85,17 @@ def test_a_move_ends_during_an_outage_and_the_run_goes_on_after_it(case):
         assert len(case.request_statuses()) == 1
 
     assert case.verdict(run.result()) == ["completed", "completed"]
+
+
+def test_a_read_that_hangs_does_not_silence_progress(case, monkeypatch):
+    monkeypatch.setattr(silence, "LONGEST_SILENCE_SECONDS", 0.2)
+    case.move("ant")
+
+    def hang(request):
+        lines = len(run.lines)
+        wait_for(lambda: silence.STILL_RUNNING in run.lines[lines:], "a line of progress", timeout=60)
+
+    hung = case.proxy.on(call(hang), path="/os-migrations.*instance_uuid", skip=1)
+    run = case.start()
+
+    assert (case.verdict(run.result()), hung.hits) == (["completed"], 1)

@@ -9,7 +9,7 @@ __migrate_task_files:
 __migrate_missing_files: >-
   {{ __migrate_task_files.values() | reject('eq', [__migrate_tasks_dir, ''] | path_join) | reject('file') | list }}
 __migrate_control_file: >-
-  {{ [__evenkeel_current_dir, migrate_control_file | expanduser] | path_join
+  {{ [__evenkeel_current_dir, (migrate_control_file or '') | expanduser] | path_join
      if __evenkeel_current_dir is defined else migrate_control_file }}
 
 __migrate_has_batch_tasks: "{{ (migrate_tasks_before_batch or migrate_tasks_after_batch) is truthy }}"

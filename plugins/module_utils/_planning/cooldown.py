@@ -11,6 +11,7 @@ from .._model.errors import InputError
 from .._policy.facts import Facts, Refusal
 from .._search.bounds import Bounds
 from .._search.effort import Effort
+from .._search.problem import Mask
 from .._search.solver import solve
 from .._search.walk import Step
 from .compiler import Compiled
@@ -50,7 +51,7 @@ def at_rest(compiled: Compiled, resting: dict[str, Refusal], seed: int, effort: 
     problem = compiled.problem
     if not resting:
         return compiled, []
-    rests = np.array([any(server.id in resting for server in block) for block in compiled.blocks])
+    rests: Mask = np.array([any(server.id in resting for server in block) for block in compiled.blocks])
     repair = replace(problem, balances=[], price=problem.size * np.where(rests, _RESTING_PRICE, 1.0))
     steps = solve(repair, Bounds(repair), seed, effort).route.steps
     rests[[step.block for step in steps]] = False

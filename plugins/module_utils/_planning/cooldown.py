@@ -52,7 +52,7 @@ def at_rest(compiled: Compiled, resting: dict[str, Refusal], seed: int, effort: 
     if not resting:
         return compiled, []
     rests: Mask = np.array([any(server.id in resting for server in block) for block in compiled.blocks])
-    repair = replace(problem, balances=[], price=problem.size * np.where(rests, _RESTING_PRICE, 1.0))
+    repair = replace(problem, balances=[], price=np.where(rests, _RESTING_PRICE * problem.size, problem.size))
     steps = solve(repair, Bounds(repair), seed, effort).route.steps
     rests[[step.block for step in steps]] = False
     allowed = np.vstack([problem.allowed, np.zeros(problem.hosts, dtype=bool)])

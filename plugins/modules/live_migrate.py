@@ -206,7 +206,7 @@ RETURN = r"""
 status:
   description:
     - V(complete) when every move is completed and the checks have passed.
-    - V(partial) when moves were skipped or not started. It is a warning.
+    - V(partial) when moves were skipped or not started, or the run was cancelled. It is a warning.
     - V(failed) after a V(failed) or V(unknown) move, or any of RV(problems). It fails the task.
   type: str
   returned: once the options have been accepted

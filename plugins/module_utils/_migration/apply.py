@@ -16,7 +16,7 @@ from . import checks
 from .clock import Clock
 from .control import check_control
 from .cycle import Cycle
-from .gate import halt_after
+from .gate import halt_after, stop_code
 from .ledger import Ledger
 from .limits import Limits
 from .resume import failed_attempts, is_between_states, moves_in_flight, moves_made
@@ -55,7 +55,7 @@ class _Call:
         self.ledger = Ledger(plan, facts.snapshot.cloud, world.clock, world.save)
         self.ledger.check_only = check_only
         self.offered: Collection[int] = self.moves.keys()  # the steps from which this call takes its batch
-        self.dropped: set[int] = set()  # those that the operator's stop has ruled out
+        self.dropped: set[int] = set()  # those that a voluntary stop has ruled out
 
     def run(self, earlier: Sequence[MoveResult]) -> Applied:
         ledger = self.ledger
@@ -181,6 +181,7 @@ class _Call:
         if stopped_by and stopped_by.code == "cancelled":
             # Whoever cancelled is not waiting for a look at the whole cloud.
             self._stop(ledger.steps("not_started"), stopped_by)
+            ledger.problems += checks.after_cancel(self.facts, self.plan, ledger.moves)
             return Applied(ledger.save(ended=True), changed)
         after = self._check_batch(batch) if changed else Replay(self.facts)
         if ledger.problems and not stopped_by:
@@ -189,7 +190,7 @@ class _Call:
             self._stop(ledger.steps("not_started"), stopped_by)
         waiting = [] if stopped_by else self._waiting()
         if self.dropped and not waiting:
-            ledger.stopped_by = ledger.stopped_by or "operator"
+            ledger.stopped_by = ledger.stopped_by or stop_code(ledger.moves[min(self.dropped)].reason or "")
         ledger.leave(waiting, "later_batch", "it is left for a later batch")
         if after:
             ledger.after = figures_of(after)

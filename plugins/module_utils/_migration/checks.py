@@ -93,6 +93,17 @@ def after_run(cloud: Replay, plan: Plan, outcomes: Mapping[int, MoveResult]) -> 
             yield Problem(code="drain_unfinished", reason=f"{host} is to be emptied, but still holds {abridge(names)}")
 
 
+def after_cancel(facts: Facts, plan: Plan, outcomes: Mapping[int, MoveResult]) -> Iterator[Problem]:
+    """The same from the call's own `facts`, as if the moves in flight will end well."""
+    cloud, foreseen = Replay(facts), dict(outcomes)
+    for step, move in outcomes.items():
+        if move.outcome == "completed" or move.code == "in_flight":
+            foreseen[step] = replace(move, outcome="completed")
+            if cloud.host_of.get(move.server_id) == move.source:
+                cloud.apply(plan.moves[step - 1])
+    return after_run(cloud, plan, foreseen)
+
+
 def allocations_left(compute: Compute, outcomes: Mapping[int, MoveResult], steps: Collection[int]) -> Iterator[Problem]:
     """Room that failed moves still hold, and that Nova will not give back by itself."""
     for step in steps:

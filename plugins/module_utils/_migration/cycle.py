@@ -19,7 +19,7 @@ from .compute import RequestDeferred, RequestRefused, ServerState
 from .control import read_order
 from .dispatch import Dispatcher
 from .estimates import Estimates
-from .gate import Gate, halt_after
+from .gate import Gate, halt_after, weary
 from .ledger import Ledger
 from .limits import Limits
 from .narration import Narrator
@@ -28,6 +28,8 @@ from .probe import answering_address
 from .surroundings import Surroundings
 from .triage import needs
 from .watch import SETTLE_SECONDS, Ending, Watch
+
+_CANCELLED = Refusal("cancelled", "it was cancelled")
 
 
 class Cycle:
@@ -55,6 +57,7 @@ class Cycle:
         self._narrator = Narrator(self._clock, world.progress, len(plan))
         self._newcomers = Newcomers(self._compute, facts)
         self._watches: dict[int, Watch] = {}
+        self._put_back: set[int] = set()
         self._closed_hosts: Mapping[str, str] = {}
         self._blind_since: float | None = None
         self._last_activity = self._clock.seconds()
@@ -70,7 +73,7 @@ class Cycle:
         self.stopped_by = self._gate.verdict() if self._gate.has_work and not self._gate.left_to_finish() else None
 
     def left_to_finish(self) -> set[int]:
-        return self._gate.left_to_finish() if self.stopped_by == self._gate.stop else set()
+        return set() if self.stopped_by == _CANCELLED else self._gate.left_to_finish()
 
     def run(self) -> None:
         next_cycle = -math.inf
@@ -96,7 +99,7 @@ class Cycle:
 
     def _is_cancelled(self) -> bool:
         if self._world.cancelled():
-            self.stopped_by = Refusal("cancelled", "it was cancelled")
+            self.stopped_by = _CANCELLED
         return self.stopped_by is not None
 
     def _has_ended(self) -> bool:
@@ -106,8 +109,7 @@ class Cycle:
             return True
         waited = self._clock.seconds() - max(self._last_activity, self._gate.next_start)
         cause = self._gate.pause or "others' migrations held the slots"
-        weary = Refusal("max_wait", f"nothing could start for {waited:.0f} s: {cause}")
-        self.stopped_by = self._gate.verdict() or (weary if waited >= self._limits.max_wait else None)
+        self.stopped_by = self._gate.verdict() or (weary(waited, cause) if waited >= self._limits.max_wait else None)
         return self.stopped_by is not None
 
     def _halt_on_problems(self) -> None:
@@ -162,8 +164,12 @@ class Cycle:
         state = self._compute.server(move.server_id)
         if state is None:
             return self._lose(step, Ending("skipped", "server_missing", "the server has been deleted"))
+        snapshots = self._newcomers.snapshots
         if refusal := before_move(self._newcomers, self._dispatcher.cloud, self._closed_hosts, move, state):
             return self._lose(step, Ending("skipped", *refusal))
+        if self._newcomers.snapshots > snapshots and step not in self._put_back:
+            # A snapshot can take minutes, so all else is read again. Only once, or the move might never start.
+            return self._put_back.add(step)
         address = answering_address(state, limits, self._world.knock) if limits.probe_port else None
         unstarted = self._ledger.moves[step]
         self._note_priorities([step])

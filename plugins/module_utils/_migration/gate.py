@@ -17,6 +17,20 @@ from .windows import Windows
 _HARMLESS_FAILURES = frozenset(
     ["request_refused", "refused", "migration_failed", "cancelled", "timeout", "stalled", "server_deleted"]
 )
+_WINDOW_CLOSED = "the maintenance window is closed"
+_WINDOW_TOO_SHORT = "no move left would end inside the maintenance window"
+_NOTHING_STARTED = "nothing could start for"
+
+
+def weary(waited: float, cause: str) -> Refusal:
+    return Refusal("max_wait", f"{_NOTHING_STARTED} {waited:.0f} s: {cause}")
+
+
+def stop_code(reason: str) -> str:
+    """The code of a voluntary stop, of which only the reason reaches a later batch."""
+    if reason.endswith((_WINDOW_CLOSED, _WINDOW_TOO_SHORT)):
+        return "window"
+    return "max_wait" if _NOTHING_STARTED in reason else "operator"
 
 
 def halt_after(moves: Mapping[int, MoveResult], limits: Limits) -> Refusal | None:
@@ -60,9 +74,12 @@ class Gate:
         return not self._batch.isdisjoint(self._dispatcher.waiting)
 
     def left_to_finish(self) -> set[int]:
-        """What later batches must still do before the operator's stop can take effect."""
-        unfinished = self._dispatcher.unfinished() if self.stop and not self.halt else set()
-        return unfinished if self._batch.isdisjoint(unfinished) else set()
+        """What later batches must still do before a voluntary stop can take effect, if the window allows."""
+        unfinished = self._dispatcher.unfinished()
+        if self.halt or not self._batch.isdisjoint(unfinished):
+            return set()
+        self.is_open(0)
+        return unfinished if any(map(self.fits_window, unfinished)) else set()
 
     def heed(self, order: Order) -> None:
         self.pause = order.source if order.action == "pause" else None
@@ -99,9 +116,4 @@ class Gate:
         wanted = self._unfinished & self._batch if self.stop else self._batch
         if any(self.fits_window(step) for step in self._dispatcher.ready() if step in wanted):
             return None
-        closed = (
-            "the maintenance window is closed"
-            if not self._seconds_left
-            else "no move left would end inside the maintenance window"
-        )
-        return self.stop or Refusal("window", closed)
+        return self.stop or Refusal("window", _WINDOW_TOO_SHORT if self._seconds_left else _WINDOW_CLOSED)

@@ -84,4 +84,5 @@ class Ledger:
         if self.problems or self.steps("failed") or (self.steps("unknown") and not self.check_only):
             return "failed"
         # Not complete until the post-checks have passed.
-        return "complete" if ended and not self.steps("skipped", "not_started", "unknown") else "partial"
+        checked = ended and self.stopped_by != "cancelled"
+        return "complete" if checked and not self.steps("skipped", "not_started", "unknown") else "partial"

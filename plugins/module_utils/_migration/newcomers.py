@@ -15,6 +15,7 @@ class Newcomers:
 
     def __init__(self, compute: Compute, facts: Facts) -> None:
         self._compute, self._latest = compute, facts
+        self.snapshots = 0
 
     def objections(self, expected: Replay, move: Move) -> list[Refusal]:
         present, foreseen = self._compute.servers_on(move.target), expected.servers_on[move.target].keys()
@@ -23,6 +24,7 @@ class Newcomers:
         if self._is_clear(move, present | foreseen):
             return []
         self._latest = Facts(self._compute.snapshot(), self._latest.policy)
+        self.snapshots += 1
         return Replay(self._latest).objections(move)
 
     def _is_clear(self, move: Move, occupants: Collection[str]) -> bool:

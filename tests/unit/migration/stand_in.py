@@ -320,6 +320,13 @@ class StandIn:
                 self.clock.after(3 * number, event)
 
 
+def in_batches(cloud, moves, **options):
+    applied = cloud.apply(moves, **options)
+    while applied.remaining:
+        applied = cloud.apply(moves, earlier=applied.result.moves, **options)
+    return applied
+
+
 def started(cloud):
     return [request.server_id for request in cloud.requests]
 

@@ -3,7 +3,7 @@
 import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
 
-from tests.unit.migration.stand_in import StandIn, outcomes, problems, started
+from tests.unit.migration.stand_in import StandIn, in_batches, outcomes, problems, started
 
 PAIR = {"rules": [{"servers": "app", "always_with": "cache"}]}
 QUEUE = ["a A B", "b A C", "c A D"]
@@ -16,13 +16,6 @@ def queue(**settings):
 
 def swap(**settings):
     return StandIn({"p": "A", "x": "B", "z": "E"}, room=1, **settings)
-
-
-def in_batches(cloud, moves, **options):
-    applied = cloud.apply(moves, **options)
-    while applied.remaining:
-        applied = cloud.apply(moves, earlier=applied.result.moves, **options)
-    return applied
 
 
 @pytest.mark.parametrize("batch_size", [0, 1])
@@ -82,7 +75,7 @@ def test_a_control_that_does_not_exist_is_refused():
         queue().apply(QUEUE, control_aggregate="opps")
 
 
-@pytest.mark.parametrize(("word", "batch_size"), [("stop", 0), ("stop", 1), ("stop", 2), ("pause", 0)])
+@pytest.mark.parametrize(("word", "batch_size"), [(word, size) for word in ("stop", "pause") for size in (0, 1, 2)])
 def test_a_parked_server_is_finished_before_a_stop(word, batch_size):
     cloud = swap()
     cloud.at(5, word=word)
@@ -133,3 +126,35 @@ def test_a_skip_pulls_no_unannounced_server_into_a_batch():
     cloud.change("b", locked=True)
     second = cloud.apply(QUEUE, batch_size=1, earlier=first.result.moves)
     assert (first.next_batch, second.next_batch, started(cloud)) == ((2,), (3,), ["a"])
+
+
+def test_a_cancel_just_before_the_post_checks_is_no_success():
+    cloud = queue()
+    cloud.at(19, cancelled=True)
+    applied = cloud.apply(["a A B"])
+    assert (outcomes(applied), applied.result.status) == (["completed"], "partial")
+
+
+@pytest.mark.parametrize(
+    ("moves", "policy", "when", "found"),
+    [
+        (["app A B", "app B C"], {}, 50, ["left_parked"]),
+        (["app A B", "app B C"], {}, 105, []),
+        (["app A B", "cache A B"], PAIR, 50, ["pair_split"]),
+        (["app A B", "cache A B"], PAIR, 105, []),
+        (["app A B", "cache A B"], {"drain": "A"}, 50, ["drain_unfinished"]),
+    ],
+)
+def test_a_cancel_names_what_is_half_done_without_a_look_at_the_cloud(moves, policy, when, found):
+    cloud = StandIn({"app": "A", "cache": "A"})
+    cloud.at(when, cancelled=True)
+    applied = cloud.apply(moves, policy=policy, start_interval=100)
+    assert (applied.result.status, problems(applied), cloud.calls["snapshot"]) == ("failed", found, 1)
+
+
+def test_a_cancel_after_a_stop_asks_for_no_further_batch():
+    cloud = swap(seconds={"p": 500})
+    cloud.at(5, word="stop")
+    cloud.at(50, cancelled=True)
+    applied = cloud.apply(SWAP, control_aggregate="ops", max_parallel=1, batch_size=2)
+    assert (applied.result.stopped_by, applied.remaining) == ("cancelled", 0)

@@ -7,7 +7,7 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.estimate
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.windows import Windows
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.records import Invalid
 
-from tests.unit.migration.stand_in import StandIn, outcomes, problems, started
+from tests.unit.migration.stand_in import StandIn, in_batches, outcomes, problems, started
 
 
 @pytest.mark.parametrize(
@@ -88,3 +88,24 @@ def test_estimates_are_learnt_from_completed_migrations_in_the_history():
     cloud.migrate("c", "F")
     cloud.clock.sleep(timedelta(hours=1).total_seconds())
     assert cloud.apply(["a A D"], check_only=True).result.moves[0].estimated_seconds == 100
+
+
+@pytest.mark.parametrize("batch_size", [0, 1, 2])
+def test_a_move_too_long_for_the_window_leaves_no_server_parked(batch_size):
+    cloud = StandIn({"p": "A", "big": "A"}, room=64, gib={"big": 60})
+    applied = in_batches(cloud, ["p A B", "big A D", "p B C"], windows=("01:00-02:02",), batch_size=batch_size)
+    assert (applied.result.stopped_by, problems(applied), started(cloud)) == ("window", [], ["p", "p"])
+
+
+def test_no_further_batch_is_announced_once_the_window_has_closed():
+    cloud = StandIn({"p": "A", "z": "A"}, seconds={"p": 200})
+    applied = cloud.apply(["p A B", "z A D", "p B C"], windows=("01:00-02:02",), batch_size=2)
+    assert (applied.result.stopped_by, problems(applied), applied.remaining) == ("window", ["left_parked"], 0)
+
+
+def test_statistics_give_durations_throughput_and_the_time_left():
+    cloud = StandIn(dict.fromkeys("abc", "A"), gib=dict.fromkeys("abc", 2))
+    cloud.at(25, word="stop")
+    found = cloud.apply(["a A B", "b A C", "c A D"], control_aggregate="ops").result.statistics
+    assert (found.seconds, found.completed, found.mean_seconds) == (40, 2, 18)
+    assert (found.gib_per_minute, found.seconds_left) == (6, 18)

@@ -82,7 +82,8 @@ class Dispatcher:
             self._inbound.setdefault(each.target, []).append(each.server_id)
             server = self.cloud.facts.servers.get(each.server_id)
             ends = now + self.estimates.seconds(server.memory_mb if server else 0)
-            claims = self._throttles.claims(each.server_id, each.source, each.target)
+            source = each.source or self.cloud.host_of.get(each.server_id)  # before Nova has a record
+            claims = self._throttles.claims(each.server_id, source, each.target)
             self._foreign[each.server_id] = Flight(
                 claims, known[each.server_id].ends if each.server_id in known else ends
             )

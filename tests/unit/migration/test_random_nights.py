@@ -46,7 +46,7 @@ def judge_request(night, request):
     assert hop(request) in map(hop, night.plan.moves)
     assert night.window_ends is None or request.at < night.window_ends, "outside the window"
     assert night.cancelled_at is None or request.at < night.cancelled_at, "after the cancel"
-    # Until Nova has recorded a stranger's migration, no API shows its hosts.
+    # Until Nova has recorded a stranger's migration, no API shows its target.
     unseen = {each.server_id for each in request.others if not each.ours and request.at - each.at <= 3}
     # The last steps of a migration that has ended are no longer load, though the source is still charged.
     flying = [each for each in request.others if each.server_id in request.migrating]
@@ -56,7 +56,7 @@ def judge_request(night, request):
     leaving = {each.server_id for each in request.others if each not in flying and each.source == request.target}
     assert fits(name, request.on_target - unseen - leaving - {name}), "no room, or a foe"
     assert len(flying) < limits.max_parallel
-    assert sum(each.source == request.source for each in placed) < limits.max_per_source
+    assert sum(each.source == request.source for each in flying) < limits.max_per_source
     assert sum(each.target == request.target for each in placed) < limits.max_per_target
     assert sum(projects[each.server_id] == projects[name] for each in flying) < (limits.max_per_project or 99)
     assert GIB[name] + sum(GIB[each.server_id] for each in flying) <= (limits.max_gib_in_flight or 99)
@@ -81,7 +81,7 @@ def judge_result(night, result, requested):
             if state := cloud.servers.get(name):
                 assert state.host == target
                 assert state.status == "ACTIVE" or any(f"{name} has moved" in each for each in result.warnings)
-    if result.status != "failed" and result.stopped_by != "cancelled":
+    if result.status != "failed":
         assert len({cloud.servers[name].host for name in PAIR if name in cloud.servers}) <= 1, "a pair split unsaid"
         for name in cloud.servers:
             assert len({m.outcome == "completed" for m in result.moves if m.server_id == name}) <= 1, "parked unsaid"

@@ -3,12 +3,15 @@
 from dataclasses import replace
 
 import pytest
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.limits import Limits
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.priority import (
     Project,
     Size,
     Unblocking,
+    Waiting,
     Weights,
 )
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import read_plan
 
 from tests.unit.migration.stand_in import StandIn, outcomes, started
 
@@ -101,3 +104,43 @@ def test_members_of_a_soft_group_also_move_one_at_a_time():
     cloud = StandIn({"a": "A", "b": "B"}, groups={"g": ["a", "b"]}, group_policy="soft-affinity")
     assert cloud.apply(["a A C", "b B D"]).result.status == "complete"
     assert [request.others for request in cloud.requests] == [[], []]
+
+
+def test_a_foreign_migration_holds_its_source_before_nova_has_recorded_it():
+    cloud = StandIn({"a": "A", "other": "A"})
+    cloud.migrate("other", "F")
+    assert cloud.apply(["a A B"]).result.status == "complete"
+    assert cloud.requests[0].migrating == set()
+
+
+def test_what_others_began_during_a_slow_look_at_the_cloud_is_seen_before_the_request():
+    cloud = StandIn({"z": "A", "a": "A", "mate": "D"}, groups={"g": ["a", "mate"]}, seconds={"mate": 100})
+    snapshot = cloud.snapshot
+
+    def slow_snapshot():
+        taken = snapshot()
+        if cloud.calls["snapshot"] == 2:
+            cloud.migrate("mate", "F")
+            cloud.clock.sleep(60)
+        return taken
+
+    cloud.snapshot = slow_snapshot
+    cloud.clock.after(5, lambda: cloud.servers.update(new=replace(cloud.servers["mate"], host="C")))
+    assert cloud.apply(["z A B", "a A C"], priority=PLAIN).result.status == "complete"
+    assert [(request.server_id, request.migrating) for request in cloud.requests] == [("z", set()), ("a", set())]
+
+
+def test_mending_gain_waiting_and_unblocking_each_count():
+    figures = dict.fromkeys(("violations", "vcpu_deviation", "memory_deviation_gib"), 0)
+    moves = [
+        {"server_id": "a", "source": "A", "target": "D", "code": "never_with", "after": {**figures, "gain": 4}},
+        {"server_id": "b", "source": "B", "target": "E", "after": {**figures, "gain": 5}},
+        {"server_id": "c", "source": "C", "target": "A", "after": {**figures, "gain": 5}},
+    ]
+    cloud = StandIn({"a": "A", "b": "B", "c": "C"}, room=1, seconds={"a": 110})
+    weights = Weights(unblocking=Unblocking(bottleneck=0), waiting=Waiting(minutes=1))
+    result = cloud.apply_plan(read_plan({"moves": moves}), Limits(max_parallel=1, priority=weights)).result
+    assert [move.priority_terms for move in result.moves[:2]] == [
+        {"urgency.violation": 100, "urgency.gain": 50, "unblocking.moves": 5},
+        {"urgency.gain": 12.5, "waiting.minutes": 2},
+    ]

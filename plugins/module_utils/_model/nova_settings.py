@@ -2,17 +2,55 @@
 
 from __future__ import annotations
 
+import difflib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated
 
 from .patterns import Pattern
-from .records import Amount, ReadBy
+from .records import Amount, Invalid, ReadBy
+
+MODELLED_FILTERS = {
+    name.lower(): name
+    for name in (
+        "AggregateImagePropertiesIsolation",
+        "AggregateInstanceExtraSpecsFilter",
+        "AggregateMultiTenancyIsolation",
+        "AggregateNumInstancesFilter",
+        "AggregateTypeAffinityFilter",
+        "AllHostsFilter",
+        "AvailabilityZoneFilter",
+        "ComputeCapabilitiesFilter",
+        "ComputeFilter",
+        "DifferentHostFilter",
+        "ImagePropertiesFilter",
+        "JsonFilter",
+        "NUMATopologyFilter",
+        "NumInstancesFilter",
+        "PciPassthroughFilter",
+        "SameHostFilter",
+        "ServerGroupAffinityFilter",
+        "ServerGroupAntiAffinityFilter",
+        "SimpleCIDRAffinityFilter",
+    )
+}
 
 
 def _filter_names(entries: tuple[str, ...]) -> tuple[str, ...]:
-    """Takes the line of nova.conf as it is, with its commas."""
-    return tuple(name for entry in entries for name in entry.replace(",", " ").split())
+    """Takes the line of nova.conf as it is, with its commas. A name that is misread would turn its filter off."""
+    words = re.findall(r"\w+(?:\.\w+)*", " ".join(entries))
+    names = tuple(word.rpartition(".")[2] for word in words if word != "enabled_filters")
+    if not names:
+        raise Invalid("names no filter. Copy the line from nova.conf, or leave the key out.")
+    for name in names:
+        nearest = difflib.get_close_matches(name.lower(), MODELLED_FILTERS, n=1, cutoff=0.88)
+        if nearest and nearest[0] != name.lower():
+            raise Invalid(
+                f"{name!r} is not a filter of Nova's. Did you mean {MODELLED_FILTERS[nearest[0]]!r}? "
+                "If it is one of your own, leave it out."
+            )
+    return names
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -6,9 +6,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated
 
-from .records import Amount, Between
+from .records import Amount, Between, Invalid, ReadBy
+
+
+def _one_name_each(names: tuple[str, ...]) -> tuple[str, ...]:
+    """An unknown name is allowed in these lists, so 'a, b' would silently match nothing."""
+    for name in names:
+        if "," in name or " " in name:
+            raise Invalid(f"{name[:60]!r} is read as one name. Write a list, such as [a, b].")
+    return names
+
 
 Ratio = Annotated[float, Between(0, 100_000)]
+Names = Annotated[tuple[str, ...], ReadBy(_one_name_each)]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -40,7 +50,7 @@ class SharedPool:
 
     name: str
     resource_class: str = "DISK_GB"
-    hosts: tuple[str, ...]
+    hosts: Names
     inventory: Inventory
     units: Units = field(default_factory=Units)
 
@@ -58,7 +68,7 @@ class CpuModel:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Aggregate:
     name: str
-    hosts: tuple[str, ...] = ()  # may name hosts that the snapshot leaves out
+    hosts: Names = ()  # may name hosts that the snapshot leaves out
     metadata: Mapping[str, str] = field(default_factory=dict)
 
 

@@ -5,32 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from .._model.errors import abridge
+from .._model.nova_settings import MODELLED_FILTERS
 from .._model.plan import Move, Note
 from .facts import Facts
-
-_MODELLED_FILTERS = frozenset(
-    [
-        "aggregateimagepropertiesisolation",
-        "aggregateinstanceextraspecsfilter",
-        "aggregatemultitenancyisolation",
-        "aggregatenuminstancesfilter",
-        "aggregatetypeaffinityfilter",
-        "allhostsfilter",
-        "availabilityzonefilter",
-        "computecapabilitiesfilter",
-        "computefilter",
-        "differenthostfilter",
-        "imagepropertiesfilter",
-        "jsonfilter",
-        "numatopologyfilter",
-        "numinstancesfilter",
-        "pcipassthroughfilter",
-        "samehostfilter",
-        "servergroupaffinityfilter",
-        "servergroupantiaffinityfilter",
-        "simplecidraffinityfilter",
-    ]
-)
 
 
 def unchecked(facts: Facts, moves: Sequence[Move]) -> Iterator[Note]:
@@ -40,7 +17,7 @@ def unchecked(facts: Facts, moves: Sequence[Move]) -> Iterator[Note]:
             "Nova's filters are not declared, so each that is modelled was taken to be on. Set nova.enabled_filters."
         )
         yield Note(code="enabled_filters", reason=reason)
-    if unknown := [name for name in nova.enabled_filters or () if name.lower() not in _MODELLED_FILTERS]:
+    if unknown := [name for name in nova.enabled_filters or () if name.lower() not in MODELLED_FILTERS]:
         yield Note(
             code="unmodelled_filters", reason=f"These declared filters are not modelled: {abridge(unknown, 20)}."
         )

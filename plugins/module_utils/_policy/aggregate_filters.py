@@ -35,14 +35,14 @@ def _kept_for_others(facts: Facts, project: str, host: Host) -> str | None:
 
 
 def _confinement_need(facts: Facts, server: Server, source: Host) -> Hashable:
-    """The prefilter takes any aggregate that has the project as a whole value, and some tenant key."""
+    """Unlike the filter, the prefilter does not split a value at commas."""
     nova = facts.policy.nova
     if nova.limit_tenants_to_placement_aggregate is False:
         return None
     own = frozenset(
         each.name
         for each in facts.snapshot.aggregates
-        if server.project_id in each.metadata.values() and any(key.startswith(_TENANT_KEY) for key in each.metadata)
+        if any(key.startswith(_TENANT_KEY) and value == server.project_id for key, value in each.metadata.items())
     )
     return own if own or nova.placement_aggregate_required_for_tenants else None
 
@@ -74,9 +74,7 @@ def _image_need(facts: Facts, server: Server, source: Host) -> Hashable:
 
 def _other_images(facts: Facts, properties: tuple[tuple[str, str], ...], host: Host) -> str | None:
     for key, value in properties:
-        # Nova compares a flag as Python prints it, however the image spells it.
-        printed = value.capitalize() if value.lower() in ("true", "false") else value
-        if printed not in facts.metadata_of[host.name].get(key, {printed}):
+        if value not in facts.metadata_of[host.name].get(key, {value}):
             return f"is in an aggregate for images whose {key} is not {value}"
     return None
 

@@ -11,10 +11,11 @@ from .facts import Facts, Filter
 from .spec_operators import any_satisfies, version_satisfies
 
 _IMAGE_KEYS = ("hw_architecture", "img_hv_type", "hw_vm_mode", "img_hv_requested_version", "hw_maxphysaddr_bits")
-_SAME_ARCHITECTURE = {"amd64": "x86_64", "x64": "x86_64", "x86-64": "x86_64", "arm64": "aarch64"}
 
 
 def _other_type(facts: Facts, wanted: str, host: Host) -> str | None:
+    if host.hypervisor_type is None:
+        return f"has no hypervisor_type, and the source's is {wanted}"
     return None if host.hypervisor_type == wanted else f"runs {host.hypervisor_type}, not {wanted}"
 
 
@@ -23,7 +24,9 @@ def _version(facts: Facts, server: Server, source: Host) -> Hashable:
 
 
 def _older(facts: Facts, version: int, host: Host) -> str | None:
-    older = (host.hypervisor_version or 0) < version
+    if host.hypervisor_version is None:
+        return f"has no hypervisor_version, and the source's is {version}"
+    older = host.hypervisor_version < version
     return f"has an older hypervisor ({host.hypervisor_version}) than the source ({version})" if older else None
 
 
@@ -80,8 +83,7 @@ def _image_need(facts: Facts, server: Server, source: Host) -> Hashable:
 def _unsupported(facts: Facts, asked: tuple[tuple[str, str], ...], host: Host) -> str | None:
     """The type and mode are left to `hypervisor_type`: a host like the source supports what the source does."""
     wanted, cpu = dict(asked), facts.cpu_of[host.name]
-    architecture = wanted.get("hw_architecture", "").lower()
-    architecture = _SAME_ARCHITECTURE.get(architecture, architecture)
+    architecture = wanted.get("hw_architecture", "")
     if (
         architecture
         and cpu

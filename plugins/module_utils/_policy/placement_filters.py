@@ -72,11 +72,11 @@ def _traits(facts: Facts, server: Server, source: Host) -> Hashable:
     """A prefilter that is not declared is taken to be on if the source would pass it."""
     request, nova, at_source = facts.request(server), facts.policy.nova, facts.traits_of[source.name]
     image_type = {request.image_type_trait} if request.image_type_trait and not server.volume_backed else set()
-    required = set(request.required_traits)
+    required = set(request.required_traits | request.prefilter_traits)
     for traits, declared in (
         (image_type, nova.query_placement_for_image_type_support),
         (request.device_traits, nova.image_metadata_prefilter),
-        ({"OWNER_NOVA"}, None),
+        (request.recent_traits, None),
     ):
         required |= traits if declared else traits & at_source if declared is None else set()
     return (frozenset(required), request.forbidden_traits) if required or request.forbidden_traits else None

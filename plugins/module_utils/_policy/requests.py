@@ -17,12 +17,18 @@ _TRAIT_FOR_SETTING = {
     ("hw", "maxphysaddr_mode", "emulate"): "COMPUTE_ADDRESS_SPACE_EMULATED",
     ("hw", "cpu_thread_policy", "require"): "HW_CPU_HYPERTHREADING",
     ("hw", "pci_numa_affinity_policy", "socket"): "COMPUTE_SOCKET_PCI_NUMA_AFFINITY",
-    ("hw", "sound_model", "virtio"): "COMPUTE_SOUND_MODEL_VIRTIO",
 }
-_TRAIT_FOR_FLAG = {
-    "firmware_stateless": "COMPUTE_SECURITY_STATELESS_FIRMWARE",
-    "virtio_packed_ring": "COMPUTE_NET_VIRTIO_PACKED",
-    "ephemeral_encryption": "COMPUTE_EPHEMERAL_ENCRYPTION",
+_IMAGE_FLAG = re.compile(
+    r"hw_(boot_menu|ephemeral_encryption|firmware_stateless|ipxe_boot|locked_memory|mem_encryption|pmu"
+    r"|qemu_guest_agent|time_hpet|vif_multiqueue_enabled|virtio_packed_ring)"
+    r"|img_(bittorrent|cache_in_nova|hide_hypervisor_id|linked_clone|use_agent)"
+    r"|os_(require_quiesce|skip_agent_inject_\w+)"
+)
+_CASELESS = frozenset(("hw_scsi_model", "hw_vif_model", "hw_vm_mode", "img_hv_type", "os_type"))
+_SAME_ARCHITECTURE = {
+    **dict.fromkeys(("amd64", "x64", "x86-64"), "x86_64"),
+    **dict.fromkeys(("i386", "i486", "i586", "x86_32", "x86_32p"), "i686"),
+    "arm64": "aarch64",
 }
 _HIDDEN_CLASSES: Mapping[str, HiddenFit] = {"PCPU": "numa", "MEM_ENCRYPTION_CONTEXT": "sev"}
 _DEVICE_TRAIT_PREFIXES = {
@@ -32,7 +38,7 @@ _DEVICE_TRAIT_PREFIXES = {
     "hw_vif_model": "COMPUTE_NET_VIF_MODEL",
     "hw_architecture": "HW_ARCH",
     "hw_emulation_architecture": "COMPUTE_ARCH",
-    "hw_viommu_model": "COMPUTE_VIOMMU",
+    "hw_viommu_model": "COMPUTE_VIOMMU_MODEL",
 }
 # Attributes of Nova's HostState, which ComputeCapabilitiesFilter compares with an extra spec of the same name.
 VISIBLE_ATTRIBUTES = frozenset(
@@ -74,8 +80,10 @@ VISIBLE_CPU_INFO = frozenset(f"cpu_info:{each}" for each in ("arch", "vendor", "
 @dataclass(frozen=True)
 class Request:
     flavor_name: str | None
-    image_properties: Mapping[str, str]
+    image_properties: Mapping[str, str]  # as Nova's filters see them
     required_traits: frozenset[str]
+    prefilter_traits: frozenset[str]  # also required, but they open no isolated aggregate
+    recent_traits: frozenset[str]  # required only by the releases whose hosts report them
     forbidden_traits: frozenset[str]
     image_type_trait: str | None  # this and the next only if their prefilters are on
     device_traits: frozenset[str]
@@ -101,6 +109,7 @@ class _Settings:
 
 
 def request_of(flavor: Flavor, properties: Mapping[str, str]) -> Request:
+    disk_format, properties = properties.get("disk_format"), dict(_canonical(properties))
     settings = _Settings(flavor.extra_specs, properties)
     capabilities = dict(_capabilities(flavor.extra_specs))
     visible = {key: value for key, value in capabilities.items() if key in VISIBLE_ATTRIBUTES | VISIBLE_CPU_INFO}
@@ -113,11 +122,12 @@ def request_of(flavor: Flavor, properties: Mapping[str, str]) -> Request:
     forbidden = {name for name, value in traits if value == "forbidden"}
     if settings.get("cpu_thread_policy") == "isolate":
         forbidden.add("HW_CPU_HYPERTHREADING")
-    disk_format = properties.get("disk_format")
     return Request(
         flavor_name=flavor.name,
         image_properties=properties,
         required_traits=frozenset({name for name, value in traits if value == "required"} | set(_implied(settings))),
+        prefilter_traits=frozenset(_from_prefilters(settings)),
+        recent_traits=frozenset(_recent(settings)),
         forbidden_traits=frozenset(forbidden),
         image_type_trait=disk_format and f"COMPUTE_IMAGE_TYPE_{disk_format.upper()}",
         device_traits=frozenset(
@@ -131,18 +141,47 @@ def request_of(flavor: Flavor, properties: Mapping[str, str]) -> Request:
     )
 
 
+def _canonical(properties: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    """Nova respells some values, passes over a flag that is off, and holds the disk format elsewhere."""
+    for key, value in properties.items():
+        if _IMAGE_FLAG.fullmatch(key):
+            if value.strip().lower() in _TRUE:
+                yield key, "True"
+        elif key == "hw_architecture":
+            yield key, _SAME_ARCHITECTURE.get(value.lower(), value.lower())
+        elif key != "disk_format":
+            yield key, value.lower() if key in _CASELESS else value
+
+
 def _implied(settings: _Settings) -> Iterator[str]:
     for key, value in settings.properties.items():
         if key.startswith("trait:") and value == "required":
             yield key.removeprefix("trait:")
     yield from (t for (scope, name, value), t in _TRAIT_FOR_SETTING.items() if settings.get(name, scope) == value)
-    yield from (trait for name, trait in _TRAIT_FOR_FLAG.items() if settings.get(name) in _TRUE)
-    if settings.get("ephemeral_encryption") in _TRUE and (cipher := settings.get("ephemeral_encryption_format")):
-        yield f"COMPUTE_EPHEMERAL_ENCRYPTION_{cipher.upper()}"
+    if settings.get("firmware_stateless") in _TRUE:
+        yield "COMPUTE_SECURITY_STATELESS_FIRMWARE"
     if version := settings.get("tpm_version"):
         yield f"COMPUTE_SECURITY_TPM_{version.replace('.', '_')}"
+
+
+def _from_prefilters(settings: _Settings) -> Iterator[str]:
+    if settings.get("sound_model") == "virtio":
+        yield "COMPUTE_SOUND_MODEL_VIRTIO"
+    if settings.get("virtio_packed_ring") in _TRUE:
+        yield "COMPUTE_NET_VIRTIO_PACKED"
+    if settings.get("ephemeral_encryption") in _TRUE:
+        yield "COMPUTE_EPHEMERAL_ENCRYPTION"
+        if cipher := settings.get("ephemeral_encryption_format"):
+            yield f"COMPUTE_EPHEMERAL_ENCRYPTION_{cipher.upper()}"
     if settings.specs.get("accel:device_profile"):
         yield "COMPUTE_ACCELERATORS"
+
+
+def _recent(settings: _Settings) -> Iterator[str]:
+    yield "OWNER_NOVA"
+    if settings.get("tpm_version"):
+        yield "COMPUTE_SECURITY_TPM_CRB" if settings.get("tpm_model") == "tpm-crb" else "COMPUTE_SECURITY_TPM_TIS"
+        yield f"COMPUTE_SECURITY_TPM_SECRET_SECURITY_{(settings.get('tpm_secret_security') or 'user').upper()}"
 
 
 def _device_kind(resource_class: str) -> HiddenFit | None:

@@ -2,6 +2,7 @@
 
 import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.replay import Replay
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import Move
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import read_policy
 from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.planner import make_plan
@@ -104,7 +105,47 @@ CASES = [
     ),
     ("tenant_isolation", {"on": {"bad": {"filter_tenant_id_2": "theirs"}}}, {}),
     ("tenant_aggregate", {"on": {"good": {"filter_tenant_id": "ours"}}}, {}),
+    (
+        "tenant_aggregate",
+        {"on": {"good": {"filter_tenant_id": "ours"}, "bad": {"filter_tenant_id": "ours,theirs", "owner": "ours"}}},
+        {},
+    ),
     ("isolated_aggregate", {"on": {"bad": {"trait:CUSTOM_LICENSED": "required"}}}, {}),
+    (
+        "isolated_aggregate",
+        {
+            "specs": {"hw:virtio_packed_ring": "true"},
+            "on": {"bad": {"trait:COMPUTE_NET_VIRTIO_PACKED": "required"}},
+            **{name: {"traits": ["COMPUTE_NET_VIRTIO_PACKED"]} for name in ("good", "bad")},
+        },
+        {},
+    ),
+    ("traits", {"specs": {"hw:virtio_packed_ring": "true"}, "good": {"traits": ["COMPUTE_NET_VIRTIO_PACKED"]}}, {}),
+    (
+        "traits",
+        {
+            "specs": {"hw:tpm_version": "2.0", "hw:tpm_secret_security": "host"},
+            **both(traits=["COMPUTE_SECURITY_TPM_2_0", "COMPUTE_SECURITY_TPM_SECRET_SECURITY_HOST"]),
+            "bad": {"traits": ["COMPUTE_SECURITY_TPM_2_0"]},
+        },
+        {"move_unchecked": "vtpm"},
+    ),
+    (
+        "traits",
+        {
+            "image": {"hw_viommu_model": "auto", "hw_architecture": "amd64"},
+            "good": {"traits": ["COMPUTE_VIOMMU_MODEL_AUTO", "HW_ARCH_X86_64"]},
+        },
+        {"nova": {"image_metadata_prefilter": True}},
+    ),
+    *(
+        ("image_isolation", {"image": {key: given}, "on": {"bad": {key: given}, "good": {key: in_nova}}}, {})
+        for key, given, in_nova in (
+            ("os_type", "Windows", "windows"),
+            ("hw_architecture", "amd64", "x86_64"),
+            ("hw_qemu_guest_agent", "yes", "True"),
+        )
+    ),
     ("image_isolation", {"image": {"os_type": "linux"}, "on": {"bad": {"os_type": "windows"}}}, {}),
     ("flavor_type", {"on": {"bad": {"instance_type": "large"}, "good": {"instance_type": "large,small"}}}, {}),
     ("instance_count", {"on": {"bad": {"max_instances_per_host": "1"}}, "bad": {"unlisted_servers": 1}}, {}),
@@ -158,6 +199,9 @@ def test_a_rule_closes_one_host_and_is_named_when_no_other_is_left(code, case, p
         ({"on": {"good": {"filter_tenant_id": "ours"}}}, {"nova": {"limit_tenants_to_placement_aggregate": False}}),
         ({"on": {"bad": {"trait:X": "required"}}}, {"nova": {"enable_isolated_aggregate_filtering": False}}),
         ({"image": {"disk_format": "raw"}}, {}),
+        ({"image": {"disk_format": "raw"}, "on": {"bad": {"disk_format": "qcow2"}}}, {}),
+        ({"image": {"hw_pmu": "false"}, "on": {"bad": {"hw_pmu": "True"}}}, {}),
+        ({"image": {"hw_architecture": "i386"}, "bad": {"cpu_model": "old"}}, {}),
         ({"bad": {"unlisted_servers": 500}}, {}),
         ({"source": {"zone": "a"}, "guest": {"unpinned": True}}, {"cross_zones": True}),
         ({"source": {"hypervisor_version": 8}}, {"nova": {"skip_hypervisor_version_check_on_lm": True}}),
@@ -228,3 +272,45 @@ def test_a_server_that_has_outgrown_its_hosts_units_cannot_leave():
 def test_version_predicates():
     assert version_satisfies(6002000, ">=6.2, <7")
     assert not any(version_satisfies(6002000, each) for each in (">6.2", "==6", "6.2", ">=six", ">=6..2"))
+
+
+def test_a_host_that_does_not_give_its_hypervisor_is_told_so():
+    snapshot = three_hosts(source={"hypervisor_type": "QEMU", "hypervisor_version": 8})
+    found = Replay(Facts(snapshot, read_policy({}))).objections(Move(server_id="vm", source="source", target="bad"))
+    assert [each.reason for each in found] == [
+        "bad has no hypervisor_type, and the source's is QEMU",
+        "bad has no hypervisor_version, and the source's is 8",
+    ]
+
+
+@pytest.mark.parametrize(
+    "declared",
+    [
+        "enabled_filters=AggregateInstanceExtraSpecsFilter,ComputeFilter",
+        "['ComputeFilter', 'AggregateInstanceExtraSpecsFilter']",
+        "nova.scheduler.filters.aggregate_instance_extra_specs.AggregateInstanceExtraSpecsFilter",
+        "aggregateinstanceextraspecsfilter, AggregateIoOpsFilter, AggregateRamFilter, RetryFilter, BlazarFilter",
+    ],
+)
+def test_a_filter_is_on_however_the_list_is_pasted(declared):
+    policy = {"nova": {"enabled_filters": declared}}
+    assert codes(three_hosts(specs={"ssd": "true"}), policy, "bad") == ["aggregate_specs"]
+
+
+@pytest.mark.parametrize(
+    ("declared", "message"),
+    [
+        ("AggregateInstanceExtraSpecFilter", "Did you mean 'AggregateInstanceExtraSpecsFilter'"),
+        ("ComputeFilter, AggregateMultiTenancyIsolationFilter", "Did you mean 'AggregateMultiTenancyIsolation'"),
+        ("", "names no filter"),
+        ([], "names no filter"),
+    ],
+)
+def test_a_slip_does_not_turn_a_filter_off(declared, message):
+    with pytest.raises(InputError, match=f"nova.enabled_filters: .*{message}"):
+        read_policy({"nova": {"enabled_filters": declared}})
+
+
+def test_an_aggregates_hosts_in_one_text_are_an_error():
+    with pytest.raises(InputError, match=r"aggregates\[0\].hosts: 'A, B' is read as one name"):
+        cloud("AB", [], aggregates=[{"name": "kept", "hosts": "A, B"}])

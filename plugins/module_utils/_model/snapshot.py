@@ -13,7 +13,7 @@ from typing import Annotated, Literal
 
 from .errors import suggest
 from .records import Amount, AtMostItems, Between, Factor, Invalid, ReadBy, check_format, read_record
-from .scheduling import Aggregate, CpuModel, Flavor, Image, Inventory, LeftOut, Ratio, SharedPool, Units
+from .scheduling import Aggregate, CpuModel, Flavor, Image, Inventory, LeftOut, Names, Ratio, SharedPool, Units
 
 FORMAT = 1
 MAX_HOSTS = 20_000
@@ -67,7 +67,7 @@ class Host:
     unlisted_servers: Amount = 0  # on their way in or out, which Nova counts too
     resources: Mapping[str, Inventory] = field(default_factory=dict)  # every class but VCPU and MEMORY_MB
     units: Mapping[str, Units] = field(default_factory=dict)  # of any class, where they are not the default
-    traits: tuple[str, ...] = ()
+    traits: Names = ()
     hypervisor_type: str | None = None
     hypervisor_version: int | None = None
     cpu_model: str | None = None

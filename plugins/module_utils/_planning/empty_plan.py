@@ -16,14 +16,28 @@ def why_empty(refusals: Refusals, resting: Mapping[str, Refusal], figures: Figur
     facts = refusals.facts
     servers = [server for server in facts.snapshot.servers if server.host in facts.in_scope]
     blocked: Counter[str] = Counter()
+    narrowed: Counter[str] = Counter()  # servers that can move, but are not allowed everywhere
+    examples: dict[str, str] = {}
     for server in servers:
         if held := pins(facts, server):
             blocked[held[0].code] += 1
         elif server.id in resting:
             blocked[resting[server.id].code] += 1
-        elif not refusals.has_target(server):
-            blocked[next((each.filter for each in refusals.counts(server)), "no_other_host")] += 1
-    counts = ", ".join(f"{count} by {code}" for code, count in blocked.most_common())
+        else:
+            refused = refusals.counts(server)
+            examples = {each.filter: each.example for each in refused} | examples
+            if refusals.has_target(server):
+                narrowed.update(each.filter for each in refused if each.kind == "not_allowed")
+            else:
+                blocked[refused[0].filter if refused else "no_other_host"] += 1
+
+    def told(counter: Counter[str]) -> str:
+        return ", ".join(
+            f"{count} by {code}" + (f" ({examples[code]})" if code in examples else "")
+            for code, count in counter.most_common()
+        )
+
+    counts = told(blocked)
     unaffordable = [
         each.key for each in budgets_of(facts.policy) if all(each.of_server(s) > each.limit for s in servers)
     ]
@@ -35,6 +49,7 @@ def why_empty(refusals: Refusals, resting: Mapping[str, Refusal], figures: Figur
         )
     )
     held_back = f" Of {len(servers)} servers, some are held back: {counts}." if blocked else ""
+    held_back += f" Some servers are kept from some hosts: {told(narrowed)}." if narrowed else ""
     if not servers:
         code, reason = "no_servers", "There is no server in scope."
     elif (gap := next((each for each in resting.values() if each.code == "min_gap"), None)) and not figures.violations:

@@ -31,6 +31,8 @@ def _zones(facts: Facts, server: Server, source: Host) -> Hashable:
 
 
 def _other_zone(facts: Facts, zones: frozenset[str | None], host: Host) -> str | None:
+    if len(zones) > 1:
+        return "is no target, as the server is outside its pinned zone (cross_zones would let it return)"
     return None if zones == {host.zone} else "is in another zone"
 
 

@@ -37,6 +37,9 @@ def _by_state(facts: Facts, server: Server) -> Iterator[Refusal]:
     for group in facts.groups_of.get(server.id, ()):
         if group.policy == "affinity":
             yield Refusal("affinity_group", f"Nova cannot move a member of the affinity group {group.name}")
+        elif group.policy == "anti-affinity" and not facts.policy.nova.may_use("ServerGroupAntiAffinityFilter"):
+            why = "and nova.enabled_filters lacks ServerGroupAntiAffinityFilter, so Nova would put it in ERROR"
+            yield Refusal("group_filter_off", f"it is in the anti-affinity group {group.name}, {why}")
     if follower := facts.hint_anchors.get(server.id):
         yield Refusal("hint_anchor", f"{follower.name} was built with a same_host hint that names it")
 

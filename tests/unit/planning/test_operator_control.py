@@ -193,3 +193,24 @@ def test_a_project_name_that_cannot_be_looked_up_is_an_error():
     assert plan_for(snapshot, exclude={"projects": "p1"}).moves == ()
     with pytest.raises(InputError, match="Give the project's id"):
         plan_for(snapshot, exclude={"projects": "billing"})
+
+
+def test_an_anti_affinity_member_stays_if_novas_filter_for_it_is_off():
+    snapshot = cloud("AB", crowd(2), [group("anti-affinity", "web-A0", "web-A1")])
+    plan = plan_for(snapshot, nova={"enabled_filters": "ComputeFilter"})
+    assert (plan.moves, {each.code for each in plan.left_in_place}) == ((), {"group_filter_off"})
+
+
+def test_an_empty_plan_names_the_trait_that_closes_the_emptiest_host():
+    hosts = [host("A", traits=["CUSTOM_SSD"]), host("B", traits=["CUSTOM_SSD"]), host("C")]
+    servers = [*crowd(3, flavor="ssd"), *crowd(3, "B", flavor="ssd")]
+    flavors = [{"id": "ssd", "extra_specs": {"trait:CUSTOM_SSD": "required"}}]
+    assert (
+        "6 by traits (C lacks the trait CUSTOM_SSD)"
+        in plan_for(cloud(hosts, servers, flavors=flavors)).why_empty.reason
+    )
+
+
+def test_traits_typed_as_one_text_are_an_error():
+    with pytest.raises(InputError, match=r"hosts\[0\].traits"):
+        cloud([host("A", traits="CUSTOM_A, CUSTOM_B")], [])

@@ -5,14 +5,17 @@ import multiprocessing
 import sqlite3
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from oslo_db.sqlalchemy import enginefacade
+from sqlalchemy import Engine, event
 
 from ..settings import State
 
+_RETRIES = 100
 _held_open: list[sqlite3.Connection] = []  # SQLite checkpoints its log whenever the last connection closes
 
 
@@ -47,3 +50,17 @@ def share_between_threads(state: State, *names: str) -> None:
             yield stack.enter_context(unguarded(manager, context))
 
     enginefacade._TransactionContextManager._transaction_scope = guarded
+    event.listen(Engine, "do_execute", _execute_patiently)
+
+
+def _execute_patiently(cursor: sqlite3.Cursor, statement: str, parameters: Any, context: object) -> bool:
+    """A reader can hold the log's lock for an instant, and SQLite does not wait if a transaction has already read."""
+    for _ in range(_RETRIES):
+        try:
+            cursor.execute(statement, parameters)
+            return True
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                raise
+            time.sleep(0.01)
+    return False  # SQLAlchemy tries once more, and reports the error

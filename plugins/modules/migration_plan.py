@@ -42,6 +42,24 @@ options:
     type: list
     elements: str
     default: []
+  drain_hosts:
+    description: The hosts to empty. Overrides C(drain) in the policy.
+    type: list
+    elements: str
+  only_drain:
+    description:
+      - Whether to plan only the moves that the drain and the hard rules need, whatever the policy's goal and balancer.
+      - The policy's costs still choose the targets.
+    type: bool
+    default: false
+  drain_locked:
+    description: Whether locked servers leave the hosts to empty. Overrides the policy, where the default is V(false).
+    type: bool
+  drain_stopped:
+    description:
+      - Whether stopped servers leave the hosts to empty, by cold migration. Overrides the policy, where the default is
+        V(false).
+    type: bool
   resuming:
     description: Whether this plan carries on an interrupted run, so that C(min_hours_between_runs) does not apply.
     type: bool
@@ -197,6 +215,10 @@ def main() -> None:
             "max_moves": {"type": "int"},
             "default_max_moves": {"type": "int"},
             "exclude_ids": {"type": "list", "elements": "str", "default": []},
+            "drain_hosts": {"type": "list", "elements": "str"},
+            "only_drain": {"type": "bool", "default": False},
+            "drain_locked": {"type": "bool"},
+            "drain_stopped": {"type": "bool"},
             "resuming": {"type": "bool", "default": False},
             "seed": {"type": "int", "default": 1},
             "time_limit": {"type": "float"},

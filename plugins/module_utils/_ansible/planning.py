@@ -6,13 +6,13 @@ import math
 import os
 from dataclasses import replace
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
 from .._model.errors import InputError, abridge
 from .._model.policy import ClassicSettings, Policy, read_policy
-from .._model.records import read_record, to_data
+from .._model.records import folded, read_record, to_data
 from .._model.snapshot import read_snapshot
 from .._report.plan_text import plan_diff, plan_summary
 from .._report.table import printable
@@ -56,12 +56,20 @@ def _usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def _overridden(written: dict[str, Any], params: dict[str, Any]) -> dict[str, Any]:
+    """Before the policy is read, because its defaults depend on these keys."""
+    overrides = {key: params[key] for key in ("algorithm", "drain_locked", "drain_stopped") if params[key] is not None}
+    if params["drain_hosts"]:
+        overrides["drain"] = params["drain_hosts"]
+    if params["only_drain"]:
+        overrides |= {"goal": "drain", "balancer": "none", "make_space": None, "algorithm": "memetic"}
+    return {key: value for key, value in written.items() if folded(str(key)) not in overrides} | overrides
+
+
 def _policy_with_options(params: dict[str, Any], data: object, origin: str) -> Policy:
+    if data is None or isinstance(data, dict):
+        data = _overridden(data or {}, params)
     policy = read_policy(data, origin)
-    if params["algorithm"]:
-        # Read again, because the default costs depend on the algorithm.
-        written = {key: value for key, value in cast(dict[str, Any], data or {}).items() if key.lower() != "algorithm"}
-        policy = read_policy({**written, "algorithm": params["algorithm"]}, origin)
     if classic := {key: params[key] for key in to_data(policy.classic) if params[key] is not None}:
         if policy.algorithm != "classic":
             raise InputError(f"{', '.join(classic)}: only the classic algorithm takes this. Set 'algorithm: classic'.")

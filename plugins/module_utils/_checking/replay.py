@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 
 from .._model.plan import HostLoad, Move
-from .._model.policy import Rule, RuleKind
+from .._model.rules import Rule, RuleKind
 from .._model.snapshot import Server, ServerGroup
 from .._policy.facts import Facts, Refusal
 from .._policy.filters import applicable
-from .._policy.pins import pins
+from .._policy.pins import moves_cold, pins
 
 
 class Replay:
@@ -84,8 +84,10 @@ class Replay:
         if move.target not in self.facts.hosts:
             return [Refusal("target_missing", f"no compute service has the host name {move.target}")]
         found = pins(self.facts, server)
-        if move.kind != "live":
-            found.append(Refusal("cold_move", "only live migrations are allowed"))
+        if move.kind == "cold" and not moves_cold(self.facts, server):
+            found.append(Refusal("cold_move", "only drain_stopped moves a server cold, and only off a host to drain"))
+        elif move.kind == "live" and moves_cold(self.facts, server):
+            found.append(Refusal("server_state", "it is SHUTOFF, and cannot move live"))
         if self.host_of[server.id] != move.source:
             found.append(Refusal("not_on_source", f"it is on {self.host_of[server.id]}, not on {move.source}"))
         if self.host_of[server.id] == move.target:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from .._model.plan import Figures
-from .._model.policy import Rule
+from .._model.rules import Rule
 from .._model.snapshot import Server
 from .replay import Replay
 

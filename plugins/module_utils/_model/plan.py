@@ -139,6 +139,33 @@ class LowerBounds:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Cost:
+    """One cost function, soft rule or plug-in. The values are not yet multiplied by the factor."""
+
+    name: str
+    factor: float
+    before: float
+    after: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Slots:
+    """For how many servers of the size that make_space names there is room."""
+
+    wanted: int
+    before: int
+    after: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Marks:
+    """The hosts as the balancer found them."""
+
+    over_used: tuple[str, ...] = ()
+    under_used: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Plan:
     format: int = FORMAT
     created_at: datetime | None = None  # when the facts were taken: planning reads no other clock
@@ -147,6 +174,12 @@ class Plan:
     before: Figures | None = None
     after: Figures | None = None
     lower_bounds: LowerBounds | None = None
+    costs: tuple[Cost, ...] = ()
+    balancer: Marks | None = None
+    slots: Slots | None = None
+    emptied_hosts: tuple[str, ...] = ()  # empty once the plan has run, and not needed as spares
+    spare_hosts: tuple[str, ...] = ()
+    load_coverage: Mapping[str, float] = field(default_factory=dict)  # the share of servers with each figure
     moves: Annotated[tuple[Move, ...], AtMostItems(MAX_MOVES)]
     unresolved: tuple[Unresolved, ...] = ()
     why_empty: Idleness | None = None

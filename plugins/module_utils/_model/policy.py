@@ -7,66 +7,45 @@ from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from .nova_settings import NovaSettings
-from .patterns import Pattern, compiled
-from .records import Amount, Between, Factor, Invalid, check_format, read_record
+from .patterns import Pattern
+from .plugins import MAX_PLUGINS, Plugin, Verdicts
+from .presets import PRESETS, BalancerName, CostName, PresetName, Thresholds
+from .records import Amount, AtMostItems, Between, Factor, Invalid, check_format, read_record
+from .rules import Rule, RuleKind, Scope
 
 FORMAT = 1
 MAX_RULES = 1_000
 
-Goal = Literal["balance", "repair", "drain"]
-RuleKind = Literal["always_with", "never_with"]
+Goal = Literal["balance", "repair", "drain", "consolidate", "make_space"]
 HiddenFit = Literal["numa", "huge_pages", "pci", "vgpu", "vtpm", "sev", "vpmem", "accelerator", "host_state"]
-CostName = Literal["vcpu_balance", "memory_balance", "moves", "moved_memory"]
 
 _FEWEST_MOVES: Mapping[CostName, float] = {"moves": 1.0}
 DEFAULT_COSTS: Mapping[Goal, Mapping[CostName, float]] = {
     "balance": {"vcpu_balance": 1000.0, "memory_balance": 250.0, "moves": 1.0, "moved_memory": 0.02},
     "repair": _FEWEST_MOVES,
     "drain": _FEWEST_MOVES,
+    "consolidate": {"moved_memory": 1.0, "moves": 0.001},
+    "make_space": _FEWEST_MOVES,
 }
 CLASSIC_COSTS: Mapping[CostName, float] = {"vcpu_balance": 1000.0, "moves": 1.0}
 DEFAULT_MIN_GAIN = 0.5
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Rule:
-    """Relates servers whose names match `servers` to those that match the other pattern with the same captures."""
+class Space:
+    """Room for `count` more servers, of a size or of a flavor."""
 
-    name: str | None = None
-    servers: str
-    always_with: str | None = None
-    never_with: str | None = None
+    vcpus: Amount | None = None
+    memory_mb: Amount | None = None
+    disk_gb: Amount | None = None
+    flavor: str | None = None
+    zone: str | None = None
+    project: str | None = None  # for aggregates that admit only some
+    count: Annotated[int, Between(1, 10**9)] = 1
 
     def __post_init__(self) -> None:
-        if (self.always_with is None) == (self.never_with is None):
-            raise Invalid("a rule needs exactly one of always_with and never_with. Write one rule for each.")
-        groups, other_groups = compiled(self.servers).groups, compiled(self.others).groups
-        if groups != other_groups:
-            raise Invalid(
-                f"'{self.servers}' captures {groups} group(s) and '{self.others}' captures {other_groups}, so they "
-                "can never relate two names. Write (?:...) for a group that is not to be compared."
-            )
-
-    @property
-    def kind(self) -> RuleKind:
-        return "never_with" if self.always_with is None else "always_with"
-
-    @property
-    def others(self) -> str:
-        return self.always_with or self.never_with or ""
-
-    @property
-    def label(self) -> str:
-        return self.name or f"{self.servers} {self.kind} {self.others}"
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Scope:
-    """A host is in scope if it meets each key that is given, by any of that key's entries."""
-
-    zones: tuple[str, ...] | None = None
-    aggregates: tuple[str, ...] | None = None
-    hosts: tuple[Pattern, ...] | None = None
+        if not (self.flavor or self.vcpus or self.memory_mb):
+            raise Invalid("gives no size. Set vcpus and memory_mb, or flavor.")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -98,35 +77,83 @@ class Policy:
 
     format: int = FORMAT
     goal: Goal = "balance"
+    preset: PresetName | None = None
     rules: tuple[Rule, ...] = ()
     affinity: Mapping[str, Mapping[RuleKind, str]] = field(default_factory=dict)  # ECMWF's form; read into `rules`
+    filters: tuple[str, ...] | None = None
     costs: Mapping[CostName, Factor] | None = None
+    balancer: BalancerName | None = None
+    thresholds: Thresholds = field(default_factory=Thresholds)
     min_gain: Factor = DEFAULT_MIN_GAIN
     max_moves: Amount | None = None
     max_moved_gib: Factor | None = None
+    max_moves_per_project: Amount | None = None
+    project_max_moves: Mapping[str, Amount] = field(default_factory=dict)  # by id or name
     cooldown_hours: Factor = 0.0
     min_hours_between_runs: Factor = 0.0
     headroom_mb: Amount = 0
+    failover: bool = False
     drain: tuple[str, ...] = ()
+    drain_locked: bool = False
+    drain_stopped: bool = False
+    make_space: Space | None = None
+    spare_hosts: Amount = 0
     scope: Scope = field(default_factory=Scope)
     exclude: Exclusions = field(default_factory=Exclusions)
     cross_zones: bool = False
     move_unchecked: tuple[HiddenFit, ...] = ()
     nova: NovaSettings = field(default_factory=NovaSettings)
+    plugins: Annotated[tuple[Plugin, ...], AtMostItems(MAX_PLUGINS)] = ()
+    verdicts: Verdicts | None = None  # the planner's to fill in
     algorithm: Literal["memetic", "classic"] = "memetic"
     classic: ClassicSettings = field(default_factory=ClassicSettings)
 
     def __post_init__(self) -> None:
         check_format(self.format, FORMAT)
-        if self.goal == "drain" and not self.drain:
-            raise Invalid("the goal is drain, but no host is named. List the hosts to empty under drain.", "drain")
         object.__setattr__(self, "rules", (*self.rules, *_rules_of(self.affinity)))
         object.__setattr__(self, "affinity", {})
         if len(self.rules) > MAX_RULES:
             raise Invalid(f"{len(self.rules):,} rules are past the limit of {MAX_RULES:,}. Join them with captures.")
-        if self.costs is None:
-            published = self.algorithm == "classic" and self.goal == "balance"
-            object.__setattr__(self, "costs", dict(CLASSIC_COSTS if published else DEFAULT_COSTS[self.goal]))
+        for key, default in self._defaults().items():
+            if getattr(self, key) is None:
+                object.__setattr__(self, key, default)
+        self._check_goal()
+        self._check_plugins()
+
+    def _defaults(self) -> dict[str, object]:
+        published = self.algorithm == "classic" and self.goal == "balance"
+        defaults: dict[str, object] = {
+            "filters": (),
+            "costs": CLASSIC_COSTS if published else DEFAULT_COSTS[self.goal],
+            "balancer": "whole_cloud",
+        }
+        if self.preset:
+            defaults["filters"] = PRESETS[self.preset].filters
+            if self.goal in ("balance", "repair", "drain"):
+                defaults["costs"] = PRESETS[self.preset].costs
+                defaults["balancer"] = PRESETS[self.preset].balancer if self.goal == "balance" else "none"
+        if any(plugin.kind == "balancer" for plugin in self.plugins):
+            defaults["balancer"] = "plugin"
+        return defaults
+
+    def _check_goal(self) -> None:
+        if self.goal == "drain" and not self.drain:
+            raise Invalid("the goal is drain, but no host is named. List the hosts to empty under drain.", "drain")
+        if self.goal == "make_space" and not self.make_space:
+            raise Invalid("the goal is make_space, but no size is given. Set vcpus and memory_mb.", "make_space")
+        packs = self.goal in ("consolidate", "make_space")
+        if packs and self.balancer not in ("whole_cloud", "none"):
+            raise Invalid(f"the goal {self.goal} chooses its own hosts. Leave the balancer out.", "balancer")
+        if self.algorithm == "classic" and (packs or self.balancer != "whole_cloud"):
+            raise Invalid("classic only balances, repairs and drains, with no balancer. Use memetic.", "algorithm")
+
+    def _check_plugins(self) -> None:
+        labels = [plugin.label for plugin in self.plugins]
+        if twice := next((label for label in labels if labels.count(label) > 1), None):
+            raise Invalid(f"two plug-ins are called {twice!r}. Give each its own name.", "plugins")
+        balancers = sum(plugin.kind == "balancer" for plugin in self.plugins)
+        if balancers != (self.balancer == "plugin") and self.balancer != "none":
+            raise Invalid("a policy has one balancer: name a built-in one here, or one under plugins.", "balancer")
 
     def factor(self, cost: CostName) -> float:
         return (self.costs or {}).get(cost, 0.0)
@@ -137,8 +164,10 @@ def _rules_of(affinity: Mapping[str, Mapping[RuleKind, str]]) -> Iterator[Rule]:
         try:
             if not relations:
                 raise Invalid("the rule is empty. Give it always_with or never_with.")
-            for kind, others in sorted(relations.items()):
-                yield Rule(servers=pattern, **{str(kind): others})
+            if "always_with" in relations:
+                yield Rule(servers=pattern, always_with=relations["always_with"])
+            if "never_with" in relations:
+                yield Rule(servers=pattern, never_with=relations["never_with"])
         except Invalid as error:
             raise Invalid(str(error), "affinity", pattern) from None
 

@@ -148,15 +148,15 @@ def _within(key: str | int, reader: Reader, value: object) -> Any:
         raise
 
 
-def _folded(word: str) -> str:
+def folded(word: str) -> str:
     return word.strip().lower().replace("-", "_")
 
 
 def _choice_reader(choices: tuple[str, ...]) -> Reader:
-    by_folded = {_folded(choice): choice for choice in choices}
+    by_folded = {folded(choice): choice for choice in choices}
 
     def read(value: object) -> str:
-        if (word := _folded(_text(value))) not in by_folded:
+        if (word := folded(_text(value))) not in by_folded:
             raise Invalid(f"{str(value)[:60]!r} is not supported. {suggest(word, choices)}")
         return by_folded[word]
 
@@ -210,7 +210,7 @@ def _record_reader(kind: Any) -> Reader:
             raise _expected(f"a mapping with keys such as {', '.join((required or list(readers))[:3])}", value)
         values = {}
         for key, item in value.items():
-            name = key if key in readers else _folded(str(key))
+            name = key if key in readers else folded(str(key))
             if name not in readers:
                 raise Invalid(f"unknown key {str(key)[:60]!r}. {suggest(name, readers)}")
             if name in values:
@@ -236,8 +236,9 @@ def _reader(hint: Any) -> Reader:
         for limit in arguments[1:]:
             reader = _limited_reader(reader, limit)
         return reader
-    if origin in (types.UnionType, typing.Union):  # only `X | None`; a record takes null as the default
-        return _reader(arguments[0])
+    if origin in (types.UnionType, typing.Union):  # `X | None` or `text | Record`; a record takes null as the default
+        short, *long = (_reader(each) for each in arguments if each is not types.NoneType)
+        return (lambda value: (long[0] if isinstance(value, Mapping) else short)(value)) if long else short
     if origin is Literal:
         return _choice_reader(arguments)
     if origin is tuple:

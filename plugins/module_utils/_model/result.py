@@ -71,6 +71,7 @@ class Result:
     before: Figures | None = None
     after: Figures | None = None
     predicted: Figures | None = None  # the plan's `after`
+    emptied_hosts: tuple[str, ...] = ()  # those of the plan's that were seen to be empty at the end
     stopped_by: str | None = None
     statistics: Statistics | None = None
     moves: Annotated[tuple[MoveResult, ...], AtMostItems(MAX_MOVES)]

@@ -12,6 +12,7 @@ from functools import lru_cache
 from typing import Annotated, Literal
 
 from .errors import suggest
+from .load import Load
 from .records import Amount, AtMostItems, Between, Factor, Invalid, ReadBy, check_format, read_record
 from .scheduling import Aggregate, CpuModel, Flavor, Image, Inventory, LeftOut, Names, Ratio, SharedPool, Units
 
@@ -141,6 +142,7 @@ class Snapshot:
     shared_pools: Annotated[tuple[SharedPool, ...], AtMostItems(MAX_HOSTS)] = ()
     project_names: Mapping[str, str] = field(default_factory=dict)
     left_out: tuple[LeftOut, ...] = ()
+    load: Load | None = None
 
     def __post_init__(self) -> None:
         check_format(self.format, FORMAT)

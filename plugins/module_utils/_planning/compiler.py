@@ -12,7 +12,8 @@ from .._model.snapshot import Host, Server
 from .._policy.budgets import budgets_of
 from .._policy.costs import PRICES, SPREADS
 from .._policy.facts import Facts
-from .._search.problem import Balance, Floats, Ints, Problem
+from .._policy.pins import moves_cold, moves_locked
+from .._search.problem import NO_PARKING, Balance, Floats, Ints, Problem
 from .blocks import Blocks
 from .targets import Targets
 
@@ -60,6 +61,8 @@ class _Compiler:
         balances, budgets = self._balances(), budgets_of(facts.policy)
         price, threshold = self._prices(balances)
         spend = np.array([self._by_block(each.of_server) for each in budgets], dtype=np.int64)
+        # Once off the host to drain, these would be pinned.
+        direct = self._by_block(lambda server: moves_cold(facts, server) or moves_locked(facts, server)) > 0
         problem = Problem(
             home=self.home,
             size=self.size,
@@ -68,7 +71,7 @@ class _Compiler:
             kind=targets.kind,
             kin=grouping.kin,
             family=grouping.family,
-            home_footing=targets.footing[self.home],
+            home_footing=np.where(direct, NO_PARKING, targets.footing[self.home]),
             quotas=grouping.quotas,
             capacity=np.array([each.capacity for each in resources]),
             drained=self._by_host(lambda host: host.name in facts.drained).astype(bool),

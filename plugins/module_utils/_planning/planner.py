@@ -13,7 +13,7 @@ from .._model.policy import Policy
 from .._model.snapshot import Snapshot
 from .._policy.facts import Facts, Refusal
 from .._policy.hypervisor_filters import is_one_way
-from .._policy.pins import pins
+from .._policy.pins import moves_cold, pins
 from .._policy.selection import idle_exclusions
 from .._policy.unchecked import unchecked
 from .._search.bounds import Bounds
@@ -95,6 +95,7 @@ def _moves(facts: Facts, compiled: Compiled, steps: list[Step]) -> Iterator[Move
                 server_name=server.name,
                 source=compiled.hosts[source].name,
                 target=compiled.hosts[target].name,
+                kind="cold" if moves_cold(facts, server) else "live",
                 vcpus=server.vcpus,
                 memory_mb=server.memory_mb,
                 one_way=is_one_way(facts, compiled.hosts[source], compiled.hosts[target]),

@@ -12,7 +12,7 @@ from .._search.bounds import Bounds, least_repair_moves
 from .._search.classic import classic_route
 from .._search.descent import descend
 from .._search.effort import Effort
-from .._search.problem import Problem
+from .._search.problem import NO_PARKING, Problem
 from .._search.routes import completed
 from .._search.solver import Outcome, solve
 from .._search.walk import Route, Walk
@@ -70,7 +70,9 @@ def _as_a_sequel(onward: Problem, walk: Walk, parts: list[list[int]]) -> Problem
         onward.allowed[kind] & (-1 not in kinds and first.allowed[list(kinds)].all(axis=0))
         for kind, *kinds in dict.fromkeys(keys)
     ]
-    return replace(onward, kind=numbered(keys), allowed=np.array(rows), budget=walk.left.copy())
+    direct = [(first.home_footing[blocks] == NO_PARKING).any() for blocks in parts]
+    footing = np.where(direct, NO_PARKING, onward.home_footing)
+    return replace(onward, kind=numbered(keys), allowed=np.array(rows), home_footing=footing, budget=walk.left.copy())
 
 
 def _worthwhile(compiled: Compiled, outcome: Outcome) -> Outcome:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from .._model.policy import CostName
+from .._model.presets import CostName
 from .._model.snapshot import Host, Server
 
 

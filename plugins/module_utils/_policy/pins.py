@@ -14,6 +14,14 @@ def pins(facts: Facts, server: Server) -> list[Refusal]:
     return [*_by_choice(facts, server), *_by_state(facts, server), *_by_hidden_fit(facts, server)]
 
 
+def moves_cold(facts: Facts, server: Server) -> bool:
+    return facts.policy.drain_stopped and server.status == "SHUTOFF" and server.host in facts.drained
+
+
+def moves_locked(facts: Facts, server: Server) -> bool:
+    return facts.policy.drain_locked and server.locked and server.host in facts.drained
+
+
 def _by_choice(facts: Facts, server: Server) -> Iterator[Refusal]:
     if server.host not in facts.in_scope:
         yield Refusal("out_of_scope", f"its host {server.host} is out of scope")
@@ -22,13 +30,14 @@ def _by_choice(facts: Facts, server: Server) -> Iterator[Refusal]:
 
 
 def _by_state(facts: Facts, server: Server) -> Iterator[Refusal]:
-    if server.status not in ("ACTIVE", "PAUSED"):
+    cold = moves_cold(facts, server)
+    if server.status not in ("ACTIVE", "PAUSED") and not cold:
         yield Refusal("server_state", f"it is {server.status}, and only ACTIVE and PAUSED servers move")
     elif server.task_state:
         yield Refusal("server_busy", f"it is busy ({server.task_state})")
-    elif server.power_state:
+    elif server.power_state and not cold:
         yield Refusal("power_state", f"its guest is neither running nor paused ({server.power_state})")
-    if server.locked:
+    if server.locked and not moves_locked(facts, server):
         yield Refusal("server_locked", "it is locked")
     if not facts.hosts[server.host].up:
         yield Refusal("source_down", f"its host {server.host} is down")

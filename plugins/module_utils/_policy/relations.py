@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from .._model.plan import RuleMatches
-from .._model.policy import Rule, RuleKind
+from .._model.rules import Rule, RuleKind
 from .._model.snapshot import Server
 
 

@@ -6,7 +6,8 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
 from .._model.errors import InputError, suggest
-from .._model.policy import Exclusions, Scope
+from .._model.policy import Exclusions
+from .._model.rules import Scope
 from .._model.snapshot import Server, Snapshot
 
 _PROJECT_ID = re.compile(r"[0-9a-fA-F-]{32,36}")

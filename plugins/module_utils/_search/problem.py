@@ -21,6 +21,8 @@ Mask = NDArray[np.bool_]
 # that, how far hosts are over their limits.
 VIOLATION = 1 << 40
 SOFT_BREACH = 1 << 29
+# A `home_footing` that no host has, for a block that may move only once.
+NO_PARKING = -2
 
 
 class Score(NamedTuple):

@@ -41,7 +41,7 @@ def test_a_plan_carries_its_policy_unchanged(data):
         ({"costs": {"move": 1}}, "costs: 'move' is not supported. Did you mean 'moves'?"),
         ({"costs": {"moves": -1}}, "costs.moves: expected a number from 0"),
         ({"costs": {"moves": 1, "Moves": 2}}, "costs: the key 'moves' is given twice"),
-        ({"rules": [{"servers": "a"}]}, "rules[0]: a rule needs exactly one of always_with and never_with"),
+        ({"rules": [{"servers": "a"}]}, "rules[0]: a rule needs exactly one of always_with, never_with"),
         ({"rules": [RULE | {"always_with": "a"}]}, "rules[0]: a rule needs exactly one"),
         ({"rules": [RULE | {"servers": "*-db"}]}, "rules[0]: '*-db' is not a regular expression"),
         ({"rules": [RULE | {"servers": "\u201cdb\u201d"}]}, "rules[0]: \u201cdb\u201d is in curly quotes"),

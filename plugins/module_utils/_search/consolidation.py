@@ -1,0 +1,167 @@
+"""The search for the goal `consolidate`: the most hosts empty, and then the least price."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from .effort import Effort
+from .packing import Packing
+from .problem import Floats, Ints, Mask, Problem
+from .pursuit import Pursuit
+from .routes import pruned
+from .squeeze import Squeeze
+from .walk import Route, Step, Walk
+
+HOSTS_AT_ONCE = 8
+TRIES_OF_A_HOST = 3
+STALL_TRIES = 12
+PATIENCE = 0.25  # iterations for each item of the window
+LEAST_PATIENCE = 15
+EXCHANGE_SHARE = 0.4
+
+
+def consolidate(problem: Problem, start: Route, candidates: Mask, most: int, seed: int, effort: Effort) -> Pursuit:
+    """Empties up to `most` of the candidates, beyond those that `start` leaves empty."""
+    search = _Consolidation(problem, start, candidates, most, seed, effort)
+    stopped_by = search.run()
+    return Pursuit(search.goal(), search.best.route, stopped_by)
+
+
+class _Consolidation(Packing):
+    unit = "hosts empty"
+
+    def __init__(self, problem: Problem, start: Route, candidates: Mask, most: int, seed: int, effort: Effort) -> None:
+        self.candidates = candidates
+        self.empty_at_first = self._empty(start.end)
+        claims = self.empty_at_first.astype(np.int64)
+        super().__init__(problem, start, claims, int(claims.sum()) + most, seed, effort)
+        self.pinned = np.bincount(start.end, ~problem.movable, problem.hosts) > 0
+        self.takes = problem.allowed.any(axis=0) & ~problem.drained
+        self.bulk = (problem.capacity[:2] / np.maximum(problem.capacity[:2].mean(axis=1, keepdims=True), 1)).sum(axis=0)
+        self._failed_in_a_row = 0
+
+    def goal(self) -> Problem:
+        return replace(self.problem, drained=self.problem.drained | (self.claims > 0))
+
+    def room(self) -> Ints:
+        spare = np.maximum(self.problem.capacity - self.problem.usage(self.placement), 0)
+        return np.asarray(spare * (self.takes & (self.claims == 0)))
+
+    def is_unbeatable(self) -> bool:
+        return self.claims.sum() >= self.wanted or not self._prospects()[0].any()
+
+    def orderings(self) -> Iterator[Problem]:
+        # A host that was empty all along may be about to be switched off, so nothing is parked there.
+        yield replace(self.goal(), allowed=self.problem.allowed & ~self.empty_at_first)
+
+    def tidied(self, steps: list[Step]) -> list[Step] | None:
+        walk = pruned(Walk(self.goal(), steps))
+        empty = self._empty(np.array(walk.where))
+        return walk.steps if empty[self.claims > 0].all() and empty.sum() <= self.wanted else None
+
+    def gain(self, most: int) -> list[int] | None:
+        possible, wasteful = self._prospects()
+        hosts = np.flatnonzero(possible & (self.failures < TRIES_OF_A_HOST))
+        if not len(hosts) or self._failed_in_a_row >= STALL_TRIES + self.problem.hosts // HOSTS_AT_ONCE:
+            self._failed_in_a_row = 0
+            return None
+        costs = self._cost_of_emptying()[hosts] * (1 + self.failures[hosts])
+        order = np.lexsort((-self.bulk[hosts], costs, self.failures[hosts] + 1.5 * wasteful[hosts]))
+        focus = hosts[order[:HOSTS_AT_ONCE]]
+        focus = focus[self.problem.region[focus] == self.problem.region[focus[0]]]
+        squeeze = self._squeeze(self.hosts_around(focus, self.takes & (self.claims == 0)))
+        claimed: list[int] = []
+        for position, host in enumerate(focus.tolist()):
+            if claimed:
+                possible, now_wasteful = self._prospects()
+                if len(claimed) >= most or self.claims.sum() >= self.wanted or now_wasteful[host] > wasteful[host]:
+                    break
+            if not possible[host]:
+                continue
+            patience = max(LEAST_PATIENCE, PATIENCE * squeeze.items) * (1 + self.failures[host])
+            if self._close(squeeze, position, int(patience)) and self.adopt(squeeze):
+                self.claims[host], self._failed_in_a_row = 1, 0
+                claimed.append(host)
+            else:
+                squeeze.undo()
+                squeeze.closed[position] = False
+                self.failures[host] += 1
+                self._failed_in_a_row += 1
+        self.work += squeeze.iterations
+        return claimed
+
+    def economise(self, hosts: Ints, work: float) -> None:
+        squeeze, exchanging, tries = self._squeeze(hosts), 0, 0
+        while squeeze.iterations < work and tries < 4 * squeeze.items and not self.timer.out_of_time():
+            tries += 1
+            before = squeeze.iterations
+            if exchanging <= EXCHANGE_SHARE * before or not self.send_one_home(squeeze):
+                self._exchange(squeeze)
+                exchanging += 1 + squeeze.iterations - before
+        self.work += squeeze.iterations + tries
+
+    def _empty(self, placement: Ints) -> Mask:
+        return np.asarray(self.candidates & (np.bincount(placement, minlength=len(self.candidates)) == 0))
+
+    def _cost_of_emptying(self) -> Floats:
+        """By host. A block that has left home already goes elsewhere for nothing."""
+        stays = self.placement == self.problem.home
+        return np.bincount(self.placement, self.cost * stays, self.problem.hosts).astype(np.float64)
+
+    def _prospects(self) -> tuple[Mask, Mask]:
+        """The hosts that their region could do without, and those of them that are so large as to cost another."""
+        problem, room = self.problem, self.room()
+        spend = problem.spend * (self.placement == problem.home)
+        outlay = np.array([np.bincount(self.placement, each, problem.hosts) for each in spend])
+        left = problem.budget - problem.spent_on(self.placement)
+        affordable = (outlay.reshape(-1, problem.hosts) <= left[:, None]).all(axis=0)
+        needs = room + problem.usage(self.placement)
+        possible, wasteful = self.candidates & ~self.pinned & (self.claims == 0), np.zeros(problem.hosts, dtype=bool)
+        for region in np.unique(problem.region[possible]).tolist():
+            inside = problem.region == region
+            slack = room[:, inside].sum(axis=1, keepdims=True)
+            possible[inside] &= (needs[:, inside] <= slack).all(axis=0)
+            self.met_budget |= bool((possible & inside & ~affordable).any())
+            hosts = np.flatnonzero(possible & inside & affordable)
+            smallest = np.sort(needs[:, hosts], axis=1).cumsum(axis=1)
+            count = min(int((smallest <= slack).all(axis=0).sum()), self.wanted - int(self.claims.sum()))
+            if left.size:
+                count = min(count, int((np.sort(outlay[:, hosts]).cumsum(axis=1) <= left[:, None]).all(axis=0).sum()))
+            if count > 1:
+                wasteful[hosts] = (needs[:, hosts] + smallest[:, count - 2, None] > slack).any(axis=0)
+        return possible & affordable, wasteful
+
+    def _squeeze(self, hosts: Ints) -> Squeeze:
+        squeeze = Squeeze(self.window(hosts), self.rng, self.timer.out_of_time)
+        squeeze.closed[:-1] = self.claims[hosts] > 0
+        return squeeze
+
+    def _close(self, squeeze: Squeeze, position: int, patience: int, ceiling: float = np.inf) -> bool:
+        squeeze.closed[position] = True
+        fits = squeeze.evict(position) and (squeeze.over[:, ~squeeze.closed].sum(axis=1) <= 0).all()
+        return bool(fits) and squeeze.settle(patience, ceiling=ceiling)
+
+    def _exchange(self, squeeze: Squeeze) -> None:
+        """Give an emptied host its blocks back and empty another, if that is cheaper, or as cheap and larger."""
+        window, hosts = squeeze.window, squeeze.window.hosts
+        emptied = np.flatnonzero((self.claims > self.empty_at_first)[hosts])
+        others = np.flatnonzero((self.candidates & ~self.pinned & (self.claims == 0))[hosts])
+        if not (len(emptied) and len(others)):
+            return
+        costs = np.bincount(self.problem.home, self.cost, self.problem.hosts)[hosts]
+        opened = emptied.item((costs[emptied] * self.rng.uniform(0.3, 1, len(emptied))).argmax())
+        costs = self._cost_of_emptying()[hosts]
+        closed = others.item((costs[others] * self.rng.uniform(0.3, 1, len(others))).argmin())
+        squeeze.closed[opened] = False
+        for item in np.flatnonzero((window.home == opened) & np.isfinite(window.site[opened])).tolist():
+            squeeze.put(item, opened)
+        margin = 1e-4 if self.bulk[hosts[closed]] > self.bulk[hosts[opened]] else -1e-4
+        settled = self._close(squeeze, closed, max(LEAST_PATIENCE, squeeze.items // 20), ceiling=1)
+        if settled and squeeze.extra < margin and self.adopt(squeeze):
+            self.claims[hosts[[opened, closed]]] = 0, 1
+        else:
+            squeeze.undo()
+            squeeze.closed[[opened, closed]] = True, False

@@ -1,0 +1,217 @@
+"""The search for the goal `make_space`: slots for new servers of one size, at the least price."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from .effort import Effort
+from .packing import Packing
+from .problem import VIOLATION, Floats, Ints, Mask, Problem, Score
+from .pursuit import Pursuit
+from .routes import pruned
+from .squeeze import Squeeze
+from .walk import Route, Step, Walk
+
+HOSTS_AT_ONCE = 16
+NEW_SLOTS_AT_ONCE = 64
+LOOSE_SLOTS = 2  # of those that a host keeps, how many may go to other hosts
+TRIES_OF_A_HOST = 2
+STALL_TRIES = 16
+PATIENCE = 0.1  # iterations for each item of the window
+LEAST_PATIENCE = 15
+
+
+def make_space(
+    problem: Problem, start: Route, size: Ints, open_hosts: Mask, count: int, seed: int, effort: Effort
+) -> Pursuit:
+    """The route may park a block in room that the returned problem reserves, so it is safe on the given one."""
+    slots = slots_by_host(problem.capacity - problem.usage(start.end), size, open_hosts)
+    route, stopped_by = start, "bound"
+    if slots.sum() < count and problem.movable.any():
+        search = _Space(problem, start, size, open_hosts, slots, count, seed, effort)
+        stopped_by, route = search.run(), search.best.route
+    reserved = _reserved(problem.capacity - problem.usage(route.end), size, open_hosts, count)
+    return Pursuit(replace(problem, capacity=problem.capacity - size[:, None] * reserved), route, stopped_by)
+
+
+def slots_by_host(free: Ints, size: Ints, open_hosts: Mask) -> Ints:
+    needed = size > 0
+    return np.asarray(np.maximum(free[needed] // size[needed, None], 0).min(axis=0, initial=1 << 40) * open_hosts)
+
+
+def _reserved(free: Ints, size: Ints, open_hosts: Mask, count: int) -> Ints:
+    """Up to `count` slots, each taken from the host that then has most."""
+    slots = slots_by_host(free, size, open_hosts)
+    low, high = 0, int(slots.max(initial=0))
+    while low < high:
+        level = (low + high) // 2
+        low, high = (low, level) if np.maximum(slots - level, 0).sum() <= count else (level + 1, high)
+    reserved: Ints = np.maximum(slots - low, 0)
+    room = (free[size > 0] / size[size > 0, None]).min(axis=0, initial=np.inf) - reserved
+    spare = np.flatnonzero(slots > reserved)
+    reserved[spare[np.argsort(-room[spare], kind="stable")[: count - reserved.sum()]]] += 1
+    return reserved
+
+
+class _KeepingSlots(Walk):
+    """Counts the loss of a needed slot as a broken rule, so that pruning can still use the room for parking."""
+
+    def __init__(self, problem: Problem, steps: list[Step], size: Ints, open_hosts: Mask, count: int) -> None:
+        self.size, self.open_hosts, self.count = size, open_hosts, count
+        self.free = problem.capacity - problem.usage(problem.home)
+        super().__init__(problem, steps)
+
+    def shortfall(self, free: Ints) -> int:
+        return max(0, self.count - int(slots_by_host(free, self.size, self.open_hosts).sum()))
+
+    def change(self, block: int, target: int) -> Score:
+        hard, cost = super().change(block, target)
+        free = self.free.copy()
+        self._transfer(free, block, target)
+        return Score(max(hard, 0) + VIOLATION if self.shortfall(free) else hard, cost)
+
+    def place(self, block: int, target: int) -> None:
+        self._transfer(self.free, block, target)
+        super().place(block, target)
+
+    def _transfer(self, free: Ints, block: int, target: int) -> None:
+        free[:, self.where[block]] += self.problem.demand[:, block]
+        free[:, target] -= self.problem.demand[:, block]
+
+
+class _Space(Packing):
+    unit = "slots"
+
+    def __init__(
+        self,
+        problem: Problem,
+        start: Route,
+        size: Ints,
+        open_hosts: Mask,
+        slots: Ints,
+        count: int,
+        seed: int,
+        effort: Effort,
+    ) -> None:
+        self.size, self.open_hosts = size, open_hosts
+        super().__init__(problem, start, slots, min(count, self._most_slots(problem)), seed, effort)
+        self.quotes = np.zeros(problem.hosts)  # what the next slot on each host cost when it was last tried
+        self._failed_in_a_row = 0
+
+    def room(self) -> Ints:
+        return self.problem.capacity - self.problem.usage(self.placement) - self.size[:, None] * self.claims
+
+    def is_unbeatable(self) -> bool:
+        return bool(self.claims.sum() >= self.wanted)
+
+    def orderings(self) -> Iterator[Problem]:
+        problem = self.problem
+        # Prices below zero, in the same order, make every step a gain, though this problem knows nothing of slots.
+        yield replace(problem, price=-1e12 * problem.price.min() / problem.price, balances=())
+        yield replace(problem, capacity=problem.capacity - self.size[:, None] * self.claims)
+
+    def tidied(self, steps: list[Step]) -> list[Step] | None:
+        walk = _KeepingSlots(self.problem, steps, self.size, self.open_hosts, int(self.claims.sum()))
+        return None if walk.shortfall(walk.free) else pruned(walk).steps
+
+    def gain(self, most: int) -> list[int] | None:
+        """Cheapest first. A slot that costs more than was thought is given back, until it is the cheapest again."""
+        costs = np.maximum(self._least_costs(), self.quotes) * (1 + self.failures)
+        hosts = np.flatnonzero(np.isfinite(costs) & (self.failures < TRIES_OF_A_HOST))
+        if not len(hosts) or self._failed_in_a_row >= STALL_TRIES:
+            self._failed_in_a_row, self.quotes[:] = 0, 0
+            return None
+        order = hosts[np.lexsort((self.rng.random(len(hosts)), costs[hosts], self.failures[hosts]))]
+        focus = order[:HOSTS_AT_ONCE]
+        focus = focus[self.problem.region[focus] == self.problem.region[focus[0]]]
+        rival = np.delete(costs, focus).min(initial=np.inf)
+        most = min(most, NEW_SLOTS_AT_ONCE, self.wanted - int(self.claims.sum()))
+        squeeze, first = self._squeeze(self.hosts_around(focus, ~self.problem.drained), most)
+        unplaced, claimed, costs = list(range(squeeze.items - most, squeeze.items)), [], costs[focus]
+        while unplaced and costs.min() <= max(rival, costs[0] if np.isfinite(costs[0]) else 0) and costs.min() < np.inf:
+            position = int(costs.argmin())
+            host, thought = focus.item(position), costs[position]
+            costs[position] = np.inf
+            if self._open_slot(squeeze, unplaced[-1], position, host):
+                if squeeze.extra > max(thought, min(rival, costs.min())) * 1.05:
+                    costs[position] = self.quotes[host] = squeeze.extra
+                    squeeze.undo()
+                    continue
+                if self._adopt_slots(squeeze, first):
+                    self.quotes[host] = self._failed_in_a_row = 0
+                    claimed.append(host)
+                    unplaced.pop()
+                    costs[position] = self._least_costs()[host]
+                    continue
+            squeeze.undo()
+            self.failures[host] += 1
+            self._failed_in_a_row += 1
+        self.work += squeeze.iterations
+        return claimed
+
+    def economise(self, hosts: Ints, work: float) -> None:
+        squeeze, first = self._squeeze(hosts, 0)
+        before = self._loose(squeeze, first)
+        for _ in range(8 * np.count_nonzero(self.placement != self.problem.home) + 8):
+            if squeeze.iterations >= work or self.timer.out_of_time() or not self.send_one_home(squeeze):
+                break
+        self.claims[hosts] += self._loose(squeeze, first) - before
+        self.work += squeeze.iterations
+
+    def _most_slots(self, problem: Problem) -> int:
+        """If the free room of each region were in one piece, and if all blocks that can move had left."""
+        free = np.maximum(problem.capacity - problem.usage(problem.home), 0)
+        self.ceiling = slots_by_host(
+            problem.capacity - replace(problem, demand=problem.demand * ~problem.movable).usage(problem.home),
+            self.size,
+            self.open_hosts,
+        )
+        most = 0
+        for region in np.unique(problem.region).tolist():
+            inside = problem.region == region
+            pooled = slots_by_host(free[:, inside].sum(axis=1, keepdims=True), self.size, np.ones(1, dtype=bool))
+            most += min(pooled.item(), int(self.ceiling[inside].sum()))
+        return most
+
+    def _least_costs(self) -> Floats:
+        """By host, roughly what one more slot costs in mean moves: one block that frees enough, or several."""
+        problem, placement = self.problem, self.placement
+        self.work += problem.blocks / 2000
+        lacking = np.maximum(self.size[:, None] - self.room(), 0) * (self.size > 0)[:, None]
+        times = np.ceil(lacking[:, placement] / np.maximum(problem.demand, 1e-9)).max(axis=0)
+        each = np.minimum(times, 1e3) * self.cost / self.cost.mean()
+        costs = np.where(lacking.any(axis=0), np.inf, 0.0)
+        np.minimum.at(costs, placement[problem.movable], each[problem.movable])
+        return np.where(self.claims < self.ceiling, costs, np.inf)
+
+    def _squeeze(self, hosts: Ints, new_slots: int) -> tuple[Squeeze, int]:
+        """A search in which slots are items, and the number of the first. New ones wait outside."""
+        window, claims = self.window(hosts), self.claims[hosts]
+        loose = np.minimum(claims, LOOSE_SLOTS)
+        capacity = window.capacity.copy()
+        capacity[: window.resources, :-1] -= self.size[:, None] * (claims - loose)
+        within = (self.room()[self.size > 0][:, hosts] >= 0).all(axis=0)
+        placed = np.repeat(np.arange(len(hosts) + 1), np.append(loose, new_slots))
+        slotted = replace(window, capacity=capacity).with_placeholders(
+            self.size, placed, (self.ceiling[hosts] > 0) & within
+        )
+        self._fixed = claims - loose
+        return Squeeze(slotted, self.rng, self.timer.out_of_time), len(window.host)
+
+    def _open_slot(self, squeeze: Squeeze, slot: int, position: int, host: int) -> bool:
+        if np.isinf(squeeze.window.site[position, slot]):
+            return False
+        squeeze.put(slot, position)
+        patience = max(LEAST_PATIENCE, PATIENCE * squeeze.items) * (1 + self.failures[host])
+        return squeeze.settle(int(patience))
+
+    def _loose(self, squeeze: Squeeze, first: int) -> Ints:
+        return np.bincount(squeeze.host[first : squeeze.items], minlength=len(squeeze.closed))[:-1]
+
+    def _adopt_slots(self, squeeze: Squeeze, first: int) -> bool:
+        if adopted := self.adopt(squeeze):
+            self.claims[squeeze.window.hosts] = self._fixed + self._loose(squeeze, first)
+        return adopted

@@ -16,3 +16,13 @@ options:
       - For thousands of servers a file is much quicker than a fact.
     type: path
 """
+
+    POLICY = r"""
+options:
+  policy:
+    description: The goal, rules and costs. With neither this nor O(policy_file), vCPUs and memory are evened out.
+    type: dict
+  policy_file:
+    description: A YAML or JSON file that holds the policy.
+    type: path
+"""

@@ -23,14 +23,9 @@ requirements:
   - pyyaml
 extends_documentation_fragment:
   - evenkeel.cloud.documents.snapshot
+  - evenkeel.cloud.documents.policy
   - evenkeel.cloud.progress
 options:
-  policy:
-    description: The goal, rules and costs. With neither this nor O(policy_file), vCPUs and memory are evened out.
-    type: dict
-  policy_file:
-    description: A YAML or JSON file that holds the policy.
-    type: path
   max_moves:
     description: The most moves that the plan may have. Overrides C(max_moves) in the policy.
     type: int
@@ -189,6 +184,14 @@ ansible_facts:
           description: The least deviations that any plan could reach, and the fewest moves that could mend the rules.
           type: dict
           sample: {repair_moves: 1, vcpu_deviation: 1.0, memory_deviation_gib: 2.0}
+        costs:
+          description: The C(name) and C(factor) of each cost, soft rule and plug-in, and its value C(before) and C(after).
+          type: list
+          elements: dict
+        emptied_hosts:
+          description: Under a policy that empties hosts, those that the plan leaves empty, less the spares.
+          type: list
+          elements: str
         hosts:
           description: The load, before and after, of each host that a move touches.
           type: list

@@ -27,6 +27,7 @@ def plan_migrations(module: AnsibleModule) -> dict[str, Any]:
     from .._planning.planner import make_plan
     from .._search.effort import Effort, Timer
     from .documents import check_destination, load_document, save_document
+    from .policy import load_policy
 
     params = module.params
     for option in ("seed", "time_limit", "max_moves", "default_max_moves", "effort", "workers"):
@@ -36,7 +37,7 @@ def plan_migrations(module: AnsibleModule) -> dict[str, Any]:
     effort = Effort(params["effort"], workers, Timer(params["time_limit"], progress_writer(module)))
     if params["dest"] and not module.check_mode:
         check_destination(params["dest"])
-    policy = load_document(module, "policy", partial(_policy_with_options, params))
+    policy = load_policy(module, partial(_policy_with_options, params))
     plan = make_plan(load_document(module, "snapshot", read_snapshot), policy, params["seed"], effort)
 
     for warning in plan.warnings:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 
 from .._model.plan import HostLoad, Move
 from .._model.rules import Rule, RuleKind
-from .._model.snapshot import Server, ServerGroup
-from .._policy.facts import Facts, Refusal
+from .._model.snapshot import Host, Server, ServerGroup
+from .._policy.ceilings import Ceiling, ceilings_of
+from .._policy.facts import NOWHERE, Facts, Refusal
 from .._policy.filters import applicable
 from .._policy.pins import moves_cold, pins
+from .._policy.rulebook import SpreadGroup
 
 
 class Replay:
@@ -20,10 +22,13 @@ class Replay:
         self.facts = facts
         self.host_of = {server.id: server.host for server in facts.snapshot.servers}
         self.servers_on: dict[str, dict[str, Server]] = {name: {} for name in facts.hosts}
-        self.profile_of = dict(zip(self.host_of, facts.relations.profile_of, strict=True))
+        self.profile_of = dict(zip(facts.servers, facts.relations.profile_of, strict=True))
         self._vcpus = Counter({host.name: host.unlisted_vcpus for host in facts.snapshot.hosts})
         self._memory_mb = Counter({host.name: host.unlisted_memory_mb for host in facts.snapshot.hosts})
-        self._others: Counter[Hashable] = Counter()  # by store
+        self._others: Counter[Hashable] = Counter()  # by store, and by host and ceiling
+        self.ceilings = list(ceilings_of(facts))
+        self._spreads_of = facts.rulebook.hard_spreads_of
+        self._in_domain: dict[tuple[int, str | None], Counter[str]] = defaultdict(Counter)
         for server in facts.snapshot.servers:
             self.charge(server, server.host)
 
@@ -76,6 +81,20 @@ class Replay:
                 if peers >= group.max_server_per_host:
                     yield group
 
+    def full_domains(self, server: Server, host: str) -> Iterator[SpreadGroup]:
+        """The server's hard spread rules whose other members use up the allowance of the host's domain."""
+        for place in self._spreads_of.get(server.id, ()):
+            group = self.facts.rulebook.spreads[place]
+            present = self._in_domain[place, group.domain_of.get(host)]
+            if host in group.domain_of and len(present) - (server.id in present) >= group.limit:
+                yield group
+
+    def under_ceiling(self, ceiling: Ceiling, host: str) -> int:
+        return ceiling.room(self.facts.hosts[host]) - self._others[host, ceiling.code]
+
+    def source_of(self, server: Server) -> Host:
+        return self.facts.hosts[self.host_of[server.id]] if server.id in self.host_of else NOWHERE
+
     def objections(self, move: Move) -> list[Refusal]:
         """Why the move is not safe now; empty if it is."""
         server = self.facts.servers.get(move.server_id)
@@ -97,7 +116,7 @@ class Replay:
     def refusals(self, server: Server, target: str) -> Iterator[Refusal]:
         """Why a host other than its own would not take the server now."""
         facts = self.facts
-        for each, need in applicable(facts, server, facts.hosts[self.host_of[server.id]]):
+        for each, need in applicable(facts, server, self.source_of(server)):
             if why := each.refuses(facts, need, facts.hosts[target]):
                 yield Refusal(each.code, f"{target} {why}")
         yield from self.shortages(server, target)
@@ -117,6 +136,9 @@ class Replay:
         limit = self.facts.instance_limit(host)
         if limit is not None and len(self.servers_on[target]) + host.unlisted_servers >= limit:
             yield Refusal("instance_count", f"{target} has reached max_instances_per_host ({limit})")
+        for ceiling in self.ceilings:
+            if ceiling.of_server(server) > self.under_ceiling(ceiling, target):
+                yield Refusal(ceiling.code, f"{target} would be over {ceiling.name}")
 
     def clashes(self, server: Server, target: str) -> Iterator[Refusal]:
         for other in self.facts.hinted(server, "different_host") if server.scheduler_hints else ():
@@ -124,6 +146,9 @@ class Replay:
                 yield Refusal("different_host", f"{other.name} is on {target}, against its different_host hint")
         for group in self.full_groups(server, target):
             yield Refusal("anti_affinity", f"{target} can take no more of the anti-affinity group {group.name}")
+        for spread in self.full_domains(server, target):
+            if (domain := spread.domain_of[target]) != spread.domain_of.get(self.source_of(server).name):
+                yield Refusal("spread", f"{target} is in {domain}, which is full by the rule '{spread.rule.label}'")
         for other, rule in self.foes(server, target):
             yield Refusal("never_with", f"{other.name} is on {target}, against the rule '{rule.label}'")
             break
@@ -157,6 +182,13 @@ class Replay:
         for resource, amount in server.resources.items():
             if not (own_only and (host, resource) in self.facts.pool_of):
                 self._others[self._store(host, resource)] += sign * amount
+        for ceiling in self.ceilings:
+            self._others[host, ceiling.code] += sign * ceiling.of_server(server)
+        for place in self._spreads_of.get(server.id, ()):
+            present = self._in_domain[place, self.facts.rulebook.spreads[place].domain_of.get(host)]
+            present[server.id] += sign
+            if not present[server.id]:
+                del present[server.id]
 
     def _store(self, host: str, resource: str) -> Hashable:
         pool = self.facts.pool_of.get((host, resource))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -9,10 +10,11 @@ from .._model.plan import Figures, Move, Plan
 from .._model.policy import Policy
 from .._model.result import Problem
 from .._model.snapshot import Snapshot
-from .._policy.budgets import budgets_of
+from .._policy.budgets import budgets_of, project_limits
 from .._policy.facts import Facts
+from .failover import all_violations
 from .replay import Replay
-from .violations import figures, newly_split, violations
+from .violations import figures, newly_split
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -26,9 +28,10 @@ class Verdict:
 def check_plan(snapshot: Snapshot, plan: Plan) -> Verdict:
     """Replay the plan on the snapshot, under the policy that the plan carries."""
     cloud = Replay(Facts(snapshot, plan.policy or Policy()))
-    before = figures(cloud, violations(cloud))
+    before = figures(cloud, all_violations(cloud))
     problems = (*other_cloud(snapshot, plan), *run_moves(cloud, plan.moves))
-    return Verdict(problems=problems, warnings=gaps(plan), before=before, after=figures(cloud, violations(cloud)))
+    after = figures(cloud, all_violations(cloud, frozenset(plan.emptied_hosts)))
+    return Verdict(problems=problems, warnings=gaps(plan), before=before, after=after)
 
 
 def other_cloud(snapshot: Snapshot, plan: Plan) -> Iterator[Problem]:
@@ -57,6 +60,11 @@ def run_moves(
     for key, limit, unit, of_server in budgets_of(cloud.facts.policy):
         if (spent := sum(map(of_server, servers))) > limit:
             problems.append(Problem(code=key, reason=f"the plan has {spent} {unit} and {key} allows {limit}"))
+    limits = project_limits(cloud.facts)
+    for project, spent in Counter(server.project_id for server in servers).items():
+        if spent > limits.get(project, spent):
+            reason = f"the plan has {spent} moves in the project {project}, whose limit is {limits[project]}"
+            problems.append(Problem(code="project_limit", reason=reason))
     return problems
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from .._model.plan import Figures
@@ -29,6 +29,7 @@ def violations(cloud: Replay) -> list[Violation]:
     """Those that touch a host in scope."""
     scope = cloud.facts.in_scope
     found = [each for host in cloud.servers_on if host in scope for each in host_violations(cloud, host)]
+    found += crowded_domains(cloud, cloud.facts.rulebook.hard_spreads_of)
     return found + [v for v in split_partners(cloud) if any(cloud.host_of[each] in scope for each in v.server_ids)]
 
 
@@ -38,6 +39,10 @@ def host_violations(cloud: Replay, host: str) -> Iterator[Violation]:
     for server in cloud.servers_on[host].values():
         if host in cloud.facts.drained:
             yield Violation("drain", host, (server.id,), "", f"{server.name} is on {host}, which is to be emptied")
+        for place in cloud.facts.rulebook.hard_host_rules_of.get(server.id, ()):
+            if host in (ruled := cloud.facts.rulebook.host_rules[place]).shunned:
+                reason = f"{server.name} is on {host}, against the rule '{ruled.rule.label}'"
+                yield Violation("host_rule", host, (server.id,), ruled.rule.label, reason)
         for group in cloud.full_groups(server, host):
             reason = f"{server.name} shares {host} with too many of the anti-affinity group {group.name}"
             yield Violation("anti_affinity", host, (server.id,), group.id, reason)
@@ -47,10 +52,22 @@ def host_violations(cloud: Replay, host: str) -> Iterator[Violation]:
                 yield Violation("never_with", host, (server.id, other.id), rule.label, reason)
 
 
-def partner_sets(cloud: Replay) -> Iterator[tuple[list[Server], list[Server], Rule]]:
+def crowded_domains(cloud: Replay, server_ids: Iterable[str]) -> Iterator[Violation]:
+    """These name no host, since the breach is the same on any host of the domain."""
+    for server_id in server_ids:
+        if (host := cloud.host_of.get(server_id, "")) in cloud.facts.in_scope:
+            server = cloud.facts.servers[server_id]
+            for rule, _, domain_of, limit in cloud.full_domains(server, host):
+                reason = (
+                    f"{server.name} is one of more than {limit} in {domain_of[host]}, against the rule '{rule.label}'"
+                )
+                yield Violation("spread", "", (server_id,), f"{rule.label} in {domain_of[host]}", reason)
+
+
+def partner_sets(cloud: Replay, servers: Iterable[Server] = ()) -> Iterator[tuple[list[Server], list[Server], Rule]]:
     """Two lists of servers, or one list twice, each of which always_with ties to all of the other."""
     members: dict[int, list[Server]] = defaultdict(list)
-    for server in cloud.facts.snapshot.servers:
+    for server in servers or cloud.facts.snapshot.servers:
         members[cloud.profile_of[server.id]].append(server)
     for one, other, rule in cloud.facts.relations.bonded_profiles():
         yield members[one], members[other], rule

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
+from .new_servers import Space
 from .nova_settings import NovaSettings
 from .patterns import Pattern
 from .plugins import MAX_PLUGINS, Plugin, Verdicts
-from .presets import PRESETS, BalancerName, CostName, PresetName, Thresholds
+from .presets import PRESETS, BalancerName, CostName, FilterName, PresetName, Thresholds
 from .records import Amount, AtMostItems, Between, Factor, Invalid, check_format, read_record
 from .rules import Rule, RuleKind, Scope
 
@@ -29,23 +30,6 @@ DEFAULT_COSTS: Mapping[Goal, Mapping[CostName, float]] = {
 }
 CLASSIC_COSTS: Mapping[CostName, float] = {"vcpu_balance": 1000.0, "moves": 1.0}
 DEFAULT_MIN_GAIN = 0.5
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Space:
-    """Room for `count` more servers, of a size or of a flavor."""
-
-    vcpus: Amount | None = None
-    memory_mb: Amount | None = None
-    disk_gb: Amount | None = None
-    flavor: str | None = None
-    zone: str | None = None
-    project: str | None = None  # for aggregates that admit only some
-    count: Annotated[int, Between(1, 10**9)] = 1
-
-    def __post_init__(self) -> None:
-        if not (self.flavor or self.vcpus or self.memory_mb):
-            raise Invalid("gives no size. Set vcpus and memory_mb, or flavor.")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -80,7 +64,7 @@ class Policy:
     preset: PresetName | None = None
     rules: tuple[Rule, ...] = ()
     affinity: Mapping[str, Mapping[RuleKind, str]] = field(default_factory=dict)  # ECMWF's form; read into `rules`
-    filters: tuple[str, ...] | None = None
+    filters: tuple[FilterName, ...] | None = None
     costs: Mapping[CostName, Factor] | None = None
     balancer: BalancerName | None = None
     thresholds: Thresholds = field(default_factory=Thresholds)
@@ -122,16 +106,15 @@ class Policy:
 
     def _defaults(self) -> dict[str, object]:
         published = self.algorithm == "classic" and self.goal == "balance"
-        defaults: dict[str, object] = {
-            "filters": (),
-            "costs": CLASSIC_COSTS if published else DEFAULT_COSTS[self.goal],
-            "balancer": "whole_cloud",
-        }
+        defaults: dict[str, object] = {"filters": (), "costs": CLASSIC_COSTS if published else DEFAULT_COSTS[self.goal]}
+        # Soft rules and a preset's costs would otherwise add moves to a goal that asks for the fewest.
+        roams = self.goal == "balance" or self.costs is not None or self.algorithm == "classic"
+        defaults["balancer"] = "whole_cloud" if roams else "none"
         if self.preset:
             defaults["filters"] = PRESETS[self.preset].filters
-            if self.goal in ("balance", "repair", "drain"):
+            defaults["balancer"] = PRESETS[self.preset].balancer if self.goal == "balance" else "none"
+            if self.goal != "consolidate":
                 defaults["costs"] = PRESETS[self.preset].costs
-                defaults["balancer"] = PRESETS[self.preset].balancer if self.goal == "balance" else "none"
         if any(plugin.kind == "balancer" for plugin in self.plugins):
             defaults["balancer"] = "plugin"
         return defaults

@@ -10,6 +10,7 @@ from .records import Amount, Between, Factor, Invalid
 
 PresetName = Literal["none", "evenly_distributed", "power_saving", "vm_evenly_distributed"]
 BalancerName = Literal["whole_cloud", "none", "even_distribution", "power_saving", "even_guest_count", "plugin"]
+FilterName = Literal["cpu_overloaded", "cpu_steal", "same_hypervisor_version"]
 CostName = Literal[
     "vcpu_balance",
     "memory_balance",
@@ -50,7 +51,7 @@ class Thresholds:
 class Preset(NamedTuple):
     balancer: BalancerName
     costs: Mapping[CostName, float]
-    filters: tuple[str, ...] = ("cpu_overloaded",)
+    filters: tuple[FilterName, ...] = ("cpu_overloaded",)
 
 
 # oVirt weighs CPU twice as much as memory.

@@ -74,13 +74,16 @@ class Aggregate:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Flavor:
-    """As embedded in servers, so one name can stand for several."""
+    """As embedded in servers, so one name can stand for several; or as Nova offers it now, with `resources`."""
+
+    SPARSE_FROM = "resources"
 
     id: str
     name: str | None = None
     vcpus: Amount | None = None
     memory_mb: Amount | None = None
     extra_specs: Mapping[str, str] = field(default_factory=dict)
+    resources: Mapping[str, Amount] = field(default_factory=dict)  # all that a new server would ask of Placement
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from .._model.plan import Move
 from .._model.snapshot import Host, Server
 from .._policy.budgets import budgets_of
-from .._policy.costs import PRICES, SPREADS
+from .._policy.ceilings import ceilings_of
+from .._policy.costs import PRICES, least_gain, spreads_of, typical_weight
 from .._policy.facts import Facts
+from .._policy.hypervisor_filters import is_one_way
 from .._policy.pins import moves_cold, moves_locked
-from .._search.problem import NO_PARKING, Balance, Floats, Ints, Problem
+from .._search.problem import NO_PARKING, Balance, Floats, Ints, Mask, Problem
+from .._search.walk import Step
 from .blocks import Blocks
+from .preferences import with_preferences
 from .targets import Targets
 
 _UNLIMITED = 1 << 40
@@ -28,6 +34,29 @@ class Compiled:
     hosts: list[Host]
     blocks: list[list[Server]]
     threshold: float  # the least gain for an optional move, in units of cost
+    resources: list[str]  # the name of each row of demand
+    ceilings: dict[str, tuple[int, Ints]]  # by code: its row, and the room on each host, which some are past
+
+    @cached_property
+    def host_numbers(self) -> dict[str, int]:
+        return {host.name: number for number, host in enumerate(self.hosts)}
+
+    def host_mask(self, names: Iterable[str]) -> Mask:
+        return np.isin(np.arange(len(self.hosts)), [self.host_numbers[name] for name in names])
+
+    def moves(self, facts: Facts, steps: Iterable[Step]) -> Iterator[Move]:
+        for block, source, target in steps:
+            for server in self.blocks[block]:
+                yield Move(
+                    server_id=server.id,
+                    server_name=server.name,
+                    source=self.hosts[source].name,
+                    target=self.hosts[target].name,
+                    kind="cold" if moves_cold(facts, server) else "live",
+                    vcpus=server.vcpus,
+                    memory_mb=server.memory_mb,
+                    one_way=is_one_way(facts, self.hosts[source], self.hosts[target]),
+                )
 
 
 class _Resource(NamedTuple):
@@ -52,14 +81,17 @@ class _Compiler:
 
     def compiled(self) -> Compiled:
         facts, grouping = self.facts, self.grouping
-        resources = list(self._resources())
-        present, limits = np.bincount(self.home, self.size, len(self.hosts)), self._by_host(self._instance_limit)
-        if (limits < _UNLIMITED).any():
-            # A host past its number of instances takes no more, but breaks no rule, so nothing need leave it.
-            resources.append(_Resource(self.size, np.maximum(limits, present).astype(np.int64), 0))
-        targets = Targets(facts, self.hosts, grouping, closed=present > limits)
+        named, ceilings = dict(self._resources()), {}
+        closed = np.zeros(len(self.hosts), dtype=bool)
+        for code, (demand, room, weight) in self._soft_limits():
+            # A host past such a limit takes no more, but breaks no rule, so nothing need leave it.
+            present = np.bincount(self.home, demand, len(self.hosts)).astype(np.int64)
+            closed |= present > room
+            ceilings[code] = len(named), room
+            named[code] = _Resource(demand, np.maximum(room, present), weight)
+        resources, targets = named.values(), Targets(facts, self.hosts, grouping, closed)
         balances, budgets = self._balances(), budgets_of(facts.policy)
-        price, threshold = self._prices(balances)
+        price, threshold = self._prices()
         spend = np.array([self._by_block(each.of_server) for each in budgets], dtype=np.int64)
         # Once off the host to drain, these would be pinned.
         direct = self._by_block(lambda server: moves_cold(facts, server) or moves_locked(facts, server)) > 0
@@ -85,17 +117,25 @@ class _Compiler:
             spend=spend.reshape(len(budgets), len(self.blocks)),
             budget=np.array([each.limit for each in budgets], dtype=np.int64),
         )
-        return Compiled(problem, self.hosts, self.blocks, threshold)
+        problem = with_preferences(problem, facts, self.hosts, self.blocks, targets)
+        return Compiled(problem, self.hosts, self.blocks, threshold, list(named), ceilings)
 
-    def _resources(self) -> Iterator[_Resource]:
-        headroom = self.facts.policy.headroom_mb
-        yield _Resource(
-            self._by_block(lambda s: s.vcpus), self._by_host(lambda h: h.vcpu_capacity - h.unlisted_vcpus), 2048
-        )
-        memory = self._by_host(lambda host: host.memory_capacity_mb - host.unlisted_memory_mb - headroom)
-        yield _Resource(self._by_block(lambda server: server.memory_mb), memory, 1)
-        for name in sorted({name for server in self.facts.snapshot.servers for name in server.resources}):
-            yield self._resource(name)
+    def _resources(self) -> Iterator[tuple[str, _Resource]]:
+        policy = self.facts.policy
+        vcpus = self._by_host(lambda host: host.vcpu_capacity - host.unlisted_vcpus)
+        yield "VCPU", _Resource(self._by_block(lambda server: server.vcpus), vcpus, 2048)
+        memory = self._by_host(lambda host: host.memory_capacity_mb - host.unlisted_memory_mb - policy.headroom_mb)
+        yield "MEMORY_MB", _Resource(self._by_block(lambda server: server.memory_mb), memory, 1)
+        names = {name for server in self.facts.snapshot.servers for name in server.resources}
+        if policy.make_space:  # its servers may need a class that no other does
+            names |= {name for host in self.hosts for name in host.resources}
+        yield from ((name, self._resource(name)) for name in sorted(names))
+
+    def _soft_limits(self) -> Iterator[tuple[str, _Resource]]:
+        if ((limits := self._by_host(self._instance_limit)) < _UNLIMITED).any():
+            yield "servers", _Resource(self.size, limits, 0)
+        for each in ceilings_of(self.facts):
+            yield each.code, _Resource(self._by_block(each.of_server), self._by_host(each.room), each.weight)
 
     def _resource(self, name: str) -> _Resource:
         """Filters deal with hosts that have none of the class, or share it."""
@@ -116,22 +156,22 @@ class _Compiler:
 
     def _balances(self) -> list[Balance]:
         balances = []
-        for name, spread in SPREADS.items():
+        for name, spread in spreads_of(self.facts).items():
+            if not (factor := self.facts.policy.factor(name)):
+                continue
             capacity = self._by_host(spread.capacity) * self._by_host(self.facts.takes_servers)
-            if (factor := self.facts.policy.factor(name)) and capacity.any():
+            if capacity.any():
                 scale = np.where(capacity > 0, capacity[capacity > 0].mean() / np.maximum(capacity, 1), 0.0)
                 load, base = self._by_block(spread.of_server), self._by_host(spread.unlisted)
                 balances.append(Balance(name, factor, load, base, scale / spread.unit))
         return balances
 
-    def _prices(self, balances: list[Balance]) -> tuple[Floats, float]:
+    def _prices(self) -> tuple[Floats, float]:
         """What each block's move must earn: its costs, and never less than `min_gain` asks."""
         policy, servers = self.facts.policy, self.facts.snapshot.servers
         own = {s.id: sum(policy.factor(name) * price(s) for name, price in PRICES.items()) for s in servers}
-        weights = [b.factor * b.load.sum() / max(len(servers), 1) / (1 / b.scale[b.scale > 0]).mean() for b in balances]
-        min_gain = 0.0 if policy.algorithm == "classic" else policy.min_gain
-        threshold = min_gain * sum(w / b.count for w, b in zip(weights, balances, strict=True))
+        threshold = least_gain(self.facts)
         cheapest = min(own.values(), default=0.0)
-        surcharge = max(0.0, max(threshold, _LEAST_PRICE * (sum(weights) or 1.0)) - cheapest)
+        surcharge = max(0.0, max(threshold, _LEAST_PRICE * (typical_weight(self.facts) or 1.0)) - cheapest)
         price = [sum(own[server.id] + surcharge for server in block) for block in self.blocks]
         return np.array(price, dtype=np.float64), float(threshold)

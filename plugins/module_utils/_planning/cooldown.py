@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import timedelta
 
@@ -9,12 +10,9 @@ import numpy as np
 
 from .._model.errors import InputError
 from .._policy.facts import Facts, Refusal
-from .._search.bounds import Bounds
-from .._search.effort import Effort
-from .._search.problem import Mask
-from .._search.solver import solve
+from .._search.problem import Mask, Problem
 from .._search.walk import Step
-from .compiler import Compiled
+from .searching import Searcher
 
 _RESTING_PRICE = 3.0  # in moves: a repair prefers a server that is not resting
 
@@ -46,15 +44,12 @@ def resting_servers(facts: Facts) -> dict[str, Refusal]:
     return resting
 
 
-def at_rest(compiled: Compiled, resting: dict[str, Refusal], seed: int, effort: Effort) -> tuple[Compiled, list[Step]]:
+def at_rest(searcher: Searcher, problem: Problem, resting: Mapping[str, Refusal]) -> tuple[Problem, list[Step]]:
     """The problem with resting servers pinned, but for those that a repair moves; and the steps of that repair."""
-    problem = compiled.problem
     if not resting:
-        return compiled, []
-    rests: Mask = np.array([any(server.id in resting for server in block) for block in compiled.blocks])
-    repair = replace(problem, balances=[], price=np.where(rests, _RESTING_PRICE * problem.size, problem.size))
-    steps = solve(repair, Bounds(repair), seed, effort).route.steps
+        return problem, []
+    rests: Mask = np.array([any(server.id in resting for server in block) for block in searcher.compiled.blocks])
+    repair = replace(problem.only_rules(), price=np.where(rests, _RESTING_PRICE * problem.size, problem.size))
+    steps = searcher.solve(repair).route.steps
     rests[[step.block for step in steps]] = False
-    allowed = np.vstack([problem.allowed, np.zeros(problem.hosts, dtype=bool)])
-    kind = np.where(rests, len(allowed) - 1, problem.kind)
-    return replace(compiled, problem=replace(problem, allowed=allowed, kind=kind)), steps
+    return problem.narrowed(rests), steps

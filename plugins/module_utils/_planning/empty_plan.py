@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping
 
-from .._model.plan import Figures, Idleness, LowerBounds
+from .._model.plan import Idleness, Plan
+from .._model.policy import Policy
 from .._policy.budgets import budgets_of
 from .._policy.facts import Refusal
 from .._policy.pins import pins
 from .refusals import Refusals
+from .spares import empties_hosts
 
 
-def why_empty(refusals: Refusals, resting: Mapping[str, Refusal], figures: Figures, bounds: LowerBounds) -> Idleness:
+def why_empty(plan: Plan, refusals: Refusals, resting: Mapping[str, Refusal]) -> Idleness:
     facts = refusals.facts
     servers = [server for server in facts.snapshot.servers if server.host in facts.in_scope]
     blocked: Counter[str] = Counter()
@@ -41,28 +43,39 @@ def why_empty(refusals: Refusals, resting: Mapping[str, Refusal], figures: Figur
     unaffordable = [
         each.key for each in budgets_of(facts.policy) if all(each.of_server(s) > each.limit for s in servers)
     ]
-    even = all(
-        least is None or deviation <= least
-        for deviation, least in (
-            (figures.vcpu_deviation, bounds.vcpu_deviation),
-            (figures.memory_deviation_gib, bounds.memory_deviation_gib),
-        )
-    )
     held_back = f" Of {len(servers)} servers, some are held back: {counts}." if blocked else ""
     held_back += f" Some servers are kept from some hosts: {told(narrowed)}." if narrowed else ""
     if not servers:
         code, reason = "no_servers", "There is no server in scope."
-    elif (gap := next((each for each in resting.values() if each.code == "min_gap"), None)) and not figures.violations:
+    elif (gap := next((each for each in resting.values() if each.code == "min_gap"), None)) and not plan.unresolved:
         code, reason = gap.code, f"No rule is broken, and {gap.reason}."
     elif blocked.total() == len(servers):
         code, reason = "nothing_can_move", f"None of the {len(servers)} servers can move. They are held: {counts}."
-    elif even and not figures.violations:
-        code, reason = "well_placed", f"No rule is broken, and no move could lower the policy's costs.{held_back}"
+    elif not plan.unresolved and (content := _goal_is_met(plan, facts.policy)):
+        code, reason = content.code, f"No rule is broken, and {content.reason}.{held_back}"
     elif unaffordable:
         code, reason = unaffordable[0], f"{unaffordable[0]} allows no move."
-    elif figures.violations:
+    elif plan.unresolved:
         code, reason = "no_safe_move", f"No safe move was found that mends a rule or is worth making.{held_back}"
+    elif empties_hosts(facts):
+        code, reason = "none_to_empty", f"No rule is broken, and no way was found to empty a further host.{held_back}"
     else:
         code = "not_worth_it"
-        reason = f"No rule is broken. A more even load is out of reach, or not worth a move under min_gain.{held_back}"
+        reason = f"No rule is broken. A lower cost is out of reach, or not worth a move under min_gain.{held_back}"
     return Idleness(code=code, reason=reason, blocked_by=dict(blocked.most_common()))
+
+
+def _goal_is_met(plan: Plan, policy: Policy) -> Refusal | None:
+    if policy.goal == "consolidate" or policy.balancer == "power_saving":
+        return None
+    if plan.balancer and not plan.balancer.over_used:
+        return Refusal("none_over_used", "no host has been over-used for long enough")
+    if policy.goal == "make_space" and policy.balancer == "none":
+        return Refusal("enough_space", "the room that make_space asks for is there")
+    if policy.balancer == "none":
+        return Refusal("well_placed", "the policy asks for nothing more")
+    bounds = plan.lower_bounds
+    least = {"vcpu_balance": bounds.vcpu_deviation, "memory_balance": bounds.memory_deviation_gib} if bounds else {}
+    if all(cost.before <= (least.get(cost.name) or 0) for cost in plan.costs):
+        return Refusal("well_placed", "no move could lower the policy's costs")
+    return None

@@ -3,66 +3,58 @@
 from __future__ import annotations
 
 from .._checking.replay import Replay
-from .._checking.violations import host_violations
-from .._model.plan import Move, Progress
-from .._policy.costs import SPREADS, Spread
-from .._policy.facts import Facts
-
-
-class _RunningDeviation:
-    def __init__(self, facts: Facts, spread: Spread) -> None:
-        self.spread = spread
-        hosts = [host for host in facts.snapshot.hosts if facts.takes_servers(host) and spread.capacity(host)]
-        self.capacity = {host.name: spread.capacity(host) for host in hosts}
-        self.mean_capacity = sum(self.capacity.values()) / max(1, len(hosts)) / spread.unit
-        self.used = {host.name: spread.unlisted(host) for host in hosts}
-        for server in facts.snapshot.servers:
-            if server.host in self.used:
-                self.used[server.host] += spread.of_server(server)
-        self.total = sum(self._share(host) for host in self.used)
-        self.squares = sum(self._share(host) ** 2 for host in self.used)
-
-    def _share(self, host: str) -> float:
-        return self.used[host] / self.capacity[host]
-
-    def add(self, host: str, amount: int) -> None:
-        if host in self.used:
-            before = self._share(host)
-            self.used[host] += amount
-            self.total += self._share(host) - before
-            self.squares += self._share(host) ** 2 - before**2
-
-    @property
-    def value(self) -> float:
-        count = max(1, len(self.used))
-        return float(max(self.squares / count - (self.total / count) ** 2, 0.0) ** 0.5 * self.mean_capacity)
+from .._checking.violations import crowded_domains, host_violations
+from .._model.plan import Cost, Move, Progress
+from .._model.snapshot import Server
+from .._policy.costs import PRICES
+from .cost_sheet import CostSheet, RunningCost
 
 
 class Gains:
     """Makes safe moves on a cloud that starts with `violations`."""
 
     def __init__(self, cloud: Replay, violations: int) -> None:
-        self.cloud, self.violations = cloud, violations
-        self.deviations = {name: _RunningDeviation(cloud.facts, spread) for name, spread in SPREADS.items()}
-        self.cost_at_start = self._cost()
+        self.cloud, self.violations, self.sheet = cloud, violations, CostSheet(cloud.facts)
+        self._at_start = [each.value for each in self.sheet.costs]
+        self._cost_at_start = sum(self.sheet.weighted())
+        self._moved: list[Server] = []
 
     def apply(self, move: Move) -> Progress:
         cloud, server = self.cloud, self.cloud.facts.servers[move.server_id]
-        self.violations -= self._on(move.source) - sum(1 for _ in cloud.partners(server, move.source))
+        self.violations -= self._near(server, move.source) - sum(1 for _ in cloud.partners(server, move.source))
         cloud.apply(move)
-        self.violations += self._on(move.source) - sum(1 for _ in cloud.partners(server, move.target))
-        for deviation in self.deviations.values():
-            deviation.add(move.source, -deviation.spread.of_server(server))
-            deviation.add(move.target, deviation.spread.of_server(server))
+        self.violations += self._near(server, move.source) - sum(1 for _ in cloud.partners(server, move.target))
+        self.sheet.move(server, move.source, move.target)
+        self._moved.append(server)
         return Progress(
-            gain=round(self.cost_at_start - self._cost(), 3) + 0.0,
+            gain=_rounded(self._cost_at_start - sum(self.sheet.weighted())),
             violations=self.violations,
-            vcpu_deviation=round(self.deviations["vcpu_balance"].value, 3),
-            memory_deviation_gib=round(self.deviations["memory_balance"].value, 3),
+            vcpu_deviation=_rounded(self.sheet.deviations["vcpu_balance"].value),
+            memory_deviation_gib=_rounded(self.sheet.deviations["memory_balance"].value),
         )
 
-    def _on(self, host: str) -> int:
-        return sum(1 for _ in host_violations(self.cloud, host))
+    def most_lowered(self, move: Move) -> RunningCost | None:
+        """The cost that gains most by a move that is yet to be made."""
+        server, before = self.cloud.facts.servers[move.server_id], self.sheet.weighted()
+        self.sheet.move(server, move.source, move.target)
+        falls = [old - new for old, new in zip(before, self.sheet.weighted(), strict=True)]
+        self.sheet.move(server, move.target, move.source)
+        return self.sheet.costs[falls.index(max(falls))] if max(falls, default=0) > 1e-9 else None
 
-    def _cost(self) -> float:
-        return sum(self.cloud.facts.policy.factor(name) * each.value for name, each in self.deviations.items())
+    def costs(self) -> tuple[Cost, ...]:
+        """Before the first move, and now."""
+        policy = self.cloud.facts.policy
+        rows = [(c.name, c.factor, before, c.value) for c, before in zip(self.sheet.costs, self._at_start, strict=True)]
+        rows += [(name, policy.factor(name), 0, sum(map(price, self._moved))) for name, price in PRICES.items()]
+        return tuple(Cost(name=n, factor=f, before=_rounded(old), after=_rounded(new)) for n, f, old, new in rows if f)
+
+    def _near(self, server: Server, host: str) -> int:
+        """The violations on a host, and in the groups that the server is spread with."""
+        rulebook = self.cloud.facts.rulebook
+        groups = (rulebook.spreads[place] for place in rulebook.hard_spreads_of.get(server.id, ()))
+        peers = {member for group in groups for member in group.members}
+        return sum(1 for _ in (*host_violations(self.cloud, host), *crowded_domains(self.cloud, peers)))
+
+
+def _rounded(value: float) -> float:
+    return round(value, 3) + 0.0

@@ -28,10 +28,10 @@ class Refusals:
         self._known: dict[Hashable, list[_Closed]] = {}
         self._open: dict[Hashable, list[str]] = {}
         self._holders: dict[tuple[int, int], set[str]] = defaultdict(set)  # by the side and key of a rule
-        for server_id, profile in cloud.profile_of.items():
-            for side, keys in enumerate(self.facts.relations.profiles[profile]):
+        for server_id, host in cloud.host_of.items():
+            for side, keys in enumerate(self.facts.relations.profiles[cloud.profile_of[server_id]]):
                 for key in keys:
-                    self._holders[side, key].add(cloud.host_of[server_id])
+                    self._holders[side, key].add(host)
 
     def counts(self, server: Server) -> tuple[Refused, ...]:
         """The filter that refuses most comes first. A host can be counted under several."""
@@ -59,9 +59,10 @@ class Refusals:
 
     def _keys(self, server: Server) -> Iterator[Hashable]:
         cloud = self.cloud
-        for rule, need in applicable(self.facts, server, self.facts.hosts[cloud.host_of[server.id]]):
+        for rule, need in applicable(self.facts, server, cloud.source_of(server)):
             yield self._learn((rule.code, need), self.hosts, self._asker(rule, need))
-        size = server.vcpus, server.memory_mb, tuple(server.resources.items())
+        busy = tuple(each.of_server(server) for each in cloud.ceilings)
+        size = server.vcpus, server.memory_mb, tuple(server.resources.items()), busy
         yield self._learn(size, self.hosts, lambda host: cloud.shortages(server, host))
         yield from self._clash_keys(server)
 
@@ -76,8 +77,9 @@ class Refusals:
         cloud, relations = self.cloud, self.facts.relations
         peers = [each for group in self.facts.groups_of.get(server.id, ()) for each in group.members]
         peers += [other.id for other in self.facts.hinted(server, "different_host")]
-        if peers:
-            hosts = sorted({cloud.host_of[each] for each in peers if each in cloud.host_of} & self.facts.in_scope)
+        if (is_spread := server.id in self.facts.rulebook.hard_spreads_of) or peers:
+            near = {cloud.host_of[each] for each in peers if each in cloud.host_of} & self.facts.in_scope
+            hosts = self.hosts if is_spread else sorted(near)
             yield self._learn(
                 server.id, hosts, lambda h: (r for r in cloud.clashes(server, h) if r.code != "never_with")
             )

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
+from .._checking.replay import Replay
 from .._model.errors import InputError
 from .._policy.facts import Facts
 from .._search.bounds import Bounds, least_repair_moves
@@ -15,48 +17,80 @@ from .._search.effort import Effort
 from .._search.problem import NO_PARKING, Problem
 from .._search.routes import completed
 from .._search.solver import Outcome, solve
-from .._search.walk import Route, Walk
+from .._search.walk import Route, Step, Walk
 from .blocks import numbered
-from .compiler import Compiled, compile_problem
+from .compiler import compile_problem
 
 MAX_CLASSIC_SERVERS = 5_000
 _FURTHER_SEARCHES = 3
 
 
-def search(facts: Facts, compiled: Compiled, bounds: Bounds, seed: int, effort: Effort) -> Outcome:
-    problem = compiled.problem
-    if facts.policy.algorithm == "classic" and problem.movable.any():
-        if len(facts.servers) > MAX_CLASSIC_SERVERS:
-            raise InputError(f"algorithm: classic is limited to {MAX_CLASSIC_SERVERS:,} servers. Use memetic.")
-        route, generations = classic_route(problem, facts.policy.classic, seed, effort.timer)
-        return Outcome(route, "work", generations)
-    outcome = _worthwhile(compiled, solve(problem, bounds, seed, effort))
-    # In a full cloud, the moves made can open ways that were hidden. The next run must not be the one to find them.
-    for _ in range(_FURTHER_SEARCHES):
+class Searcher:
+    """Searches the compiled problem, or any variant of it with the same hosts and blocks."""
+
+    def __init__(self, facts: Facts, seed: int, effort: Effort) -> None:
+        self.facts, self.seed, self.effort = facts, seed, effort
+        self.compiled = compile_problem(facts)
+        self._bounds = Bounds(self.compiled.problem)
+
+    def bounds(self, problem: Problem) -> Bounds:
+        return self._bounds if problem is self.compiled.problem else Bounds(problem)
+
+    def cloud_after(self, steps: Iterable[Step]) -> Replay:
+        cloud = Replay(self.facts)
+        for move in self.compiled.moves(self.facts, steps):
+            cloud.apply(move)
+        return cloud
+
+    def solve(self, problem: Problem) -> Outcome:
+        return solve(problem, self.bounds(problem), self.seed, self.effort)
+
+    def search(self, problem: Problem) -> Outcome:
+        policy, timer = self.facts.policy, self.effort.timer
+        if policy.algorithm == "classic" and problem.movable.any():
+            if len(self.facts.servers) > MAX_CLASSIC_SERVERS:
+                raise InputError(f"algorithm: classic is limited to {MAX_CLASSIC_SERVERS:,} servers. Use memetic.")
+            route, generations = classic_route(problem, policy.classic, self.seed, timer)
+            return Outcome(route, "work", generations)
+        outcome = self._worthwhile(problem)
+        # In a full cloud, the moves made can open ways that were hidden. The next run must not be the one to find them.
+        for _ in range(_FURTHER_SEARCHES):
+            route = outcome.route
+            if outcome.stopped_by == "bound" or not route.steps or not least_repair_moves(problem, route.end):
+                break
+            if timer.out_of_time() or (further := self._searched_again(problem, route)) is route:
+                break
+            outcome = outcome._replace(route=further)
+        return outcome
+
+    def _searched_again(self, problem: Problem, route: Route) -> Route:
+        """The route, continued by a search from its end."""
+        facts, hosts, walk = self.facts, self.compiled.hosts, Walk(problem, route.steps)
+        if not walk.left.all():
+            return route
+        block_of = {server.id: number for number, block in enumerate(self.compiled.blocks) for server in block}
+        servers = (replace(s, host=hosts[walk.where[block_of[s.id]]].name) for s in facts.snapshot.servers)
+        onward = compile_problem(replace(facts, snapshot=replace(facts.snapshot, servers=tuple(servers))))
+        parts = [list(dict.fromkeys(block_of[server.id] for server in block)) for block in onward.blocks]
+        steps = self._worthwhile(_as_a_sequel(onward.problem, walk, parts)).route.steps
+        for joined, _, target in steps:
+            for block in parts[joined]:
+                walk.move(block, target)
+        return completed(walk, self.effort.timer.out_of_time) if steps else route
+
+    def _worthwhile(self, problem: Problem) -> Outcome:
+        """Where no rule is mended and no single move pays, a chain of moves must earn `min_gain` twice over.
+
+        Every plan ends where no single move pays. Without this margin, the next night's search could find a chain
+        that this one narrowly missed, and servers would never settle.
+        """
+        outcome, walk = self.solve(problem), Walk(problem)
         route = outcome.route
-        if outcome.stopped_by == "bound" or not route.steps or not least_repair_moves(problem, route.end):
-            break
-        if effort.timer.out_of_time() or (further := _searched_again(facts, compiled, route, seed, effort)) is route:
-            break
-        outcome = outcome._replace(route=further)
-    return outcome
-
-
-def _searched_again(facts: Facts, compiled: Compiled, route: Route, seed: int, effort: Effort) -> Route:
-    """The route, continued by a search from its end."""
-    walk = Walk(compiled.problem, route.steps)
-    if not walk.left.all():
-        return route
-    block_of = {server.id: number for number, block in enumerate(compiled.blocks) for server in block}
-    servers = (replace(s, host=compiled.hosts[walk.where[block_of[s.id]]].name) for s in facts.snapshot.servers)
-    onward = compile_problem(Facts(replace(facts.snapshot, servers=tuple(servers)), facts.policy))
-    parts = [list(dict.fromkeys(block_of[server.id] for server in block)) for block in onward.blocks]
-    onward = replace(onward, problem=_as_a_sequel(onward.problem, walk, parts))
-    steps = _worthwhile(onward, solve(onward.problem, Bounds(onward.problem), seed, effort)).route.steps
-    for joined, _, target in steps:
-        for block in parts[joined]:
-            walk.move(block, target)
-    return completed(walk, effort.timer.out_of_time) if steps else route
+        moves = sum(problem.plain.size[step.block] for step in route.steps)
+        if route.score.hard < 0 or walk.score.cost - route.score.cost >= self.compiled.threshold * moves:
+            return outcome
+        descend(walk, lambda: bool(walk.steps))
+        return outcome if walk.steps else outcome._replace(route=walk.route())
 
 
 def _as_a_sequel(onward: Problem, walk: Walk, parts: list[list[int]]) -> Problem:
@@ -72,18 +106,11 @@ def _as_a_sequel(onward: Problem, walk: Walk, parts: list[list[int]]) -> Problem
     ]
     direct = [(first.home_footing[blocks] == NO_PARKING).any() for blocks in parts]
     footing = np.where(direct, NO_PARKING, onward.home_footing)
-    return replace(onward, kind=numbered(keys), allowed=np.array(rows), home_footing=footing, budget=walk.left.copy())
-
-
-def _worthwhile(compiled: Compiled, outcome: Outcome) -> Outcome:
-    """Where no rule is mended and no single move pays, a chain of moves must earn `min_gain` twice over.
-
-    Every plan ends where no single move pays. Without this margin, the next night's search could find a chain
-    that this one narrowly missed, and servers would never settle.
-    """
-    route, walk = outcome.route, Walk(compiled.problem)
-    moves = sum(len(compiled.blocks[step.block]) for step in route.steps)
-    if route.score.hard < 0 or walk.score.cost - route.score.cost >= compiled.threshold * moves:
-        return outcome
-    descend(walk, lambda: bool(walk.steps))
-    return outcome if walk.steps else outcome._replace(route=walk.route())
+    return replace(
+        onward if first.has_soft_costs else onward.only_rules(),
+        kind=numbered(keys),
+        allowed=np.array(rows),
+        home_footing=footing,
+        capacity=first.capacity,
+        budget=walk.left.copy(),
+    )

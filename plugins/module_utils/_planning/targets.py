@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from .._checking.replay import Replay
-from .._checking.violations import violations
+from .._checking.violations import crowded_domains, violations
 from .._model.snapshot import Host, Server
 from .._policy.facts import Facts, Filter
 from .._policy.filters import applicable, footing, likeness
@@ -42,7 +42,7 @@ class Targets:
     def _kind(self, block: list[Server]) -> int:
         shunned = self._hosts_of_soft_peers(block)
         sources = [(self._footing_of[server.host], self._facts.hosts[server.host].zone) for server in block]
-        key = shunned, tuple(map(likeness, block)), tuple(sources)
+        key = shunned, tuple(likeness(self._facts, server) for server in block), tuple(sources)
         if key not in self._kinds:
             row = self._open & bool(block)
             if shunned:
@@ -57,7 +57,7 @@ class Targets:
         """A move that mends nothing never joins members of a soft anti-affinity group, even in passing."""
         facts = self._facts
         groups = [g for s in block for g in facts.groups_of.get(s.id, ()) if g.policy == "soft-anti-affinity"]
-        if not groups or any(server.id in self._troubled for server in block):
+        if not groups or any(server.id in self.troubled or server.id in self._crowding for server in block):
             return frozenset()
         return frozenset(facts.servers[each].host for g in groups for each in g.members if each in facts.servers)
 
@@ -66,9 +66,14 @@ class Targets:
         return Replay(self._facts)
 
     @cached_property
-    def _troubled(self) -> set[str]:
-        found = violations(self._cloud)
+    def troubled(self) -> set[str]:
+        """The servers that break a rule, other than by crowding a domain."""
+        found = [each for each in violations(self._cloud) if each.kind != "spread"]
         return {each for v in found for each in v.server_ids or self._cloud.servers_on[v.host]}
+
+    @cached_property
+    def _crowding(self) -> set[str]:
+        return {each.server_ids[0] for each in crowded_domains(self._cloud, self._facts.rulebook.hard_spreads_of)}
 
     def _mask(self, rule: Filter, need: Hashable) -> Mask:
         if (rule.code, need) not in self._masks:

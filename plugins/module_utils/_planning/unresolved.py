@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
@@ -10,7 +10,7 @@ from .._checking.violations import Violation
 from .._model.errors import abridge
 from .._model.plan import Move, Refused, Unresolved
 from .._model.snapshot import Server, ServerGroup
-from .._policy.budgets import budgets_of
+from .._policy.budgets import budgets_of, project_limits
 from .._policy.facts import Refusal
 from .._policy.pins import pins
 from .blocks import Partition
@@ -29,6 +29,8 @@ class Leftovers:
         self.budgets_left = [
             b._replace(limit=b.limit - sum(map(b.of_server, moved))) for b in budgets_of(self.facts.policy)
         ]
+        spent = Counter(server.project_id for server in moved)
+        self.spent_projects = {each for each, limit in project_limits(self.facts).items() if spent[each] >= limit}
         self.families = Partition()
         self.bond_of: dict[int, str] = {}
         for one, other, rule in self.facts.relations.bonded_profiles():
@@ -45,6 +47,9 @@ class Leftovers:
             yield Unresolved(code="more", reason=f"{len(violations) - MAX_ENTRIES:,} more are not listed.")
 
     def _entry(self, violation: Violation) -> Unresolved:
+        if violation.kind == "failover":
+            reason = f"{violation.reason}. No safe way was found to make that room."
+            return Unresolved(code="failover", cause="no_safe_move", reason=reason, host=violation.host)
         involved = [self.facts.servers[each] for each in violation.server_ids[:2]]
         involved = involved or sorted(self.cloud.servers_on[violation.host].values(), key=lambda s: (s.memory_mb, s.id))
         loose = [server for server in involved if not pins(self.facts, server)]
@@ -76,6 +81,8 @@ class Leftovers:
         for budget in self.budgets_left:
             if all(budget.of_server(server) > budget.limit for server in loose):
                 return Refusal(budget.key, f"The plan has used up {budget.key}.")
+        if all(server.project_id in self.spent_projects for server in loose):
+            return Refusal("project_limit", "The plan has used up the moves that its project is allowed.")
         return None
 
     def _obstacles(self, violation: Violation, server: Server, refused: tuple[Refused, ...]) -> str:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from .._model.policy import Policy
 from .._model.snapshot import Server
+from .facts import Facts
+from .selection import project_ids
 
 
 class Budget(NamedTuple):
@@ -23,3 +25,12 @@ def budgets_of(policy: Policy) -> list[Budget]:
     if policy.max_moved_gib is not None:
         budgets.append(Budget("max_moved_gib", int(policy.max_moved_gib * 1024), "MB", lambda s: s.memory_mb))
     return budgets
+
+
+def project_limits(facts: Facts) -> dict[str | None, int]:
+    """The most moves for each project that has a limit. Servers with no project count as one."""
+    policy, usual = facts.policy, facts.policy.max_moves_per_project
+    limits = {} if usual is None else {server.project_id: usual for server in facts.snapshot.servers}
+    for entry, limit in policy.project_max_moves.items():
+        limits |= dict.fromkeys(project_ids(facts.snapshot, entry, "project_max_moves"), limit)
+    return limits

@@ -1,12 +1,17 @@
-"""The cost functions that a policy can weigh."""
+"""The cost functions that a policy can weigh, in the few shapes that the search knows."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from .._model.presets import CostName
 from .._model.snapshot import Host, Server
+from .facts import Facts
+from .rulebook import HostRule
+from .selectors import Selection
+from .use import CORE
 
 
 class Spread(NamedTuple):
@@ -18,15 +23,122 @@ class Spread(NamedTuple):
     unit: int  # how many of the amounts above make one unit of the cost
 
 
-SPREADS: Mapping[CostName, Spread] = {
-    "vcpu_balance": Spread(lambda s: s.vcpus, lambda h: h.unlisted_vcpus, lambda h: h.vcpu_capacity, 1),
-    "memory_balance": Spread(
-        lambda s: s.memory_mb, lambda h: h.unlisted_memory_mb, lambda h: h.memory_capacity_mb, 1024
-    ),
-}
+class SiteCost(NamedTuple):
+    """A cost for each server that depends on its host alone. `need` works as a filter's does."""
+
+    name: str
+    factor: float
+    need: Callable[[Server], Hashable]
+    cost: Callable[[Any, Host], float]
+
+
+class Link(NamedTuple):
+    """Relates each server on the left to each other server on the right, by id."""
+
+    left: Sequence[str]
+    right: Sequence[str]
+    amount: float = 1.0
+
+
+class PairCost(NamedTuple):
+    """A link's amount for each related pair that shares a host, or if it `attracts`, that does not."""
+
+    name: str
+    factor: float
+    attracts: bool
+    links: Sequence[Link]
+
 
 # What one migration of a server costs.
 PRICES: Mapping[CostName, Callable[[Server], float]] = {
     "moves": lambda server: 1.0,
     "moved_memory": lambda server: server.memory_mb / 1024,
 }
+
+
+def spreads_of(facts: Facts) -> Mapping[CostName, Spread]:
+    use = facts.use
+    return {
+        "vcpu_balance": Spread(lambda s: s.vcpus, lambda h: h.unlisted_vcpus, lambda h: h.vcpu_capacity, 1),
+        "memory_balance": Spread(
+            lambda s: s.memory_mb, lambda h: h.unlisted_memory_mb, lambda h: h.memory_capacity_mb, 1024
+        ),
+        "server_count_balance": Spread(lambda s: 1, lambda h: h.unlisted_servers, lambda h: 1, 1),
+        "cpu_load_balance": Spread(use.cpu, use.cpu_base, use.cpu_capacity, CORE),
+        "disk_load_balance": Spread(use.disk, lambda h: 0, lambda h: 1, 1000),
+        "network_load_balance": Spread(use.network, lambda h: 0, lambda h: 1, 1000),
+    }
+
+
+def typical_weight(facts: Facts, *, for_each_host: bool = False) -> float:
+    """What an average server weighs in the balance costs."""
+    servers, total = facts.snapshot.servers, 0.0
+    for name, spread in spreads_of(facts).items():
+        if factor := facts.policy.factor(name):
+            hosts = sum(bool(spread.capacity(host)) for host in filter(facts.takes_servers, facts.snapshot.hosts))
+            weight = factor * sum(map(spread.of_server, servers)) / max(len(servers), 1) / spread.unit
+            total += weight / (hosts if for_each_host else 1) if hosts else 0.0
+    return total
+
+
+def least_gain(facts: Facts) -> float:
+    """What `min_gain` asks of an optional move, in units of cost."""
+    policy = facts.policy
+    return 0.0 if policy.algorithm == "classic" else policy.min_gain * typical_weight(facts, for_each_host=True)
+
+
+def site_costs(facts: Facts) -> Iterator[SiteCost]:
+    policy = facts.policy
+    if factor := policy.factor("cpu_packing"):
+        yield SiteCost("cpu_packing", factor, lambda s: (), lambda _, host: max(0.0, 1 - facts.use.cpu_share(host)))
+    if factor := policy.factor("memory_packing"):
+        used = Counter({host.name: host.unlisted_memory_mb for host in facts.snapshot.hosts})
+        for server in facts.snapshot.servers:
+            used[server.host] += server.memory_mb
+        free = {name: max(0.0, 1 - used[name] / max(1, host.memory_capacity_mb)) for name, host in facts.hosts.items()}
+        yield SiteCost("memory_packing", factor, lambda s: (), lambda _, host: free[host.name])
+    yield from (_of_host_rule(each) for each in facts.rulebook.host_rules if each.rule.weight)
+    for plugin in policy.plugins:
+        if policy.verdicts and (table := policy.verdicts.costs.get(plugin.label)) is not None:
+            yield _of_plugin(plugin.label, 1.0 if plugin.factor is None else plugin.factor, table)
+
+
+def _of_host_rule(soft: HostRule) -> SiteCost:
+    return SiteCost(
+        soft.rule.label,
+        soft.rule.weight or 0.0,
+        lambda server: () if server.id in soft.servers else None,
+        lambda _, host: float(host.name in soft.shunned),
+    )
+
+
+def _of_plugin(name: str, factor: float, table: Mapping[str, Mapping[str, float]]) -> SiteCost:
+    """Servers with one answer share one row of the table, so the first of them stands for all."""
+    first = {id(row): server_id for server_id, row in reversed(list(table.items()))}
+    return SiteCost(
+        name,
+        factor,
+        lambda server: first[id(table[server.id])] if server.id in table else None,
+        lambda server_id, host: table[server_id].get(host.name, 0.0),
+    )
+
+
+def pair_costs(facts: Facts) -> Iterator[PairCost]:
+    for selection in facts.rulebook.pair_rules(soft=True):
+        rule = selection.rule
+        yield PairCost(rule.label, rule.weight or 0.0, rule.kind == "always_with", _links(facts, selection))
+    if (factor := facts.policy.factor("traffic")) and facts.snapshot.load:
+        flows = [
+            Link([each.source], [each.target], each.bytes_per_second / 1e6)
+            for each in facts.snapshot.load.traffic
+            if each.bytes_per_second > 0 and each.source in facts.servers and each.target in facts.servers
+        ]
+        yield PairCost("traffic", factor, True, sorted(flows))
+
+
+def _links(facts: Facts, selection: Selection) -> list[Link]:
+    sides: dict[Hashable, tuple[list[str], list[str]]] = {}
+    for side, matches in enumerate((selection.servers, selection.others)):
+        for place, captures in matches:
+            sides.setdefault(captures, ([], []))[side].append(facts.everyone[place].id)
+    return sorted(Link(sorted(left), sorted(right)) for left, right in sides.values() if left and right)

@@ -14,7 +14,12 @@ from .._model.scheduling import Aggregate, CpuModel, Flavor, SharedPool
 from .._model.snapshot import Host, Server, ServerGroup, Snapshot
 from .relations import Relations
 from .requests import Request, request_of
+from .rulebook import Rulebook
 from .selection import cells_of, excluded_servers, hosts_in_scope
+from .use import Use
+
+# The source of a server that does not exist yet.
+NOWHERE = Host(name="", vcpus=0, memory_mb=0)
 
 
 class Refusal(NamedTuple):
@@ -38,6 +43,8 @@ class Filter(NamedTuple):
 class Facts:
     snapshot: Snapshot
     policy: Policy
+    planning: bool = False  # rather than checking a plan
+    unplaced: tuple[Server, ...] = ()
 
     def __post_init__(self) -> None:
         scope = self.in_scope
@@ -53,7 +60,11 @@ class Facts:
 
     @cached_property
     def servers(self) -> dict[str, Server]:
-        return {server.id: server for server in self.snapshot.servers}
+        return {server.id: server for server in self.everyone}
+
+    @cached_property
+    def everyone(self) -> tuple[Server, ...]:
+        return self.snapshot.servers + self.unplaced
 
     @cached_property
     def groups_of(self) -> dict[str, list[ServerGroup]]:
@@ -82,7 +93,27 @@ class Facts:
 
     @cached_property
     def relations(self) -> Relations:
-        return Relations(self.policy.rules, self.snapshot.servers)
+        return Relations(self.rulebook.pair_rules(soft=False), len(self.everyone))
+
+    @cached_property
+    def rulebook(self) -> Rulebook:
+        return Rulebook(self.policy.rules, self.snapshot, self.everyone, self.drained)
+
+    @cached_property
+    def use(self) -> Use:
+        return Use(self.snapshot)
+
+    @cached_property
+    def passed_by_plugins(self) -> dict[str, dict[str, frozenset[str]]]:
+        """By filter plug-in and server. One that has given no verdict passes nothing."""
+        given = self.policy.verdicts.filters if self.policy.verdicts else {}
+        rows = {id(hosts): hosts for verdicts in given.values() for hosts in verdicts.values()}
+        sets = {key: frozenset(hosts) for key, hosts in rows.items()}
+        return {
+            plugin.label: {server: sets[id(hosts)] for server, hosts in given.get(plugin.label, {}).items()}
+            for plugin in self.policy.plugins
+            if plugin.kind == "filter"
+        }
 
     @cached_property
     def aggregates_of(self) -> Mapping[str, list[Aggregate]]:
@@ -139,7 +170,7 @@ class Facts:
         images = {image.id: image.properties for image in self.snapshot.images}
         return {
             (flavor, image): request_of(flavors.get(flavor or "", Flavor(id="")), images.get(image or "", {}))
-            for flavor, image in {(server.flavor, server.image) for server in self.snapshot.servers}
+            for flavor, image in {(server.flavor, server.image) for server in self.everyone}
         }
 
     def request(self, server: Server) -> Request:

@@ -7,8 +7,9 @@ from typing import Any
 
 from .._model.snapshot import Host, Server
 from .aggregate_filters import AGGREGATE_FILTERS
-from .facts import Facts, Filter
+from .facts import NOWHERE, Facts, Filter
 from .hypervisor_filters import HYPERVISOR_FILTERS
+from .operator_filters import OPERATOR_FILTERS
 from .placement_filters import DISABLED_TRAIT, PLACEMENT_FILTERS
 
 # These say that a server does not fit a host. Every other refusal says that it is not allowed there.
@@ -26,7 +27,7 @@ def _disabled(facts: Facts, need: object, host: Host) -> str | None:
 
 def _zones(facts: Facts, server: Server, source: Host) -> Hashable:
     """The zones that a target must be in. A server found outside its pinned zone needs two, and so has no target."""
-    may_cross = facts.policy.cross_zones and (server.unpinned or server.pinned_zone)
+    may_cross = source is NOWHERE or (facts.policy.cross_zones and (server.unpinned or server.pinned_zone))
     return frozenset({*(() if may_cross else [source.zone]), *filter(None, [server.pinned_zone])}) or None
 
 
@@ -37,7 +38,7 @@ def _other_zone(facts: Facts, zones: frozenset[str | None], host: Host) -> str |
 
 
 def _cell(facts: Facts, server: Server, source: Host) -> Hashable:
-    return facts.cell_of.get(source.name, "") if facts.cell_of else None
+    return facts.cell_of.get(source.name, "") if facts.cell_of and source is not NOWHERE else None
 
 
 def _companions(facts: Facts, server: Server, source: Host) -> Hashable:
@@ -64,6 +65,7 @@ FILTERS = (
     *HYPERVISOR_FILTERS,
     *AGGREGATE_FILTERS,
     Filter("same_host", _companions, _alone),
+    *OPERATOR_FILTERS,
 )
 
 
@@ -81,8 +83,9 @@ def footing(facts: Facts, host: Host) -> Hashable:
     return versions, facts.cell_of.get(host.name), implied - {DISABLED_TRAIT}, pools
 
 
-def likeness(server: Server) -> Hashable:
+def likeness(facts: Facts, server: Server) -> Hashable:
     """All that filters read of a server."""
     size = server.vcpus, server.memory_mb, tuple(server.resources.items())
     origin = server.flavor, server.image, server.volume_backed, server.project_id
-    return size, origin, server.pinned_zone, server.unpinned, (server.scheduler_hints and server.id) or None
+    ruled = tuple(each.need(facts, server, NOWHERE) for each in OPERATOR_FILTERS)
+    return size, origin, ruled, server.pinned_zone, server.unpinned, (server.scheduler_hints and server.id) or None

@@ -1,19 +1,17 @@
-"""Which servers the policy's rules keep together or apart, without a table of all pairs."""
+"""Which servers the policy's hard rules keep together or apart, without a table of all pairs."""
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from .._model.plan import RuleMatches
 from .._model.rules import Rule, RuleKind
-from .._model.snapshot import Server
+from .selectors import Match, Selection
 
 
 class Profile(NamedTuple):
-    """The rules that a name matches, as keys: one for each rule and set of captures."""
+    """The rules that a server matches, as keys: one for each rule and set of captures."""
 
     left: frozenset[int]
     right: frozenset[int]
@@ -22,15 +20,11 @@ class Profile(NamedTuple):
 class Relations:
     """Servers with one profile are alike to every rule, so questions are asked about profiles, by number."""
 
-    def __init__(self, rules: Sequence[Rule], servers: Sequence[Server]) -> None:
-        self.rules = rules
+    def __init__(self, selections: Sequence[Selection], servers: int) -> None:
+        self.rules = [each.rule for each in selections]
         self._rule_of_key: list[int] = []
-        sides = [self._match(number, servers) for number in range(len(rules))]
-        self.matches = tuple(
-            RuleMatches(rule=rule.label, servers=len(left), others=len(right))
-            for rule, (left, right) in zip(rules, sides, strict=True)
-        )
-        keys: list[tuple[list[int], list[int]]] = [([], []) for _ in servers]
+        sides = [self._keyed(number, each) for number, each in enumerate(selections)]
+        keys: list[tuple[list[int], list[int]]] = [([], []) for _ in range(servers)]
         for both in sides:
             for side, matched in enumerate(both):
                 for server, key in matched:
@@ -39,16 +33,15 @@ class Relations:
         self.profile_of = [numbers.setdefault(Profile(*map(frozenset, each)), len(numbers)) for each in keys]
         self.profiles = list(numbers)
 
-    def _match(self, number: int, servers: Sequence[Server]) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
+    def _keyed(self, number: int, selection: Selection) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
         """(server, key) for each side of a rule. Keys rise with the rule's place, so the least key decides."""
         first_key = len(self._rule_of_key)
         keys: dict[tuple[str | None, ...], int] = {}
 
-        def side(pattern: str) -> list[tuple[int, int]]:
-            matches = map(re.compile(pattern).fullmatch, (server.name for server in servers))
-            return [(i, keys.setdefault(m.groups(), first_key + len(keys))) for i, m in enumerate(matches) if m]
+        def side(matches: list[Match]) -> list[tuple[int, int]]:
+            return [(place, keys.setdefault(captures, first_key + len(keys))) for place, captures in matches]
 
-        both = side(self.rules[number].servers), side(self.rules[number].others)
+        both = side(selection.servers), side(selection.others)
         self._rule_of_key += [number] * len(keys)
         return both
 

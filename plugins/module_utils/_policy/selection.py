@@ -13,20 +13,34 @@ from .._model.snapshot import Server, Snapshot
 _PROJECT_ID = re.compile(r"[0-9a-fA-F-]{32,36}")
 
 
-def hosts_in_scope(snapshot: Snapshot, scope: Scope) -> frozenset[str]:
+def hosts_in_scope(snapshot: Snapshot, scope: Scope, key: str = "scope") -> frozenset[str]:
     names = {host.name for host in snapshot.hosts}
     chosen = set(names)
     if scope.zones is not None:
         zones = _grouped((host.zone, host.name) for host in snapshot.hosts if host.zone)
-        chosen &= _members("zones", scope.zones, zones)
+        chosen &= _members(f"{key}.zones", scope.zones, zones)
     if scope.aggregates is not None:
         aggregates = _grouped((each.name, host) for each in snapshot.aggregates for host in each.hosts if host in names)
-        chosen &= _members("aggregates", scope.aggregates, aggregates)
+        chosen &= _members(f"{key}.aggregates", scope.aggregates, aggregates)
     if scope.hosts is not None:
-        chosen &= _matching("scope.hosts", scope.hosts, names)
+        chosen &= _matching(f"{key}.hosts", scope.hosts, names)
     if not chosen and scope != Scope():
-        raise InputError("policy: scope: no host meets all of its keys, or a list is empty. Widen it, or leave it out.")
+        raise InputError(
+            f"policy: {key}: no host meets all of its keys, or a list is empty. Widen it, or leave it out."
+        )
     return frozenset(chosen)
+
+
+def project_ids(snapshot: Snapshot, entry: str, key: str, origin: str = "policy: ") -> list[str]:
+    """Of the projects that have this name, or else the entry itself. A tenant chooses neither."""
+    unnamed = snapshot.cloud and not snapshot.project_names and not _PROJECT_ID.fullmatch(entry)
+    if unnamed and all(server.project_id != entry for server in snapshot.servers):
+        raise InputError(
+            f"{origin}{key}: {entry!r} cannot be looked up, as Keystone did not list the projects. "
+            "Give the project's id."
+        )
+    named = (each for each, name in snapshot.project_names.items() if name.casefold() == entry.casefold())
+    return sorted(named) or [entry]
 
 
 def cells_of(snapshot: Snapshot, cells: Mapping[str, tuple[str, ...]]) -> dict[str, str]:
@@ -48,7 +62,7 @@ def _grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
 def _members(key: str, wanted: Iterable[str], groups: Mapping[str, set[str]]) -> set[str]:
     for name in wanted:
         if name not in groups:
-            raise InputError(f"policy: scope.{key}: no host is in {name!r}. {suggest(name, groups)}")
+            raise InputError(f"policy: {key}: no host is in {name!r}. {suggest(name, groups)}")
     return {host for name in wanted for host in groups[name]}
 
 
@@ -92,13 +106,8 @@ def _matches(snapshot: Snapshot, exclude: Exclusions) -> Iterator[tuple[str, str
 
 
 def excluded_servers(snapshot: Snapshot, exclude: Exclusions) -> dict[str, str]:
-    if snapshot.cloud and not snapshot.project_names:
-        for entry in exclude.projects:
-            if not _PROJECT_ID.fullmatch(entry) and all(server.project_id != entry for server in snapshot.servers):
-                raise InputError(
-                    f"policy: exclude.projects: {entry!r} cannot be looked up, as Keystone did not list the projects. "
-                    "Give the project's id."
-                )
+    for entry in exclude.projects:
+        project_ids(snapshot, entry, "exclude.projects")
     return {each: f"exclude.{key} has '{entry}'" for key, entry, ids, _ in _matches(snapshot, exclude) for each in ids}
 
 

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
 
-from .._model.plan import Figures, HostChange, HostLoad, LowerBounds, Plan
+from .._model.errors import abridge
+from .._model.plan import Figures, HostChange, HostLoad, LowerBounds, Marks, Plan
 from .table import printable, table
 
 _ROWS = 12
+_SHOWN_ABOVE = ("vcpu_balance", "memory_balance", "moves", "moved_memory")
 
 
 def plan_summary(plan: Plan) -> list[str]:
@@ -18,6 +21,11 @@ def plan_summary(plan: Plan) -> list[str]:
         least = ("", _deviation(bounds.vcpu_deviation), _deviation(bounds.memory_deviation_gib), "")
         columns = zip(names, _row(plan.before), _row(plan.after), least, strict=True)
         lines += ["", *table([("", "before", "after", "lower bound"), *columns])]
+    if any(cost.name not in _SHOWN_ABOVE for cost in plan.costs):
+        costs = [(each.name, f"{each.factor:g}", f"{each.before:g}", f"{each.after:g}") for each in plan.costs]
+        lines += ["", *table([("Cost", "factor", "before", "after"), *costs], _ROWS)]
+    if goal := list(_goal_lines(plan)):
+        lines += ["", *map(printable, goal)]
     if plan.hosts:
         lines += ["", *table([("Host", "servers", "vCPUs", "memory (GiB)"), *map(_host_row, plan.hosts)], _ROWS)]
     if plan.moves:
@@ -60,6 +68,22 @@ def plan_diff(plan: Plan) -> dict[str, str]:
         "before": "".join(line(h, h.before) + "".join(leaving[h.name]) for h in plan.hosts),
         "after": "".join(line(h, h.after) + "".join(arriving[h.name]) for h in plan.hosts),
     }
+
+
+def _goal_lines(plan: Plan) -> Iterator[str]:
+    marks = plan.balancer or Marks()
+    for title, hosts in (
+        ("Over-used", marks.over_used),
+        ("Under-used", marks.under_used),
+        ("Empty afterwards", plan.emptied_hosts),
+        ("Kept as spares", plan.spare_hosts),
+    ):
+        if hosts:
+            yield f"{title}: {abridge(hosts, _ROWS)}"
+    if plan.slots:
+        yield f"Room for new servers: {plan.slots.before} -> {plan.slots.after}, of {plan.slots.wanted} wanted"
+    if plan.load_coverage:
+        yield f"Servers measured: {', '.join(f'{share:.0%} for {name}' for name, share in plan.load_coverage.items())}"
 
 
 def _verdict(plan: Plan) -> str:

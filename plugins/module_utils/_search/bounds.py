@@ -84,7 +84,7 @@ def _demands(problem: Problem, placement: Ints) -> Iterator[tuple[list[int], int
         loose = [block for block in blocks if movable[block]]
         return loose, min(len(loose), len(blocks) - staying)
 
-    for block in np.flatnonzero(problem.drained[placement]).tolist():
+    for block in np.flatnonzero(problem.misplaced(np.arange(problem.blocks), placement)).tolist():
         yield at_most([block], 0)
     for family in problem.families.values():
         # Even in a large family, each block is paired with some others.

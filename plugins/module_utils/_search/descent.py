@@ -12,6 +12,7 @@ from .walk import Walk
 
 _TARGETS_EXAMINED = 256
 _CELLS_AT_ONCE = 1 << 20
+_BEYOND_COSTS = 1e15
 _NO_CHANGE = Score(0, 0.0)
 
 
@@ -19,7 +20,8 @@ def descend(walk: Walk, out_of_time: Callable[[], bool] = lambda: False) -> None
     problem = walk.problem
     if not problem.blocks:
         return
-    shapes = np.vstack([problem.kind, problem.demand, *(balance.load for balance in problem.balances)])
+    site = problem.sites.row if problem.sites else problem.kind
+    shapes = np.vstack([problem.kind, site, problem.demand, *(balance.load for balance in problem.balances)])
     _, examples, shape_of = np.unique(shapes, axis=1, return_index=True, return_inverse=True)
     troubled = np.flatnonzero(problem.movable).tolist()
     while walk.left.all() and not out_of_time():
@@ -32,7 +34,8 @@ def descend(walk: Walk, out_of_time: Callable[[], bool] = lambda: False) -> None
 
 def _partner_hosts(walk: Walk, block: int) -> list[int]:
     family = walk.problem.families.get(walk.problem.family.item(block), ())
-    hosts = dict.fromkeys(walk.where[other] for other in islice(family, _TARGETS_EXAMINED))
+    friends = walk.problem.company.friends(block) if walk.problem.company else ()
+    hosts = dict.fromkeys(walk.where[other] for other in (*islice(family, _TARGETS_EXAMINED), *friends))
     return [host for host in hosts if host != walk.where[block]]
 
 
@@ -94,6 +97,9 @@ class _Sweep:
         for balance, levels, sums in zip(problem.balances, self.levels, self.walk.sums, strict=True):
             rise = balance.load[blocks, None] * balance.scale
             harm += balance.slope(*sums) * rise * (rise + 2 * (levels - sums[0] / balance.count))
+        if problem.sites:
+            rows = problem.sites.row[blocks]
+            harm += problem.sites.cost[rows] + _BEYOND_COSTS * problem.sites.broken[rows]
         open_hosts = problem.allowed[problem.kind[blocks]]
         for demand, spare in zip(problem.demand[:, blocks, None], free, strict=True):
             open_hosts &= (demand <= spare) | (demand == 0)
@@ -111,11 +117,22 @@ class _Sweep:
             fall, rise = balance.load * balance.scale[source], balance.load * balance.scale[target]
             after = squares + fall * (fall - 2 * levels[source]) + rise * (rise + 2 * levels[target])
             gains = gains + balance.cost(total, squares) - balance.costs(total + rise - fall, after)
+        if sites := problem.sites:
+            gains = gains + sites.cost[sites.row, source] - sites.cost[sites.row, target]
+        if problem.company:
+            gains = gains + [self._best_case_company(block) for block in range(problem.blocks)]
         return np.where(target < 0, -np.inf, gains)
 
+    def _best_case_company(self, block: int) -> float:
+        company, rooms = self.problem.company, self.walk.rooms
+        if not company or not company.links[block]:
+            return 0.0
+        elsewhere = [company.beside(block, rooms[host].blocks) for host in _partner_hosts(self.walk, block)]
+        return company.beside(block, rooms[self.walk.where[block]].blocks) - min([0.0, *elsewhere])
+
     def _targets(self, block: int) -> Iterator[int]:
-        """The hosts of the block's partners, and the best-ranked host, that would admit it."""
-        rooms, source = self.walk.rooms, self.walk.where[block]
+        """The hosts of the block's partners, and the best-ranked hosts up to one with no bad company, that admit it."""
+        rooms, source, company = self.walk.rooms, self.walk.where[block], self.problem.company
         yield from (h for h in _partner_hosts(self.walk, block) if h not in self.touched and rooms[h].admits(block))
         shape = self.shape_of.item(block)
         ranked = self.ranked[shape]
@@ -124,11 +141,15 @@ class _Sweep:
         refusing = self.refusing.setdefault(self._likeness(block), set())
         for host in ranked:
             if host != source and host not in self.touched and host not in refusing:
-                if rooms[host].admits(block):
-                    yield host
+                if not rooms[host].admits(block):
+                    refusing.add(host)
+                    continue
+                yield host
+                if not company or company.beside(block, rooms[host].blocks) <= 0:
                     return
-                refusing.add(host)
 
     def _likeness(self, block: int) -> tuple[int, int]:
         """Blocks that are alike in this are admitted by the same hosts."""
-        return self.shape_of.item(block), -1 - block if self.problem.quotas[block] else self.problem.plain.kin[block]
+        problem = self.problem
+        unique = problem.quotas[block] or (problem.company and problem.company.links[block])
+        return self.shape_of.item(block), -1 - block if unique else problem.plain.kin[block]

@@ -28,10 +28,10 @@ def is_tiny(problem: Problem) -> bool:
     if np.count_nonzero(problem.movable) > _MOST_BLOCKS or not (problem.spend == problem.size).all():
         return False
     placements = math.prod(map(len, _choices(problem)))
-    return (
-        placements <= _MOST_PLACEMENTS
-        and placements * (problem.blocks + problem.hosts + len(problem.edges.one)) <= _MOST_CELLS
-    )
+    if placements > _MOST_PLACEMENTS:
+        return False
+    pairs = len(problem.edges.one) + (len(problem.company.pairs.one) if problem.company else 0)
+    return placements * (problem.blocks + problem.hosts + pairs) <= _MOST_CELLS
 
 
 def best_route(problem: Problem) -> Route:

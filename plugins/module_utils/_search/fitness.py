@@ -33,7 +33,8 @@ def score_population(problem: Problem, placements: Ints) -> tuple[Ints, Floats]:
 
     edges = problem.edges
     sharing = rows[:, edges.one] == rows[:, edges.other]
-    hard = VIOLATION * (sharing @ (edges.apart - edges.together) + problem.drained[rows] @ problem.size)
+    misplaced = problem.misplaced(np.arange(problem.blocks), rows).sum(axis=1)
+    hard = VIOLATION * (sharing @ (edges.apart - edges.together) + misplaced)
     if edges.soft.any():
         hard += SOFT_BREACH * (sharing @ edges.soft)
     for demand, capacity, weight in zip(problem.demand, problem.capacity, problem.excess_weight, strict=True):
@@ -43,6 +44,11 @@ def score_population(problem: Problem, placements: Ints) -> tuple[Ints, Floats]:
         hard += VIOLATION * np.maximum(by_host(demand) - limit, 0).sum(axis=1)
 
     cost = ((rows != problem.home) * problem.price).sum(axis=1)
+    if problem.sites:
+        cost += problem.sites.cost[problem.sites.row, rows].sum(axis=1)
+    if problem.company:
+        pairs = problem.company.pairs
+        cost += (rows[:, pairs.one] == rows[:, pairs.other]) @ pairs.cost + problem.company.if_all_apart
     for balance in problem.balances:
         levels = (by_host(balance.load) + balance.base) * balance.scale
         total, squares = levels.sum(axis=1) + balance.rest[1], np.square(levels).sum(axis=1) + balance.rest[2]

@@ -11,8 +11,16 @@ from .problem import Floats, Ints, Problem
 Singles = NDArray[np.float32]
 
 FORBIDDEN = np.float32(1e9)
+RULE_WEIGHT = 5.0
 _MANY_FOES = 10
 _SOFT_STAKE = 1 / 64  # of a pair in a soft group, beside a broken rule
+
+
+def _tempered(costs: NDArray[np.number]) -> Singles:
+    """In the same order, but never as heavy as a hard rule. Small ones are unchanged."""
+    size = np.abs(costs)
+    eased = 2 + (RULE_WEIGHT - 2.5) * np.tanh(np.log(np.maximum(size, 2) / 2) / 3)
+    return np.asarray(np.sign(costs) * np.where(size > 2, eased, size), dtype=np.float32)
 
 
 def joined_blocks(problem: Problem, placement: Ints) -> Ints:
@@ -42,8 +50,9 @@ class Items:
         self.spend = np.moveaxis(np.array(spend, dtype=np.int64).reshape(-1, problem.hosts, self.count), 0, 2)
         self.overdraft: list[float] = problem.spend.mean(axis=1).tolist()
         self.price: Singles = self._summed(away * problem.price / self.unit).astype(np.float32)
-        self.undrained = self._summed(problem.drained[:, None] * problem.size)
-        self.has_drain = bool(problem.drained[problem.home].any())
+        every_block = np.arange(problem.blocks)
+        self.misplaced = self._summed(problem.misplaced(every_block, np.arange(problem.hosts)[:, None]))
+        self.has_misplaced = bool(problem.misplaced(every_block, problem.home).any())
         self.closed = self._summed(closed) > 0
         self.movable = np.flatnonzero(np.count_nonzero(~self.closed[:, : self.real], axis=0) > 1)
 
@@ -79,6 +88,33 @@ class Items:
         self.stake = np.abs(pairs[self.one, self.other])
         self.shuns = pairs[self.one, self.other] > 0
         self.forbids = pairs[self.one, self.other] > 0.5
+
+        self.site_pull: Singles = np.zeros_like(self.price)
+        if problem.sites:
+            site_costs = self._summed(problem.sites.cost[problem.sites.row].T) / self.unit
+            self.site_pull = _tempered(site_costs - site_costs.min(axis=0))
+        if problem.company:
+            pulls, (one, other, cost) = np.zeros_like(pairs), problem.company.pairs
+            np.add.at(pulls, (item_of[one], item_of[other]), cost / self.unit)
+            np.fill_diagonal(pulls, 0)
+            self.base_weights += _tempered(pulls + pulls.T) / np.float32(RULE_WEIGHT)
+
+    def preference_cost(self, host: Ints) -> float:
+        problem, placement = self.problem, host[self.item_of]
+        cost = float(problem.sites.cost[problem.sites.row, placement].sum()) if problem.sites else 0.0
+        if problem.company:
+            one, other, costs = problem.company.pairs
+            cost += float((placement[one] == placement[other]) @ costs) + problem.company.if_all_apart
+        return cost
+
+    def discontent(self, host: Ints) -> Ints:
+        """The items with a preference that is not met."""
+        found = [np.flatnonzero(self.site_pull[host, self.every] > 1)]
+        if self.problem.company:
+            placement, (one, other, costs) = host[self.item_of], self.problem.company.pairs
+            unmet = (placement[one] == placement[other]) == (costs > 0)
+            found += [self.item_of[one[unmet]], self.item_of[other[unmet]]]
+        return np.concatenate(found)
 
     def by_row(self, for_limits: float, for_balances: float) -> Floats:
         return np.where(self._is_limit, for_limits, for_balances)

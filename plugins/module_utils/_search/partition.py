@@ -19,7 +19,7 @@ def is_small(problem: Problem) -> bool:
 
 def _part_count(problem: Problem, hosts: Ints) -> int:
     """Blocks that no rule binds can be left out of a part, so only the others limit it."""
-    bound_share = np.count_nonzero(problem.kin) / problem.hosts
+    bound_share = np.count_nonzero(problem.bound) / problem.hosts
     size = np.clip(PART_BLOCKS / max(bound_share, 1), 4, PART_HOSTS)
     return max(1, round(len(hosts) / size))
 
@@ -80,6 +80,9 @@ def linked_parts(problem: Problem, placement: Ints, rng: np.random.Generator) ->
     links: list[list[int]] = [[] for _ in range(problem.hosts)]
     moved = rng.permutation(np.flatnonzero(placement != problem.home))
     pairs = [placement[family[:2]].tolist() for family in problem.families.values()]
+    if company := problem.company:
+        wishes = ((b, friend) for b in rng.permutation(problem.blocks).tolist() for friend in company.friends(b)[:1])
+        pairs += [placement[list(wish)].tolist() for wish in wishes]
     for one, other in [*pairs, *zip(placement[moved].tolist(), problem.home[moved].tolist(), strict=True)]:
         links[one].append(other)
         links[other].append(one)
@@ -105,8 +108,8 @@ def blocks_of_part(problem: Problem, placement: Ints, hosts: Ints, rng: np.rando
     inside = np.zeros(problem.hosts, dtype=bool)
     inside[hosts] = True
     blocks = np.flatnonzero(inside[placement])
-    bound = (problem.kin[blocks] > 0) | np.array([bool(problem.quotas[b]) for b in blocks.tolist()], dtype=bool)
-    pressing = (placement[blocks] != problem.home[blocks]) | problem.drained[placement[blocks]]
+    bound = problem.bound[blocks] | np.array([bool(problem.quotas[b]) for b in blocks.tolist()], dtype=bool)
+    pressing = (placement[blocks] != problem.home[blocks]) | (problem.misplaced(blocks, placement[blocks]) > 0)
     free = blocks[~bound & problem.movable[blocks]]
     order = np.argsort(rng.random(len(free)) - pressing[~bound & problem.movable[blocks]], kind="stable")
     room = max(PART_BLOCKS - int(bound.sum()), PART_BLOCKS // 4)

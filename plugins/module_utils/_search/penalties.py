@@ -8,10 +8,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from .items import FORBIDDEN, Items, Singles
+from .items import FORBIDDEN, RULE_WEIGHT, Items, Singles
 from .problem import Floats, Ints, Mask
 
-RULE_WEIGHT = 5.0
 RULE_RISE = 0.7
 RULE_FADE = 0.3
 LIMIT_WEIGHT = 1.0
@@ -41,7 +40,8 @@ class Penalties:
     def __init__(self, items: Items, host: Ints, used: Floats, rng: np.random.Generator) -> None:
         self.items, self.host, self.used, self.rng = items, host, used, rng
         self.pairs = items.base_weights * np.float32(RULE_WEIGHT)
-        self.site: Singles = (items.closed * FORBIDDEN + items.undrained * RULE_WEIGHT).astype(np.float32)
+        self.site: Singles = (items.closed * FORBIDDEN + items.misplaced * RULE_WEIGHT).astype(np.float32)
+        self.site += items.site_pull
         self.price_factor = 1.0
         self.price_to_beat = np.inf  # the least paid for a placement with nothing wrong
         self.bands = np.zeros((4, *used.shape))
@@ -49,7 +49,7 @@ class Penalties:
         self.slack[: items.limits] = np.maximum(items.capacity, 0)
         self._pressure = np.ones_like(used)
         self._excused = np.zeros(len(items.one), dtype=bool)
-        self._drains = items.has_drain
+        self._evicts = items.has_misplaced
         self._tide, self._at_high_tide = 0.0, 0
         self._sum_company()
         self._turn_tide()
@@ -66,7 +66,7 @@ class Penalties:
         items, limits = self.items, self.items.limits
         arrived = items.arrives[self.host, items.every]
         self._excused = broken & ~(items.forbids & (arrived[items.one] | arrived[items.other]))
-        self._drains = False
+        self._evicts = False
         overfull = self.used[:limits] > items.capacity
         overfull[:, self.host[arrived]] = False
         self.slack[:limits][overfull] = self.used[:limits][overfull]
@@ -97,8 +97,8 @@ class Penalties:
             self.pairs[other, one] += rise
             self.company[self.host.item(one), other] += rise
             self.company[self.host.item(other), one] += rise
-        if self._drains:
-            stranded = np.flatnonzero(items.undrained[self.host, items.every])
+        if self._evicts:
+            stranded = np.flatnonzero(items.misplaced[self.host, items.every])
             self.site[self.host[stranded], stranded] += RULE_WEIGHT
         self.price_factor = min(1e4, max(1.0, self.price_factor * BUDGET_RISE ** (1 if overspent else -1)))
 

@@ -13,6 +13,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from .preferences import Company, Sites
+
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -128,6 +130,8 @@ class Problem:
     balances: Sequence[Balance]
     spend: Ints  # budget x block: what one move of the block takes from each budget
     budget: Ints
+    sites: Sites | None = None
+    company: Company | None = None
 
     @property
     def blocks(self) -> int:
@@ -140,6 +144,11 @@ class Problem:
     @cached_property
     def movable(self) -> Mask:
         return np.asarray(self.allowed.any(axis=1))[self.kind]
+
+    @cached_property
+    def bound(self) -> Mask:
+        """The blocks that a hard or soft rule relates to others."""
+        return np.asarray((self.kin > 0) | ([bool(each) for each in self.company.links] if self.company else False))
 
     @cached_property
     def plain(self) -> PlainProblem:
@@ -168,6 +177,36 @@ class Problem:
         """Whether the block could go on from this host. A newer hypervisor, for one, is a dead end."""
         return host == self.plain.home[block] or self.footing.item(host) == self.home_footing.item(block)
 
+    @property
+    def has_soft_costs(self) -> bool:
+        """Whether anything but the price of moves tells placements apart that break the same rules."""
+        return bool(self.balances or self.company or (self.sites and self.sites.cost.any()))
+
+    def misplaced(self, blocks: Ints, hosts: Ints) -> Ints:
+        """The rules that each block breaks merely by being on its host. The two arrays broadcast."""
+        undrained = self.drained[hosts] * self.size[blocks]
+        return np.asarray(undrained + self.sites.broken[self.sites.row[blocks], hosts] if self.sites else undrained)
+
+    def preference_cost(self, placement: Ints) -> float:
+        of_sites = float(self.sites.cost[self.sites.row, placement].sum()) if self.sites else 0.0
+        return of_sites + (self.company.cost(placement.tolist()) if self.company else 0.0)
+
+    def only_rules(self) -> Problem:
+        """With no cost but the price of moves."""
+        sites = self.sites and replace(self.sites, cost=np.zeros_like(self.sites.cost))
+        return replace(self, balances=[], sites=sites, company=None)
+
+    def with_limits_of(self, other: Problem) -> Problem:
+        return replace(self, capacity=other.capacity, drained=other.drained, allowed=other.allowed, kind=other.kind)
+
+    def narrowed(self, blocks: Mask, hosts: Mask | None = None) -> Problem:
+        """With these blocks allowed to go only to these hosts, or by default nowhere."""
+        kinds, kind = np.unique(self.kind[blocks], return_inverse=True)
+        new_kind = self.kind.copy()
+        new_kind[blocks] = len(self.allowed) + kind
+        rows = self.allowed[kinds] & (False if hosts is None else hosts)
+        return replace(self, kind=new_kind, allowed=np.vstack([self.allowed, rows]))
+
     def usage(self, placement: Ints) -> Ints:
         return np.array([np.bincount(placement, each, self.hosts) for each in self.demand], dtype=np.int64)
 
@@ -192,7 +231,7 @@ class Problem:
         def held(load: Ints) -> Ints:
             return np.bincount(placement, load * others, self.hosts)[hosts].astype(np.int64)
 
-        def narrowed(balance: Balance) -> Balance:
+        def within(balance: Balance) -> Balance:
             outside = np.delete(balance.levels(placement), hosts)
             rest = balance.count - int(np.count_nonzero(balance.scale[hosts])), *balance.sums(outside)
             base, scale = balance.base[hosts] + held(balance.load), balance.scale[hosts]
@@ -218,7 +257,9 @@ class Problem:
             drained=np.append(self.drained[hosts], True),
             region=np.append(self.region[hosts], -1),
             allowed=np.pad(self.allowed[np.ix_(kinds, hosts)], ((0, 0), (0, 1))),
-            balances=[narrowed(balance) for balance in self.balances],
+            balances=[within(balance) for balance in self.balances],
+            sites=self.sites and self.sites.part(hosts, blocks),
+            company=self.company and self.company.part(blocks),
         )
 
 

@@ -136,6 +136,8 @@ class Tabu:
         chosen = items.arrives.take(self.host * items.count + items.every)
         if broken.any():
             chosen[items.one[broken]] = chosen[items.other[broken]] = True
+        if items.problem.sites or items.problem.company:
+            chosen[items.discontent(self.host)] = True
         if items.movable.size:
             chosen[items.movable.take((self.rng.random(SAMPLED_ITEMS) * items.movable.size).astype(int))] = True
         rows = chosen.nonzero()[0]
@@ -190,8 +192,8 @@ class Tabu:
         worst = self._best[-1][0] if len(self._best) == PLACEMENTS_KEPT else (np.inf, 0.0)
         excess = self.used[: items.limits] - items.capacity
         wrong = float(np.count_nonzero(excess > 0) + items.stake[broken].sum())
-        if items.has_drain:
-            wrong += items.undrained[host, items.every].sum()
+        if items.has_misplaced:
+            wrong += items.misplaced[host, items.every].sum()
         if wrong > worst[0]:
             return
         if wrong:
@@ -202,6 +204,7 @@ class Tabu:
             share = float((np.maximum(excess, 0).sum(axis=1) / items.typical[: items.limits]).sum())
             wrong += 2 * int(unsafe) + share / (1 + share) / 128
         cost = float(items.price.take(host * items.count + items.every).sum()) * items.unit
+        cost += items.preference_cost(host)
         for row, balance in enumerate(items.problem.balances, items.limits):
             cost += balance.cost(*balance.sums((self.used[row] + balance.base) * balance.scale))
         if (score := (wrong, float(f"{cost:.6g}"))) <= worst:

@@ -78,6 +78,8 @@ class Room:
         """What the block adds to `Score.hard` by being here."""
         problem, kin = self.problem, self.plain.kin
         broken = self.plain.size[block] if problem.drained.item(self.host) else 0
+        if problem.sites:
+            broken += problem.sites.broken.item(problem.sites.row.item(block), self.host)
         breaches = 0
         if own := kin[block]:
             for other in self.blocks:
@@ -94,6 +96,12 @@ class Room:
                 broken += free + amount >= 0
                 excess += min(-free, amount) * problem.excess_weight[resource]
         return broken * VIOLATION + breaches * SOFT_BREACH + excess
+
+    def expense(self, block: int) -> float:
+        """What the block's preferences add to `Score.cost` by its being here."""
+        sites, company = self.problem.sites, self.problem.company
+        of_site = sites.cost.item(sites.row.item(block), self.host) if sites else 0.0
+        return of_site + company.beside(block, self.blocks) if company else of_site
 
     def _over_quota(self, block: int) -> int:
         quotas, over = self.problem.quotas, 0
@@ -119,7 +127,8 @@ class Walk:
         self.steps: list[Step] = []
         self.left: Ints = problem.budget.copy()
         self.hard = 0
-        self.paid = 0.0
+        self.paid = problem.preference_cost(problem.home)  # and the price of each step
+        self._prefers = bool(problem.sites or problem.company)
         levels = [balance.levels(problem.home) for balance in problem.balances]
         self.levels: list[list[float]] = [each.tolist() for each in levels]
         self.sums = [balance.sums(each) for balance, each in zip(problem.balances, levels, strict=True)]
@@ -142,13 +151,17 @@ class Walk:
         end = np.array(self.where, dtype=np.int64)
         sums = [balance.sums(balance.levels(end)) for balance in self.problem.balances]
         paid = float(self.problem.price[sorted(step.block for step in self.steps)].sum())
+        paid += self.problem.preference_cost(end)
         return Route(list(self.steps), end, Score(self.hard, float(f"{paid + self._imbalance(sums):.12g}")))
 
     def change(self, block: int, target: int) -> Score:
         """What the block's being on `target` would add to the score, before the price of the move."""
         source = self.where[block]
         hard = self.rooms[target].burden(block, False) - self.rooms[source].burden(block, True)
-        return Score(hard, self._imbalance(self._sums_after(block, source, target)) - self._imbalance(self.sums))
+        cost = self._imbalance(self._sums_after(block, source, target)) - self._imbalance(self.sums)
+        if self._prefers:
+            cost += self.rooms[target].expense(block) - self.rooms[source].expense(block)
+        return Score(hard, cost)
 
     def move(self, block: int, target: int) -> None:
         """Take a step, which the caller has found to be safe."""
@@ -158,11 +171,20 @@ class Walk:
         self.paid += self.problem.plain.price[block]
         self.place(block, target)
 
+    def take_back(self) -> Step:
+        step = self.steps.pop()
+        self.left += self.problem.spend[:, step.block]
+        self.paid -= self.problem.plain.price[step.block]
+        self.place(step.block, step.source)
+        return step
+
     def place(self, block: int, target: int) -> None:
         """Put the block on `target`, with no step recorded or paid for."""
         source = self.where[block]
         self.hard += self.rooms[target].burden(block, False) - self.rooms[source].burden(block, True)
         self.sums = self._sums_after(block, source, target)
+        if self._prefers:
+            self.paid += self.rooms[target].expense(block) - self.rooms[source].expense(block)
         for balance, levels in zip(self.problem.balances, self.levels, strict=True):
             levels[source] -= balance.load.item(block) * balance.scale.item(source)
             levels[target] += balance.load.item(block) * balance.scale.item(target)

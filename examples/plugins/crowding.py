@@ -1,0 +1,14 @@
+"""A balancer: hosts with over twice the mean number of servers give to those below the mean."""
+
+from collections import Counter
+from typing import Any
+
+
+def mark_hosts(facts: dict[str, Any], options: dict[str, str]) -> dict[str, list[str]]:
+    counts = Counter(server["host"] for server in facts["servers"])
+    names = [host["name"] for host in facts["hosts"]]
+    mean = counts.total() / len(names)
+    return {
+        "over_used": [name for name in names if counts[name] > 2 * mean],
+        "under_used": [name for name in names if counts[name] < mean],
+    }

@@ -1,0 +1,20 @@
+"""A policy on its way into a module."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from ansible.module_utils.basic import AnsibleModule
+
+from .._model.policy import Policy, read_policy
+from .documents import load_document
+
+
+def load_policy(module: AnsibleModule, read: Callable[[object, str], Policy] = read_policy) -> Policy:
+    """A plug-in's path starts from the policy file's folder, wherever the module runs."""
+    policy, folder = load_document(module, "policy", read), Path(module.params["policy_file"] or ".").absolute()
+    folder = folder.parent if module.params["policy_file"] else folder
+    plugins = (replace(each, file=str(folder / Path(each.file).expanduser())) for each in policy.plugins)
+    return replace(policy, plugins=tuple(plugins))

@@ -1,0 +1,134 @@
+"""Each of a policy's costs as servers come and go, kept up to date without a pass over the cloud."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import groupby
+from typing import Protocol
+
+from .._model.snapshot import Server
+from .._policy.costs import PairCost, SiteCost, Spread, pair_costs, site_costs, spreads_of
+from .._policy.facts import Facts
+from .._policy.rulebook import SpreadGroup
+
+
+class RunningCost(Protocol):
+    name: str
+    factor: float
+
+    @property
+    def value(self) -> float: ...
+
+    def count(self, server: Server, host: str, sign: int) -> None:
+        """Put the server on a host, or with -1 take it off."""
+
+
+class _Deviation:
+    def __init__(self, facts: Facts, name: str, factor: float, spread: Spread) -> None:
+        self.name, self.factor, self.spread = name, factor, spread
+        hosts = [host for host in facts.snapshot.hosts if facts.takes_servers(host) and spread.capacity(host)]
+        self.capacity = {host.name: spread.capacity(host) for host in hosts}
+        self.mean_capacity = sum(self.capacity.values()) / max(1, len(hosts)) / spread.unit
+        self.used = {host.name: spread.unlisted(host) for host in hosts}
+        self.total = sum(self._share(host) for host in self.used)
+        self.squares = sum(self._share(host) ** 2 for host in self.used)
+
+    def _share(self, host: str) -> float:
+        return self.used[host] / self.capacity[host]
+
+    def count(self, server: Server, host: str, sign: int) -> None:
+        if host in self.used:
+            before = self._share(host)
+            self.used[host] += sign * self.spread.of_server(server)
+            self.total += self._share(host) - before
+            self.squares += self._share(host) ** 2 - before**2
+
+    @property
+    def value(self) -> float:
+        count = max(1, len(self.used))
+        variance = self.squares / count - (self.total / count) ** 2
+        # The root would blow rounding errors up to where they show.
+        return float(variance**0.5 * self.mean_capacity) if variance > 1e-13 * (1 + self.squares / count) else 0.0
+
+
+class _OfSites:
+    def __init__(self, facts: Facts, cost: SiteCost) -> None:
+        self.name, self.factor, self.value = cost.name, cost.factor, 0.0
+        self._hosts, self._cost = facts.hosts, cost
+
+    def count(self, server: Server, host: str, sign: int) -> None:
+        if (need := self._cost.need(server)) is not None:
+            self.value += sign * self._cost.cost(need, self._hosts[host])
+
+
+class _OfPairs:
+    def __init__(self, cost: PairCost) -> None:
+        self.name, self.factor, self.value = cost.name, cost.factor, 0.0
+        self._cost = cost
+        self._present: Counter[Hashable] = Counter()  # by link, host or none for anywhere, and sides
+        self._sides: dict[str, dict[int, int]] = defaultdict(dict)  # 1 for left, 2 for right, 3 for both
+        for number, link in enumerate(cost.links):
+            for side, servers in enumerate((link.left, link.right), 1):
+                for server in servers:
+                    self._sides[server][number] = self._sides[server].get(number, 0) | side
+
+    def count(self, server: Server, host: str, sign: int) -> None:
+        for link, sides in self._sides.get(server.id, {}).items():
+            here, anywhere = (self._related(link, place, sides, sign) for place in (host, None))
+            self.value += sign * self._cost.links[link].amount * (anywhere - here if self._cost.attracts else here)
+
+    def _related(self, link: int, place: str | None, sides: int, sign: int) -> int:
+        """Counts the server in or out, and gives the others there that it is related to."""
+        self._present[link, place, sides] += sign
+        related = sum(self._present[link, place, theirs] for theirs in (1, 2, 3) if sides | theirs == 3)
+        return related - (sides == 3 and sign > 0)
+
+
+class _OfDomains:
+    """The members past the limit of their domain."""
+
+    def __init__(self, groups: Sequence[SpreadGroup]) -> None:
+        self.name, self.factor, self.value = groups[0].rule.label, groups[0].rule.weight or 0.0, 0.0
+        self._groups, self._present = groups, Counter[Hashable]()
+        self._group_of = {member: number for number, group in enumerate(groups) for member in group.members}
+
+    def count(self, server: Server, host: str, sign: int) -> None:
+        if (number := self._group_of.get(server.id)) is not None and host in (group := self._groups[number]).domain_of:
+            key = number, group.domain_of[host]
+            self.value -= max(0, self._present[key] - group.limit)
+            self._present[key] += sign
+            self.value += max(0, self._present[key] - group.limit)
+
+
+class CostSheet:
+    """All costs of a placement but the price of moves. It starts from the snapshot."""
+
+    def __init__(self, facts: Facts) -> None:
+        self.deviations = {
+            name: _Deviation(facts, name, facts.policy.factor(name), spread)
+            for name, spread in spreads_of(facts).items()
+            if facts.policy.factor(name) or name in ("vcpu_balance", "memory_balance")
+        }
+        self._all: list[RunningCost] = [*self.deviations.values(), *_preferences(facts)]
+        self.costs = [each for each in self._all if each.factor]
+        for server in facts.snapshot.servers:
+            self.count(server, server.host, 1)
+
+    def count(self, server: Server, host: str, sign: int) -> None:
+        for each in self._all:
+            each.count(server, host, sign)
+
+    def move(self, server: Server, source: str, target: str) -> None:
+        self.count(server, source, -1)
+        self.count(server, target, 1)
+
+    def weighted(self) -> list[float]:
+        return [each.factor * each.value for each in self.costs]
+
+
+def _preferences(facts: Facts) -> Iterator[RunningCost]:
+    yield from (_OfSites(facts, each) for each in site_costs(facts))
+    yield from map(_OfPairs, pair_costs(facts))
+    soft = (group for group in facts.rulebook.spreads if group.rule.weight)
+    yield from (_OfDomains(list(groups)) for _, groups in groupby(soft, lambda group: id(group.rule)))

@@ -1,0 +1,65 @@
+"""Plans in which costs choose the targets, but never add a move."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from .._policy.balancers import Marking
+from .._search.descent import descend
+from .._search.problem import Mask, Problem
+from .._search.pursuit import Pursuit
+from .._search.walk import Route, Walk
+from .searching import Searcher
+
+
+def fewest_moves(searcher: Searcher, problem: Problem) -> Pursuit:
+    """Mends what it can."""
+    route, stopped_by, generations = searcher.search(problem.only_rules())
+    return Pursuit(problem, cheapest(searcher, problem, route), stopped_by, generations)
+
+
+def cheapest(searcher: Searcher, problem: Problem, route: Route) -> Route:
+    """As good a route in no more moves, at the least cost."""
+    best = Walk(problem, route.steps).route()
+    if not (route.steps and problem.has_soft_costs):
+        return best
+    moved = _moved(problem, route)
+    moves = sum(problem.plain.size[step.block] for step in route.steps)
+    capped = replace(problem, spend=np.vstack([problem.spend, problem.size]), budget=np.append(problem.budget, moves))
+    # Another server from the same hosts may do as well for less, but so tight a budget can defeat that search.
+    for movers in (np.isin(problem.home, problem.home[moved]), moved):
+        found = searcher.solve(capped.narrowed(~movers)).route
+        best = min(best, Walk(problem, found.steps).route(), key=lambda each: (each.score.hard, each.score.cost))
+        if best.steps == found.steps or np.array_equal(movers, moved):
+            break
+    return best
+
+
+def by_balancer(searcher: Searcher, problem: Problem, marking: Marking) -> Pursuit:
+    """Only the moves that mend a hard rule may go other than from over-used hosts to the balancer's targets."""
+    compiled, mending = searcher.compiled, fewest_moves(searcher, problem)
+    if not marking.over_used:
+        return mending
+    needed = _moved(problem, mending.route)
+    leaving = compiled.host_mask(marking.over_used)[problem.home] & ~needed
+    guided = problem.narrowed(~needed & ~leaving).narrowed(leaving, compiled.host_mask(marking.targets))
+    if marking.relieved:
+        capacity = guided.capacity.copy()
+        for code, (row, room) in compiled.ceilings.items():
+            hosts = compiled.host_mask({host for host, over in marking.relieved if over == code})
+            capacity[row, hosts] = room[hosts]
+        found = fewest_moves(searcher, replace(guided, capacity=capacity))
+    else:  # a plug-in sets no threshold, so the costs say when to stop
+        found = Pursuit(guided, *searcher.search(guided))
+    rules = problem.only_rules()
+    if Walk(rules, found.route.steps).hard <= Walk(rules, mending.route.steps).hard:
+        return found
+    walk = Walk(found.problem.only_rules(), mending.route.steps)
+    descend(walk)
+    return found._replace(route=Walk(found.problem, walk.steps).route())
+
+
+def _moved(problem: Problem, route: Route) -> Mask:
+    return np.isin(np.arange(problem.blocks), [step.block for step in route.steps])

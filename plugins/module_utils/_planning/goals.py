@@ -1,0 +1,105 @@
+"""Chooses and chains the searches that a policy's goal, balancer and head-room ask for."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from itertools import compress
+
+from .._checking.failover import Failures
+from .._policy.balancers import mark_hosts
+from .._policy.budgets import project_limits
+from .._policy.facts import Refusal
+from .._search.consolidation import consolidate
+from .._search.problem import Problem
+from .._search.pursuit import Pursuit
+from .._search.space import make_space
+from .._search.walk import Route, Step, Walk
+from .cooldown import at_rest
+from .fewest import by_balancer, cheapest, fewest_moves
+from .headroom import with_headroom
+from .project_limits import within_limits
+from .searching import Searcher
+from .space import WantedSpace
+from .spares import candidates, empties_hosts, empty_hosts
+
+_SMALLER_CONSOLIDATIONS = 3
+
+
+class Goals:
+    def __init__(self, searcher: Searcher, resting: Mapping[str, Refusal]) -> None:
+        self._searcher, self._resting = searcher, resting
+        self._compiled, self._policy = searcher.compiled, searcher.facts.policy
+        self.marking = mark_hosts(searcher.facts)
+        self.space = WantedSpace(searcher.facts, self._policy.make_space) if self._policy.make_space else None
+        self.may_empty = candidates(searcher.facts, self.marking) if empties_hosts(searcher.facts) else set()
+        self.made_way: set[int] = set()  # the blocks that move for failover head-room
+
+    def pursue(self) -> Pursuit:
+        return within_limits(self._compiled, project_limits(self._searcher.facts), self._compiled.problem, self._pursue)
+
+    def _pursue(self, problem: Problem) -> Pursuit:
+        problem, earlier = at_rest(self._searcher, problem, self._resting)
+        if self.space:
+            made = self._with_space(problem, self.space)
+            problem, earlier = made.problem, made.route.steps
+        if self.space and self._policy.balancer == "none":
+            found = made._replace(route=cheapest(self._searcher, problem, made.route))
+        else:
+            found = self._no_worse_than(earlier, self._placed(problem))
+        if self._policy.failover:
+            needed = self._no_worse_than(earlier, fewest_moves(self._searcher, problem)).route
+            route, self.made_way = with_headroom(self._searcher, Walk(found.problem, found.route.steps), needed)
+            found = found._replace(route=route)
+        return self._consolidated(found) if self.may_empty else found
+
+    def _placed(self, problem: Problem) -> Pursuit:
+        if self._policy.balancer == "whole_cloud" and self._policy.goal != "consolidate":
+            return Pursuit(problem, *self._searcher.search(problem))
+        return by_balancer(self._searcher, problem, self.marking)
+
+    def _no_worse_than(self, earlier: list[Step], found: Pursuit) -> Pursuit:
+        """A search starts afresh, and may miss what an earlier one mended."""
+        if not earlier:
+            return found
+        return found._replace(route=min(found.route, Walk(found.problem, earlier).route(), key=lambda r: r.score.hard))
+
+    def _with_space(self, problem: Problem, space: WantedSpace) -> Pursuit:
+        searcher, rules = self._searcher, problem.only_rules()
+        start, hosts = searcher.search(rules).route, self._compiled.host_mask(space.hosts)
+        made = make_space(rules, start, space.size(self._compiled), hosts, space.count, searcher.seed, searcher.effort)
+        reserved = problem.with_limits_of(made.problem)
+        # A host that holds reserved room must stay on.
+        holding = (problem.capacity != reserved.capacity).any(axis=0)
+        self.may_empty -= {host.name for host in compress(self._compiled.hosts, holding)}
+        return made._replace(problem=reserved)
+
+    def _consolidated(self, found: Pursuit) -> Pursuit:
+        """With fewer hosts emptied, if failover would only keep some of them on."""
+        searcher, problem = self._searcher, found.problem
+        among = self._compiled.host_mask(self.may_empty)
+        if self._policy.goal != "consolidate":
+            unmoved, idle = found.route.end == problem.home, among[problem.home]
+            targets = self._compiled.host_mask(self.marking.targets | self.marking.under_used)
+            problem = problem.narrowed(unmoved & ~idle).narrowed(unmoved & idle, targets)
+        rules, most = problem.only_rules(), problem.hosts
+        start, at_start = Walk(rules, found.route.steps).route(), self._standing(found.route)
+        for _ in range(1 + _SMALLER_CONSOLIDATIONS):
+            packed = consolidate(rules, start, among, most, searcher.seed, searcher.effort)
+            closed = problem.with_limits_of(packed.problem)
+            route = cheapest(searcher, closed, packed.route)
+            gained = self._standing(route)
+            gained.subtract(at_start)
+            wasted = max(gained["stranded"] > 0, gained["spare"] - max(0, self._policy.spare_hosts - at_start["spare"]))
+            if gained["off"] + gained["spare"] <= 0:
+                break
+            if wasted <= 0:
+                return packed._replace(problem=closed, route=route)
+            most = gained["off"] + gained["spare"] - wasted
+        return found._replace(stopped_by=packed.stopped_by)
+
+    def _standing(self, route: Route) -> Counter[str]:
+        cloud = self._searcher.cloud_after(route.steps)
+        off, spare = empty_hosts(cloud, self.may_empty)
+        stranded = Failures(cloud, off).count_stranded() if self._policy.failover else 0
+        return Counter(off=len(off), spare=len(spare), stranded=stranded)

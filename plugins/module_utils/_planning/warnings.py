@@ -1,0 +1,61 @@
+"""What the operator should know of a policy that does less than it seems to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from .._model.errors import abridge
+from .._model.presets import CostName
+from .._policy.budgets import project_limits
+from .._policy.ceilings import ceilings_of
+from .._policy.facts import Facts
+from .._policy.selection import idle_exclusions
+
+_FIGURE_OF: Mapping[CostName, str] = {
+    "cpu_load_balance": "cpu",
+    "cpu_packing": "cpu",
+    "disk_load_balance": "disk",
+    "network_load_balance": "network",
+}
+
+
+def load_coverage(facts: Facts) -> dict[str, float]:
+    """For each measured figure that the policy uses, the share of the running servers in scope that have it."""
+    used = {figure for cost, figure in _FIGURE_OF.items() if facts.policy.factor(cost)}
+    used |= {"cpu" for ceiling in ceilings_of(facts) if ceiling.code == "cpu_overloaded"}
+    used |= {"cpu_steal"}.intersection(facts.policy.filters or ())
+    coverage = facts.use.coverage([s for s in facts.snapshot.servers if s.host in facts.in_scope]) if used else {}
+    return {figure: int(share * 1000) / 1000 for figure, share in coverage.items() if figure in used}
+
+
+def policy_warnings(facts: Facts) -> Iterator[str]:
+    yield from _of_rules(facts)
+    yield from idle_exclusions(facts.snapshot, facts.policy.exclude)
+    if facts.policy.project_max_moves:
+        owners = {server.project_id for server in facts.snapshot.servers}
+        if idle := [str(project) for project in project_limits(facts) if project not in owners]:
+            yield f"project_max_moves: no server belongs to {abridge(idle)}."
+    yield from _of_load(facts)
+
+
+def _of_rules(facts: Facts) -> Iterator[str]:
+    for rule, servers, others in facts.rulebook.selections:
+        if not servers or not (others or rule.others is None):
+            side = rule.others if servers else rule.servers
+            fault = "matches the whole name of no server" if isinstance(side, str) else "selects no server"
+            yield f"The rule '{rule.label}' does nothing: '{side}' {fault}."
+    for label, domain_of in {group.rule.label: group.domain_of for group in facts.rulebook.spreads}.items():
+        if outside := sorted(facts.in_scope - domain_of.keys()):
+            yield f"The rule '{label}' does not count the servers on {abridge(outside)}, which it puts in no domain."
+
+
+def _of_load(facts: Facts) -> Iterator[str]:
+    load, coverage = facts.snapshot.load, load_coverage(facts)
+    for figure, share in coverage.items():
+        if share < 1:
+            instead = "is not known" if figure == "cpu_steal" else "is taken from their allocation"
+            yield f"{share:.0%} of the servers have a measured figure for {figure}. That of the others {instead}."
+    if facts.policy.factor("traffic") and not (load and load.traffic):
+        yield "The cost traffic does nothing: the snapshot holds no traffic between servers."
+    if load and not coverage and not facts.policy.factor("traffic") and not facts.policy.plugins:
+        yield "The snapshot holds measured load, which the policy does not use. Add a preset, or cpu_load_balance."

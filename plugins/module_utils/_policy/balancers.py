@@ -1,0 +1,87 @@
+"""Marks hosts as over-used or under-used."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple
+
+from .._model.snapshot import Host, Server
+from .ceilings import ceilings_of
+from .facts import Facts
+
+
+class Marking(NamedTuple):
+    over_used: frozenset[str] = frozenset()
+    under_used: frozenset[str] = frozenset()
+    targets: frozenset[str] = frozenset()
+    relieved: frozenset[tuple[str, str]] = frozenset()  # (host, the code of a ceiling that it must come under)
+
+
+def mark_hosts(facts: Facts) -> Marking:
+    policy = facts.policy
+    if policy.balancer == "plugin" and policy.verdicts:
+        under = frozenset(policy.verdicts.under_used)
+        return Marking(frozenset(policy.verdicts.over_used), under, under)
+    if policy.balancer not in ("even_distribution", "power_saving", "even_guest_count"):
+        return Marking()
+    hosts = list(filter(facts.takes_servers, facts.snapshot.hosts))
+    relieved = _over_ceilings(facts, hosts)
+    over = frozenset(host for host, _ in relieved)
+    rest = [host for host in hosts if host.name not in over]
+    targets = _with_few_servers(facts, hosts) - over if policy.balancer == "even_guest_count" else _calm(facts, rest)
+    return Marking(over, _idle(facts, rest) if policy.balancer == "power_saving" else targets, targets, relieved)
+
+
+def _by_host(facts: Facts, amount: Callable[[Server], int]) -> Counter[str]:
+    totals: Counter[str] = Counter()
+    for server in facts.snapshot.servers:
+        totals[server.host] += amount(server)
+    return totals
+
+
+def _over_ceilings(facts: Facts, hosts: list[Host]) -> frozenset[tuple[str, str]]:
+    limits, found = facts.policy.thresholds, set()
+
+    def counts(code: str, host: Host) -> bool:
+        if code != "cpu_overloaded":
+            return True
+        minutes, high = limits.cpu_overcommit_duration_minutes, limits.high_utilization / 100
+        return facts.policy.balancer != "even_guest_count" and facts.use.stayed(host, minutes, lambda x: x >= high)
+
+    for ceiling in ceilings_of(facts):
+        used = _by_host(facts, ceiling.of_server)
+        found |= {(h.name, ceiling.code) for h in hosts if used[h.name] > ceiling.room(h) and counts(ceiling.code, h)}
+    return frozenset(found)
+
+
+def _free_memory(facts: Facts) -> dict[str, int]:
+    used = _by_host(facts, lambda server: server.memory_mb)
+    return {name: host.memory_capacity_mb - host.unlisted_memory_mb - used[name] for name, host in facts.hosts.items()}
+
+
+def _calm(facts: Facts, hosts: list[Host]) -> frozenset[str]:
+    """oVirt's margin below the threshold: a fifth of it, and at least ten points."""
+    limits, free = facts.policy.thresholds, _free_memory(facts)
+    below = min(0.8 * limits.high_utilization, limits.high_utilization - 10) / 100
+    least_free = 0 if facts.policy.balancer == "power_saving" else limits.min_free_memory_for_under_utilized
+    return frozenset(h.name for h in hosts if facts.use.cpu_share(h) < below and free[h.name] > least_free)
+
+
+def _idle(facts: Facts, hosts: list[Host]) -> frozenset[str]:
+    limits, free = facts.policy.thresholds, _free_memory(facts)
+    minutes, low = limits.cpu_overcommit_duration_minutes, limits.low_utilization / 100
+    return frozenset(
+        host.name
+        for host in hosts
+        if facts.use.stayed(host, minutes, lambda share: share < low)
+        or 0 < limits.min_free_memory_for_under_utilized < free[host.name]
+    )
+
+
+def _with_few_servers(facts: Facts, hosts: list[Host]) -> frozenset[str]:
+    counts, most = _by_host(facts, lambda server: 1), Counter[str | None]()
+    for host in hosts:
+        most[host.zone] = max(most[host.zone], counts[host.name])
+    gap = facts.policy.thresholds.migration_threshold
+    return frozenset(host.name for host in hosts if counts[host.name] + gap <= most[host.zone])

@@ -1,0 +1,79 @@
+"""The limits, below a host's capacity, that a balancer relieves and past which no move takes its target."""
+
+from __future__ import annotations
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from .._model.snapshot import Host, Server
+from .facts import Facts
+from .use import CORE
+
+_ON_CPU = ("even_distribution", "power_saving")
+
+
+class Ceiling(NamedTuple):
+    code: str
+    name: str  # completes "the host is over ..."
+    of_server: Callable[[Server], int]
+    room: Callable[[Host], int]  # for all its listed servers
+    weight: int  # about how many MB of memory one unit is worth
+
+
+def ceilings_of(facts: Facts) -> Iterator[Ceiling]:
+    """Only while planning, since the facts on which a plan is checked later hold no load."""
+    policy, limits = facts.policy, facts.policy.thresholds
+    if not facts.planning:
+        return
+    if policy.balancer in _ON_CPU or "cpu_overloaded" in (policy.filters or ()):
+        use, high = facts.use, limits.high_utilization
+        yield Ceiling(
+            "cpu_overloaded",
+            f"high_utilization ({high:g}%)",
+            use.cpu,
+            lambda host: int(use.cpu_capacity(host) * high / 100) - use.cpu_base(host),
+            2048 // CORE,
+        )
+    if policy.balancer in _ON_CPU and (ratio := limits.vcpu_to_physical_cpu_ratio):
+        yield Ceiling(
+            "vcpu_ratio",
+            f"vcpu_to_physical_cpu_ratio ({ratio:g})",
+            lambda server: server.vcpus,
+            lambda host: int(host.vcpus * ratio) - host.unlisted_vcpus,
+            2048,
+        )
+    if policy.balancer in _ON_CPU and (free := limits.max_free_memory_for_over_utilized):
+        yield Ceiling(
+            "memory_overloaded",
+            f"its memory less max_free_memory_for_over_utilized ({free} MB)",
+            lambda server: server.memory_mb,
+            lambda host: host.memory_capacity_mb - host.unlisted_memory_mb - free,
+            1,
+        )
+    if policy.balancer == "even_guest_count":
+        counts = _fair_counts(facts)
+        yield Ceiling("guest_count", "its fair number of servers", lambda server: 1, lambda h: counts[h.name], 2048)
+
+
+def _fair_counts(facts: Facts) -> dict[str, int]:
+    """Where oVirt would stop: it takes a server from the fullest host to the emptiest while both thresholds are met.
+
+    A host that gives up no server may fill up to the level at which the others stop, or to high_vm_count.
+    """
+    limits, now = facts.policy.thresholds, Counter(server.host for server in facts.snapshot.servers)
+    zones = defaultdict(list)
+    for host in filter(facts.takes_servers, facts.snapshot.hosts):
+        zones[host.zone].append(host.name)
+    fair = {name: now[name] for name in facts.hosts}
+    for names in zones.values():
+        fullest, emptiest = sorted((-now[name], name) for name in names), sorted(now[name] for name in names)
+        while -fullest[0][0] > limits.high_vm_count and -fullest[0][0] - emptiest[0] >= limits.migration_threshold:
+            heapq.heapreplace(fullest, (fullest[0][0] + 1, fullest[0][1]))
+            heapq.heapreplace(emptiest, emptiest[0] + 1)
+        # Hosts must still take what a repair or a drain sends.
+        arriving = sum(now[name] for name in facts.drained) + 1
+        level = max(limits.high_vm_count, -fullest[0][0], emptiest[0] + -(-arriving // len(names)))
+        fair |= {name: -count if -count < now[name] else level for count, name in fullest}
+    return fair

@@ -1,0 +1,142 @@
+"""Asks the operator's filters, costs and balancer, once for each plan, and keeps their answers as data."""
+
+from __future__ import annotations
+
+import math
+import runpy
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
+from functools import partial
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+from .._model.errors import InputError
+from .._model.plan import Move
+from .._model.plugins import Plugin, Verdicts
+from .._model.snapshot import Server
+from .facts import NOWHERE, Facts
+from .filters import applicable, footing, likeness
+from .isolation import Failure, run_apart
+from .operator_filters import PLUGIN_FILTER
+from .pins import pins
+
+MAX_COST = 10**6
+_FUNCTIONS = {"filter": "filter_hosts", "cost": "host_costs", "balancer": "mark_hosts"}
+
+_Offers = Mapping[str, tuple[str, ...]]  # by server: hosts
+
+
+def with_verdicts(facts: Facts, servers: Sequence[Server] | None = None) -> Facts:
+    """Asks about these servers, or else all that can move. Verdicts that the policy came with count for nothing."""
+    policy = facts.policy
+    if not policy.plugins:
+        return replace(facts, policy=replace(policy, verdicts=None)) if policy.verdicts else facts
+    for plugin in policy.plugins:
+        if not Path(plugin.file).is_file():
+            raise InputError(f"The plug-in {plugin.label} is not there: {plugin.file} is no file. Check the path.")
+    offers = _offers(facts, [s for s in facts.snapshot.servers if not pins(facts, s)] if servers is None else servers)
+    verdicts = Verdicts(
+        filters={p.label: _ask(p, facts, _passed, offers) for p in policy.plugins if p.kind == "filter"},
+        costs={p.label: _ask(p, facts, _costs, offers) for p in policy.plugins if p.kind == "cost"},
+    )
+    for plugin in policy.plugins:
+        if plugin.kind == "balancer" and policy.balancer == "plugin":
+            verdicts = replace(verdicts, **_ask(plugin, facts, _marks, offers))
+    return replace(facts, policy=replace(policy, verdicts=verdicts))
+
+
+def verdicts_for(facts: Facts, moves: Sequence[Move]) -> Verdicts | None:
+    """All that a later check needs: that each filter passed the targets of these moves."""
+    if not facts.policy.plugins:
+        return None
+    targets: dict[str, tuple[str, ...]] = defaultdict(tuple)
+    for move in moves:
+        targets[move.server_id] += (move.target,)
+    return Verdicts(filters={name: dict(targets) for name in facts.passed_by_plugins})
+
+
+def _offers(facts: Facts, servers: Iterable[Server]) -> _Offers:
+    """The hosts that the built-in filters leave to each server, and its own."""
+    known: dict[Hashable, tuple[str, ...]] = {}
+    refused: dict[Hashable, set[str]] = {}
+    offers = {}
+    for server in servers:
+        source = facts.hosts.get(server.host, NOWHERE)
+        if (key := (likeness(facts, server), footing(facts, source), source.zone, source is NOWHERE)) not in known:
+            needs = [each for each in applicable(facts, server, source) if each[0] is not PLUGIN_FILTER]
+            for rule, need in needs:
+                if (rule, need) not in refused:
+                    refused[rule, need] = {h.name for h in facts.snapshot.hosts if rule.refuses(facts, need, h)}
+            known[key] = tuple(sorted(set(facts.hosts).difference(*(refused[each] for each in needs))))
+        is_among = source is NOWHERE or server.host in known[key]
+        offers[server.id] = known[key] if is_among else (*known[key], server.host)
+    return offers
+
+
+class _Call:
+    """A plug-in's function, in its own process."""
+
+    def __init__(self, plugin: Plugin, facts: Facts) -> None:
+        name = _FUNCTIONS[plugin.kind]
+        if not callable(function := runpy.run_path(plugin.file).get(name)):
+            raise Failure(f"defines no function {name}")
+        self.facts = asdict(facts.snapshot)
+        self.function = partial(function, facts=self.facts, options=dict(plugin.options))
+        self._hosts = {host["name"]: host for host in self.facts["hosts"]}
+        self._servers = {server["id"]: server for server in (*self.facts["servers"], *map(asdict, facts.unplaced))}
+
+    def for_each(self, offers: _Offers, read: Callable[[Any, tuple[str, ...]], Any]) -> dict[str, Any]:
+        """Equal answers become one object, which they stay on the way back."""
+        answers: dict[str, Any] = {}
+        distinct: dict[Hashable, Any] = {}
+        for server, hosts in offers.items():
+            answer = read(self.function(server=self._servers[server], hosts=[self._hosts[h] for h in hosts]), hosts)
+            answers[server] = distinct.setdefault(tuple(answer.items()) if isinstance(answer, dict) else answer, answer)
+        return answers
+
+
+def _ask(plugin: Plugin, facts: Facts, question: Callable[[_Call, _Offers], Any], offers: _Offers) -> Any:
+    try:
+        return run_apart(lambda: question(_Call(plugin, facts), offers), plugin.time_limit, plugin.file)
+    except Failure as failure:
+        raise InputError(f"The {plugin.kind} plug-in {plugin.label} ({plugin.file}) {failure}. Mend it.") from None
+
+
+def _names(answer: object, among: Collection[str]) -> set[str]:
+    if isinstance(answer, str | bytes | Mapping) or not isinstance(answer, Iterable):
+        raise Failure(f"returned a {type(answer).__name__}, not a list of host names")
+    names = list(answer)
+    if not all(isinstance(name, str) for name in names):
+        raise Failure("returned a list of something other than host names")
+    if unknown := set(names).difference(among):
+        raise Failure(f"returned {min(unknown)[:60]!r}, which is not among the hosts that it was given")
+    return set(names)
+
+
+def _passed(call: _Call, offers: _Offers) -> dict[str, tuple[str, ...]]:
+    return call.for_each(offers, lambda answer, hosts: tuple(filter(_names(answer, hosts).__contains__, hosts)))
+
+
+def _costs(call: _Call, offers: _Offers) -> dict[str, dict[str, float]]:
+    def read(answer: object, hosts: tuple[str, ...]) -> dict[str, float]:
+        if not isinstance(answer, Mapping):
+            raise Failure(f"returned a {type(answer).__name__}, not a dict of host names and costs")
+        _names(answer.keys(), hosts)
+        for host in hosts:
+            if not isinstance(cost := answer.get(host), Real) or not math.fabs(cost) <= MAX_COST:
+                raise Failure(f"gave {host} no cost that is a number within {MAX_COST:,} of zero")
+        return {host: float(answer[host]) for host in hosts if answer[host]}
+
+    return call.for_each(offers, read)
+
+
+def _marks(call: _Call, offers: _Offers) -> dict[str, tuple[str, ...]]:
+    hosts, answer = [host["name"] for host in call.facts["hosts"]], call.function()
+    if not isinstance(answer, Mapping) or answer.keys() != {"over_used", "under_used"}:
+        raise Failure("returned something other than a dict with the keys over_used and under_used")
+    marks = {key: _names(names, hosts) for key, names in answer.items()}
+    if both := marks["over_used"] & marks["under_used"]:
+        raise Failure(f"marked {min(both)} as both over-used and under-used")
+    return {key: tuple(sorted(names)) for key, names in marks.items()}

@@ -125,3 +125,39 @@ def with_nova_rules(snapshot, seed):
     for policy in ("soft-affinity", "soft-anti-affinity"):
         data["server_groups"].append(group(policy, *rng.sample(ids, min(len(ids), 4))))
     return read_snapshot(data)
+
+
+def racks(*members):
+    return [
+        {"name": f"rack-{number}", "hosts": list(hosts), "metadata": {"rack": f"r{number}"}}
+        for number, hosts in enumerate(members, 1)
+    ]
+
+
+def with_operators_rules(snapshot, policy, seed):
+    """The same cloud with projects, tags, racks and load, under a policy with some rules of every kind."""
+    rng, data = random.Random(seed), to_data(snapshot)
+    names, ids = [each["name"] for each in data["hosts"]], [each["id"] for each in data["servers"]]
+    for each in data["servers"]:
+        each["project_id"] = rng.choice("pqr")
+        each["tags"] = [tag for tag in ("a", "b", "c", "d", "e") if rng.random() < 0.15]
+    data["aggregates"] += racks(names[0::3], names[1::3], names[2:-1:3])
+    measured = [each for each in data["servers"] if rng.random() < 0.9]
+    data["load"] = {
+        "servers": {
+            each["id"]: {"cpu": rng.random() * each["vcpus"], "disk_bytes_per_second": rng.random() ** 4 * 1e8}
+            for each in measured
+        },
+        "traffic": [{"source": each, "target": rng.choice(ids), "bytes_per_second": 1e7} for each in ids[::4]],
+    }
+    rules = [
+        {"servers": {"tag": "a"}, "spread": "rack", "per_project": seed % 2},
+        {"servers": {"tag": "b"}, "spread": {"aggregates": "rack-.*", "max_per_domain": 1}, "weight": 2000},
+        {"servers": {"tag": "c"}, "require": {"hosts": names[::2]}},
+        {"servers": {"tag": "d"}, "avoid": names[0], "weight": rng.choice([None, 3000])},
+        {"servers": {"tag": "e"}, "never_with": {"tag": ["d", "e"]}, "weight": 1500},
+        {"servers": {"tag": "b", "project": "p"}, "always_with": {"project": "q", "tag": "c"}, "weight": 900},
+    ]
+    written = to_data(policy)
+    written["rules"] += [rule for rule in rules if rng.random() < 0.7]
+    return read_snapshot(data), read_policy(written)

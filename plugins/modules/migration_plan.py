@@ -185,7 +185,7 @@ ansible_facts:
           type: dict
           sample: {repair_moves: 1, vcpu_deviation: 1.0, memory_deviation_gib: 2.0}
         costs:
-          description: The C(name) and C(factor) of each cost, soft rule and plug-in, and its value C(before) and C(after).
+          description: Each cost, soft rule and plug-in, with its C(name), C(factor), C(before) and C(after).
           type: list
           elements: dict
         emptied_hosts:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated
 
-from .records import Amount, Between, Invalid
+from .records import Amount, Between, Invalid, Setting
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -41,7 +41,7 @@ class HostRequest(NewServer):
     id: str | None = None
     name: str | None = None
     tags: tuple[str, ...] = ()
-    metadata: Mapping[str, str] = field(default_factory=dict)
+    metadata: Mapping[str, Setting] = field(default_factory=dict)
     server_group: str | None = None
     priority: float = 0.0
 

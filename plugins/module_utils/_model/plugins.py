@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
-from .records import Between, Factor, Invalid
+from .records import Between, Factor, Invalid, Setting
 
 MAX_PLUGINS = 20
 
@@ -17,7 +17,7 @@ class Plugin:
     file: str
     name: str | None = None  # by default the file's, with no folder or ending
     factor: Factor | None = None
-    options: Mapping[str, str] = field(default_factory=dict)
+    options: Mapping[str, Setting] = field(default_factory=dict)
     time_limit: Annotated[float, Between(0.1, 3600)] = 30.0
 
     def __post_init__(self) -> None:

@@ -11,7 +11,7 @@ from .nova_settings import NovaSettings
 from .patterns import Pattern
 from .plugins import MAX_PLUGINS, Plugin, Verdicts
 from .presets import PRESETS, BalancerName, CostName, FilterName, PresetName, Thresholds
-from .records import Amount, AtMostItems, Between, Factor, Invalid, check_format, read_record
+from .records import Amount, AtMostItems, Between, Factor, Invalid, Setting, check_format, read_record
 from .rules import Rule, RuleKind, Scope
 
 FORMAT = 1
@@ -40,7 +40,7 @@ class Exclusions:
     ids: tuple[str, ...] = ()
     projects: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
-    metadata: Mapping[str, str] = field(default_factory=dict)
+    metadata: Mapping[str, Setting] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -14,7 +14,7 @@ from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from functools import cache
 from itertools import dropwhile
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, NewType, TypeVar
 
 from .errors import InputError, suggest
 
@@ -42,6 +42,7 @@ class ReadBy:
     reader: Reader
 
 
+Setting = NewType("Setting", str)  # text, which Ansible may have read as a number or a flag
 Amount = Annotated[int, Between(0, 10**9)]
 Factor = Annotated[float, Between(0, 10**9)]
 
@@ -105,6 +106,10 @@ def _text(value: object) -> str:
     if isinstance(value, int) and not isinstance(value, bool):
         return str(value)
     raise _expected("text (put it in quotes)", value)
+
+
+def _setting(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool | float) else _text(value)
 
 
 def _number(value: object) -> float:
@@ -225,7 +230,14 @@ def _record_reader(kind: Any) -> Reader:
     return read
 
 
-_SCALARS: dict[object, Reader] = {str: _text, int: _whole, float: _number, bool: _flag, datetime: _moment}
+_SCALARS: dict[object, Reader] = {
+    str: _text,
+    Setting: _setting,
+    int: _whole,
+    float: _number,
+    bool: _flag,
+    datetime: _moment,
+}
 
 
 @cache

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from .patterns import Pattern, compiled
-from .records import Between, Invalid
+from .records import Between, Invalid, Setting
 
 PREFER_WEIGHT = 10_000.0
 
@@ -34,7 +34,7 @@ class Selector:
     project: tuple[str, ...] = ()
     tag: tuple[str, ...] = ()
     flavor: tuple[str, ...] = ()
-    metadata: Mapping[str, str] = field(default_factory=dict)
+    metadata: Mapping[str, Setting] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not str(self):

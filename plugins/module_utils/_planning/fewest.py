@@ -54,11 +54,11 @@ def by_balancer(searcher: Searcher, problem: Problem, marking: Marking) -> Pursu
     else:  # a plug-in sets no threshold, so the costs say when to stop
         found = Pursuit(guided, *searcher.search(guided))
     rules = problem.only_rules()
-    if Walk(rules, found.route.steps).hard <= Walk(rules, mending.route.steps).hard:
-        return found
-    walk = Walk(found.problem.only_rules(), mending.route.steps)
-    descend(walk)
-    return found._replace(route=Walk(found.problem, walk.steps).route())
+    walk = Walk(found.problem.only_rules(), found.route.steps)
+    if Walk(rules, walk.steps).hard > Walk(rules, mending.route.steps).hard:  # relief took the moves that rules need
+        descend(walk := Walk(walk.problem, mending.route.steps))
+    relieved = replace(problem, capacity=found.problem.capacity)
+    return found._replace(problem=relieved, route=Walk(relieved, walk.steps).route())
 
 
 def _moved(problem: Problem, route: Route) -> Mask:

@@ -56,7 +56,8 @@ class _Ranker:
             table += [] if refusals else [self._row(server, host, home)]
         table.sort(key=self._turn)
         while table and not self._keeps_headroom(server, table[0].name, stranded, len(refused["failover"])):
-            refused["failover"][table[0].name] = f"{table.pop(0).name} would leave too little failover head-room"
+            name = table.pop(0).name
+            refused["failover"][name] = f"{name} was not found to leave enough failover head-room"
         ranking = replace(ranking, hosts=tuple(table[: self.shown]), refused=self._by_filter(refused))
         if chosen := table[0].name if table else home:
             self._count(server, chosen, 1)

@@ -142,12 +142,12 @@ class Facts:
 
     @cached_property
     def traits_of(self) -> dict[str, frozenset[str]]:
-        return {host.name: frozenset(host.traits) for host in self.snapshot.hosts}
+        return {host.name: frozenset(host.traits) for host in (*self.snapshot.hosts, NOWHERE)}
 
     @cached_property
     def cpu_of(self) -> dict[str, CpuModel | None]:
         models = {model.id: model for model in self.snapshot.cpu_models}
-        return {host.name: models.get(host.cpu_model or "") for host in self.snapshot.hosts}
+        return {host.name: models.get(host.cpu_model or "") for host in (*self.snapshot.hosts, NOWHERE)}
 
     @cached_property
     def pool_of(self) -> dict[tuple[str, str], SharedPool]:

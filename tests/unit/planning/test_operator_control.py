@@ -5,15 +5,8 @@ from dataclasses import replace
 import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import CloudIdentity
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search import solver
 
 from tests.clouds import RULES, cloud, crowd, group, host, hosts_after, plan_for, server
-
-
-@pytest.fixture(params=["exhaustive", "memetic"])
-def either_search(request, monkeypatch):
-    if request.param == "memetic":
-        monkeypatch.setattr(solver, "is_tiny", lambda problem: False)
 
 
 def two_zones():

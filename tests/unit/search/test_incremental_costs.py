@@ -17,12 +17,15 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._search.fitness imp
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.items import FORBIDDEN, Items, joined_blocks
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.walk import Walk
 
-from tests.clouds import cloud, group, random_cloud, server, with_nova_rules
+from tests.clouds import cloud, group, random_cloud, server, with_nova_rules, with_operators_rules
 
 
 def problem_of(seed, **policy):
     snapshot, policy = random_cloud(seed, 6, 40, **policy)
-    return compile_problem(Facts(with_nova_rules(snapshot, seed) if seed % 4 > 1 else snapshot, policy)).problem
+    snapshot = with_nova_rules(snapshot, seed) if seed % 4 > 1 else snapshot
+    if seed % 3 == 2:
+        snapshot, policy = with_operators_rules(snapshot, replace(policy, costs=policy.costs | {"traffic": 50}), seed)
+    return compile_problem(Facts(snapshot, policy)).problem
 
 
 @pytest.mark.parametrize("seed", range(20))

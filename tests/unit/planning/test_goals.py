@@ -1,0 +1,91 @@
+"""Consolidation, making space, and failover head-room."""
+
+import pytest
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
+
+from tests.clouds import RULES, after, cloud, crowd, group, host, hosts_after, plan_for, server
+
+BIG = {"vcpus": 12, "memory_mb": 4096}
+
+
+def test_consolidation_empties_the_most_hosts_with_the_least_memory():
+    snapshot = cloud("ABCD", [server("a", "A", 4, 32), server("b", "B", 4, 2), server("c", "C", 4, 4)])
+    plan = plan_for(snapshot, goal="consolidate", spare_hosts=1)
+    assert (set(hosts_after(snapshot, plan).values()), {move.code for move in plan.moves}) == ({"A"}, {"consolidate"})
+    assert (plan.spare_hosts, plan.emptied_hosts) == (("B",), ("C", "D"))
+    assert plan_for(after(snapshot, plan), goal="consolidate").why_empty.code == "none_to_empty"
+
+
+def test_consolidation_obeys_rules_and_pins():
+    servers = [server("db-1", "A"), server("db-2", "B"), server("off", "C", status="SHUTOFF"), server("web", "D")]
+    plan = plan_for(cloud("ABCD", servers), goal="consolidate", affinity=RULES)
+    assert (plan.after.hosts_in_use, plan.after.violations, "C" in plan.emptied_hosts) == (2, 0, False)
+
+
+def test_a_host_that_may_hold_more_than_is_listed_or_is_not_ours_is_never_called_empty():
+    hosts = [host("A"), host("leak", unlisted_vcpus=2), host("off", enabled=False), host("down", up=False), host("B")]
+    assert plan_for(cloud(hosts, crowd(1, locked=True)), goal="consolidate").emptied_hosts == ("B",)
+
+
+def test_too_few_spares_are_reported():
+    (left,) = plan_for(cloud("AB", crowd(1)), goal="consolidate", spare_hosts=2).unresolved
+    assert left.code == "spare_hosts"
+
+
+@pytest.mark.parametrize(("count", "moves", "slots"), [(1, 1, 1), (2, 2, 2), (5, 2, 2)])
+def test_space_is_made_with_the_fewest_moves(count, moves, slots):
+    snapshot = cloud("ABC", [server(name.lower(), name, 5) for name in "ABC"])
+    plan = plan_for(snapshot, goal="make_space", make_space={**BIG, "count": count})
+    assert ([move.code for move in plan.moves], plan.slots.before, plan.slots.after) == (
+        ["make_space"] * moves,
+        0,
+        slots,
+    )
+    assert [each.code for each in plan.unresolved] == ["make_space"] * (count > slots)
+
+
+def test_space_that_is_there_needs_no_move():
+    assert plan_for(cloud("AB", crowd(4)), goal="make_space", make_space=BIG).why_empty.code == "enough_space"
+
+
+def test_space_for_a_flavor_is_made_where_the_flavor_may_run():
+    flavor = {"id": "f", "name": "gpu", "vcpus": 12, "memory_mb": 4096, "extra_specs": {"trait:CUSTOM_GPU": "required"}}
+    snapshot = cloud([host("A", traits="CUSTOM_GPU"), host("B")], crowd(3), flavors=[flavor])
+    plan = plan_for(snapshot, goal="make_space", make_space={"flavor": "gpu"})
+    assert (len(plan.moves), plan.slots.before, plan.slots.after) == (1, 0, 1)
+    with pytest.raises(InputError, match=r"make_space\.flavor: .* Did you mean 'gpu'"):
+        plan_for(snapshot, goal="make_space", make_space={"flavor": "gpus"})
+
+
+def test_balancing_keeps_the_space_that_is_asked_for():
+    plan = plan_for(cloud("AB", crowd(8)), make_space=BIG, min_gain=0)
+    assert (len(plan.moves), plan.slots.after) == (2, 1)
+
+
+def test_room_is_cleared_for_a_large_server_to_restart():
+    snapshot = cloud("ABC", [server("big", "A", 12, locked=True), *crowd(3, "B"), *crowd(3, "C")])
+    plan = plan_for(snapshot, goal="repair", failover=True)
+    assert ([move.code for move in plan.moves], plan.before.violations_by_kind) == (["failover"], {"failover": 1})
+    assert plan.after.violations == 0
+
+
+def test_balancing_does_not_use_up_the_head_room():
+    snapshot = cloud("ABC", [server("big", "A", 12, locked=True), *crowd(6, "B")])
+    plan = plan_for(snapshot, failover=True)
+    assert (len(plan_for(snapshot).moves), len(plan.moves), plan.after.violations) == (3, 2, 0)
+    assert plan_for(after(snapshot, plan), failover=True).moves == ()
+
+
+@pytest.mark.parametrize(
+    ("hosts", "groups"),
+    [([host("A", zone="1"), host("B", zone="2")], []), ("AB", [group("anti-affinity", "web-A0", "web-B0")])],
+)
+def test_head_room_that_a_zone_or_a_group_rules_out_is_reported(hosts, groups):
+    plan = plan_for(cloud(hosts, crowd(1) + crowd(1, "B"), groups), failover=True)
+    assert [(each.code, each.host) for each in plan.unresolved] == [("failover", "A"), ("failover", "B")]
+
+
+def test_consolidation_keeps_on_the_hosts_that_failover_needs_and_does_not_empty_them():
+    snapshot = cloud("ABCD", [server(name.lower(), name, 4) for name in "ABCD"])
+    plan = plan_for(snapshot, goal="consolidate", failover=True)
+    assert (len(plan.emptied_hosts), plan.spare_hosts, len(plan.moves), plan.unresolved) == (2, (), 2, ())

@@ -8,8 +8,8 @@ hosts:
   - {name: cmp03, vcpus: 24, memory_mb: 131072, cpu_allocation_ratio: 2.0}
   - {name: cmp04, vcpus: 24, memory_mb: 131072, cpu_allocation_ratio: 2.0}
 servers:
-  - {id: s01, name: db-shop-1, host: cmp01, vcpus: 8, memory_mb: 32768}
-  - {id: s02, name: db-shop-2, host: cmp01, vcpus: 8, memory_mb: 32768}
+  - {id: s01, name: db-shop-1, host: cmp01, vcpus: 8, memory_mb: 32768, project_id: shop, tags: [db]}
+  - {id: s02, name: db-shop-2, host: cmp01, vcpus: 8, memory_mb: 32768, project_id: shop, tags: [db]}
   - {id: s03, name: shop-app-1, host: cmp01, vcpus: 4, memory_mb: 8192}
   - {id: s04, name: shop-web-1, host: cmp01, vcpus: 2, memory_mb: 4096}
   - {id: s05, name: ci-runner-1, host: cmp01, vcpus: 8, memory_mb: 16384}
@@ -24,3 +24,6 @@ servers:
   - {id: s14, name: wiki, host: cmp03, vcpus: 4, memory_mb: 8192}
 server_groups:
   - {id: g1, name: shop-web, policy: anti-affinity, members: [s04, s09, s13]}
+aggregates:
+  - {name: rack-a, hosts: [cmp01, cmp02], metadata: {rack: a}}
+  - {name: rack-b, hosts: [cmp03, cmp04], metadata: {rack: b}}

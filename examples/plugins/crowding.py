@@ -1,4 +1,4 @@
-"""A balancer: hosts with over twice the mean number of servers give to those below the mean."""
+"""A balancer: hosts with half as many servers again as the mean give to those below it."""
 
 from collections import Counter
 from typing import Any
@@ -9,6 +9,6 @@ def mark_hosts(facts: dict[str, Any], options: dict[str, str]) -> dict[str, list
     names = [host["name"] for host in facts["hosts"]]
     mean = counts.total() / len(names)
     return {
-        "over_used": [name for name in names if counts[name] > 2 * mean],
+        "over_used": [name for name in names if counts[name] > 1.5 * mean],
         "under_used": [name for name in names if counts[name] < mean],
     }

@@ -4,14 +4,18 @@ import json
 import re
 import subprocess
 from pathlib import Path
+from typing import get_args
 
 import pytest
 import yaml
 from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.verdict import check_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.files import read_file
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import read_plan
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import read_policy
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import Goal, read_policy
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.presets import PRESETS
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import read_snapshot
+from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.planner import make_plan
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.effort import Effort
 
 from tests.ansible_run import BIN, TIMEOUT_SECONDS
 from tests.lab import Server
@@ -62,13 +66,25 @@ def test_ansible_doc_renders(tmp_path, kind, names):
     assert sorted(re.findall(r"^> \w+:? \*?evenkeel\.cloud\.(\w+)", done.stdout, re.MULTILINE)) == names
 
 
-def test_the_policies_in_the_manual_are_valid(tmp_path):
-    policies = []
-    for block in code_blocks("docs/policies.md"):
-        (tmp_path / "policy.yml").write_text(block)
-        policies.append(read_policy(read_file(str(tmp_path / "policy.yml"))))
-    assert policies
-    assert read_policy({}) not in policies
+POLICY_PAGES = ("policies", "rules", "goals", "presets", "plugins")
+POLICIES = [block for page in POLICY_PAGES for block in code_blocks(f"docs/{page}.md")]
+
+
+@pytest.mark.parametrize("block", POLICIES, ids=lambda block: re.sub(r"\W+", "-", block)[:40])
+def test_each_policy_in_the_manual_plans_moves_for_the_example_cloud(tmp_path, monkeypatch, block):
+    monkeypatch.chdir(CHECKOUT / "examples")
+    (tmp_path / "policy.yml").write_text(block)
+    snapshot = read_snapshot(read_file("snapshot.yml") | {"history_hours": 168})
+    plan = make_plan(snapshot, read_policy(read_file(str(tmp_path / "policy.yml"))), effort=Effort(0.2))
+    assert plan.moves
+    assert (plan.unresolved, check_plan(snapshot, plan).problems) == ((), ())
+    assert not [warning for warning in plan.warnings if warning.startswith("The rule")]
+
+
+def test_the_manual_has_an_example_of_each_goal_and_preset():
+    policies = [yaml.safe_load(block) for block in POLICIES]
+    assert {each.get("goal") for each in policies} >= set(get_args(Goal))
+    assert {each.get("preset") for each in policies} >= set(PRESETS)
 
 
 def test_the_plan_in_the_manual_fits_its_snapshot():

@@ -28,7 +28,8 @@ options:
   dest:
     description:
       - Write the snapshot to this file as JSON, and keep only a summary in the fact. Much faster for a large cloud.
-      - The task reports a change when the file did not already describe the cloud as it is now.
+      - The task reports a change when the file did not already describe the cloud as it is now. Figures of O(load)
+        are saved every time, and are no change by themselves.
     type: path
   history_hours:
     description: How far back to look for each server's last live migration, for a policy's C(cooldown_hours).
@@ -38,6 +39,131 @@ options:
     description: Seconds to wait until no live migration is in flight, after which the task fails. 0 never waits.
     type: int
     default: 0
+  load:
+    description:
+      - Measure how busy servers and hosts are, and keep that in the snapshot. The collection's C(docs/load.md) is the
+        guide.
+      - A sample that is missing, stale, negative, not a number or implausibly large is left out with a warning, and
+        plans use the allocation instead. The task fails if the source gives nothing at all.
+    type: dict
+    suboptions:
+      source:
+        description: Where the figures come from.
+        type: str
+        required: true
+        choices:
+          prometheus: The server at O(load.url), through O(load.preset) or O(load.queries).
+          diagnostics: Two samples from Nova. It needs no monitoring, but makes two requests for each server.
+          file: The JSON or YAML in O(load.file).
+          none: Nowhere. Only traffic is read, from O(load.traffic_query) or O(load.traffic_file).
+      url:
+        description: The address of Prometheus, up to C(/api/v1) and without credentials. Redirects are not followed.
+        type: str
+      username:
+        description: The user for basic authentication with Prometheus.
+        type: str
+      password:
+        description: The password of O(load.username).
+        type: str
+      bearer_token:
+        description: A token for Prometheus, instead of a user and password.
+        type: str
+      validate_certs:
+        description: Whether to verify the certificate of Prometheus.
+        type: bool
+        default: true
+      ca_cert:
+        description: A PEM file of the authorities to trust for Prometheus.
+        type: path
+      client_cert:
+        description: A PEM certificate to show to Prometheus.
+        type: path
+      client_key:
+        description: The unencrypted key of O(load.client_cert), unless that file holds it.
+        type: path
+      timeout_seconds:
+        description: How long to wait for the answer to each query.
+        type: float
+        default: 60
+      preset:
+        description: The exporter that describes the servers. Every preset reads hosts from node_exporter.
+        type: str
+        choices:
+          ceilometer: Ceilometer's exporter.
+          libvirt_inovex: A libvirt exporter that has C(libvirt_domain_openstack_info), as inovex's does.
+          libvirt_tinkoff: A libvirt exporter that has C(libvirt_domain_info_meta), as Tinkoff's fork of kumina's does.
+          node_exporter: Hosts only.
+      queries:
+        description:
+          - PromQL to use instead of the preset's. An empty string turns a query off.
+          - Each gives one series for each server or host. Of several, the highest counts, so add up devices in the
+            query. C($rate) stands for O(load.rate_minutes).
+        type: dict
+        suboptions:
+          cpu:
+            description: A server's busy cores.
+            type: str
+          cpu_steal:
+            description: The cores that a server wanted and did not get.
+            type: str
+          disk_bytes_per_second:
+            description: What a server reads and writes.
+            type: str
+          network_bytes_per_second:
+            description: What a server receives and sends.
+            type: str
+          host_cpu:
+            description: A host's busy cores.
+            type: str
+      labels:
+        description: Labels and values that the preset's series must have, where one Prometheus serves several clouds.
+        type: dict
+      server_label:
+        description: A label that holds a server's id, tried before C(server_id), C(instance_id), C(uuid), C(resource)
+          and C(resource_id).
+        type: str
+      host_label:
+        description: The label that names a host. By default, any of C(fqdn), C(hostname), C(host), C(nodename),
+          C(node) and C(instance).
+        type: str
+      window_minutes:
+        description: The time that a figure from Prometheus stands for, up to 31 days.
+        type: float
+        default: 60
+      percentile:
+        description: Take this percentile of the window, from 0 to 100, instead of the mean.
+        type: float
+      rate_minutes:
+        description: The range of each rate, which must hold two samples. By default 5 for servers, 15 for those of
+          Ceilometer, and 3 for hosts.
+        type: float
+      recent_minutes:
+        description: How much of each host's CPU history to keep for balancers, from 30 to 720.
+        type: int
+        default: 30
+      max_age_minutes:
+        description: A series is stale if its query has given no sound value for this long.
+        type: float
+        default: 5
+      interval_seconds:
+        description: The pause between the two samples of Nova's diagnostics.
+        type: float
+        default: 30
+      file:
+        description: A file in the form of a snapshot's C(load).
+        type: path
+      file_max_age_hours:
+        description: A file whose C(measured_at) is older than this is refused.
+        type: float
+        default: 24
+      traffic_file:
+        description: A file that lists C(source), C(target) and C(bytes_per_second) for pairs of servers, by id. It
+          goes with any source.
+        type: path
+      traffic_query:
+        description: PromQL for the bytes per second between servers, with their ids in the labels C(source) and
+          C(target). It goes with any source, and needs O(load.url).
+        type: str
 attributes:
   check_mode:
     description: Can run in check mode.
@@ -67,10 +193,13 @@ EXAMPLES = r"""
   ansible.builtin.debug:
     msg: "{{ ansible_facts.evenkeel_snapshot.hosts | rejectattr('enabled') | map(attribute='name') }}"
 
-- name: Save a snapshot, through the internal endpoints
+- name: Save a snapshot with one second's load from Nova's diagnostics, through the internal endpoints
   evenkeel.cloud.placement_facts:
     interface: internal
     dest: snapshot.json
+    load:
+      source: diagnostics
+      interval_seconds: 1
 """
 
 RETURN = r"""
@@ -160,6 +289,10 @@ ansible_facts:
           type: list
           elements: dict
           returned: without O(dest)
+        load:
+          description: The measured use of C(servers) and C(hosts), and the C(traffic) between servers.
+          type: dict
+          returned: with O(load), without O(dest)
         file:
           description: The file that holds the snapshot.
           type: str
@@ -169,12 +302,41 @@ ansible_facts:
           type: dict
           returned: with O(dest)
           sample: {hosts: 8, servers: 60, server_groups: 1}
+load_coverage:
+  description: How much of the cloud was measured.
+  type: dict
+  returned: with O(load)
+  contains:
+    servers:
+      description: How many are C(running), and how many of those have each figure.
+      type: dict
+      sample: {running: 59, cpu: 57, cpu_steal: 0, disk_bytes_per_second: 57, network_bytes_per_second: 55}
+    hosts:
+      description: Their C(total), and how many have each figure.
+      type: dict
+      sample: {total: 8, cpu: 8, recent_cpu: 8}
+    traffic_pairs:
+      description: How many pairs of servers have traffic.
+      type: int
+    left_out:
+      description: How many servers, hosts and pairs had samples left out, for each reason.
+      type: dict
+      sample: {invalid: 0, implausible: 1, stale: 1, reset: 0, refused: 0}
+    unmatched_servers:
+      description: Up to 20 ids that the source gave and no server has.
+      type: list
+      elements: str
+    unmatched_hosts:
+      description: Up to 20 names that the source gave and that fit no host, or not just one.
+      type: list
+      elements: str
 """
 
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._ansible.connection import CONNECTION_OPTIONS
 from ..module_utils._ansible.facts import gather_facts
+from ..module_utils._ansible.load import LOAD_OPTIONS
 from ..module_utils._ansible.progress import PROGRESS_OPTIONS
 from ..module_utils._ansible.runner import run
 
@@ -186,7 +348,7 @@ def main() -> None:
         "wait_for_migrations": {"type": "int", "default": 0},
     }
     module = AnsibleModule(
-        argument_spec={**CONNECTION_OPTIONS, **PROGRESS_OPTIONS, **options}, supports_check_mode=True
+        argument_spec={**CONNECTION_OPTIONS, **PROGRESS_OPTIONS, **LOAD_OPTIONS, **options}, supports_check_mode=True
     )
     run(module, gather_facts)
 

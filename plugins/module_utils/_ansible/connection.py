@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
@@ -27,10 +28,11 @@ CONNECTION_OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
-def connection_options(module: AnsibleModule) -> dict[str, Any]:
+def connection_options(module: AnsibleModule, other_secrets: Iterable[str] = ()) -> dict[str, Any]:
     """Take the options out of the module's parameters, and from here on mask only their secrets.
 
     Ansible masks its no_log values anywhere in a result, so the user `admin` would garble the server `admin-1`.
+    `other_secrets` stay masked even if they equal such a name.
     """
     given = {name: module.params.pop(name, None) for name in CONNECTION_OPTIONS}
     options = {name: value for name, value in given.items() if value not in (None, "")}
@@ -39,7 +41,7 @@ def connection_options(module: AnsibleModule) -> dict[str, Any]:
     if options.get("api_timeout", 1) <= 0:
         raise InputError("api_timeout: expected a number of seconds above 0.")
     module.no_log_values.difference_update(value for _, value in leaves([given["cloud"], given["auth"]]))
-    module.no_log_values.update(secrets_in(options))
+    module.no_log_values.update(secrets_in(options), other_secrets)
     return options
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from .._model.errors import InputError
 from .._model.records import to_data
 from .._openstack.secrets import leaves
 from .connection import connection_options
+from .load import load_options
 from .progress import progress_writer
 
 _LISTS = ("hosts", "servers", "server_groups")
@@ -22,10 +24,13 @@ _PROSE = ("reason",)  # only shown to people, so asterisks there do no harm
 
 
 def gather_facts(module: AnsibleModule) -> dict[str, Any]:
-    options, dest = connection_options(module), module.params["dest"]
+    load = load_options(module)
+    options, dest = connection_options(module, load.secrets if load else ()), module.params["dest"]
 
+    from .._metrics.measure import measure
     from .._migration.clock import Clock
     from .._openstack.connection import connect
+    from .._openstack.diagnostics import read_counters
     from .._openstack.gather import gather
     from .._openstack.history import wait_for_quiet, with_history
     from .documents import check_destination, save_document
@@ -36,16 +41,22 @@ def gather_facts(module: AnsibleModule) -> dict[str, Any]:
     for option, value in (("wait_for_migrations", patience), ("history_hours", hours)):
         if not 0 <= value <= _MOST_SECONDS_OR_HOURS:
             raise InputError(f"{option}: expected a number from 0 to {_MOST_SECONDS_OR_HOURS:,}, found {value}.")
-    cloud = connect(options)
-    waited = bool(patience) and wait_for_quiet(cloud, patience, progress_writer(module), Clock())
-    snapshot = to_data(replace(with_history(cloud, gather(cloud, module.warn), hours), waited_for_migrations=waited))
+    cloud, clock, progress = connect(options), Clock(), progress_writer(module)
+    waited = bool(patience) and wait_for_quiet(cloud, patience, progress, clock)
+    found = replace(with_history(cloud, gather(cloud, module.warn), hours), waited_for_migrations=waited)
+    result: dict[str, Any] = {}
+    if load:
+        progress(f"Measuring load (source: {load.source}).")
+        measured = measure(found, load, partial(read_counters, cloud.compute, clock), clock, module.warn)
+        found, result = replace(found, load=measured.load), {"load_coverage": measured.coverage}
+    snapshot = to_data(found)
     if not dest:
         _refuse_garbling(snapshot, module.no_log_values)
-        return {"changed": False, "ansible_facts": {"evenkeel_snapshot": snapshot}}
+        return {**result, "changed": False, "ansible_facts": {"evenkeel_snapshot": snapshot}}
     changed = not _describes_same_cloud(Path(dest), snapshot)
     if not module.check_mode:
         save_document(module, dest, snapshot)
-    return {"changed": changed, "ansible_facts": {"evenkeel_snapshot": _summary(snapshot, dest)}}
+    return {**result, "changed": changed, "ansible_facts": {"evenkeel_snapshot": _summary(snapshot, dest)}}
 
 
 def _refuse_garbling(snapshot: dict[str, Any], secrets: set[str]) -> None:
@@ -63,9 +74,14 @@ def _refuse_garbling(snapshot: dict[str, Any], secrets: set[str]) -> None:
 
 def _describes_same_cloud(file: Path, snapshot: dict[str, Any]) -> bool:
     try:
-        return bool({**json.loads(file.read_bytes()), "taken_at": snapshot["taken_at"]} == snapshot)
-    except (OSError, TypeError, ValueError):
+        return _lasting(json.loads(file.read_bytes())) == _lasting(snapshot)
+    except (AttributeError, OSError, TypeError, ValueError):
         return False
+
+
+def _lasting(snapshot: dict[str, Any]) -> dict[str, Any]:
+    """Without what differs at every reading: the time, and the figures of load."""
+    return {**snapshot, "taken_at": None, "load": (snapshot.get("load") or {}).get("source")}
 
 
 def _summary(snapshot: dict[str, Any], file: str) -> dict[str, Any]:

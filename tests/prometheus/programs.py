@@ -36,22 +36,17 @@ def run(*command: str | Path, cwd: Path | None = None) -> str:
 
 def _install() -> None:
     FOLDER.mkdir(exist_ok=True)
-    failures = []
-    for fetch in (_from_apt, _from_conda_forge):
-        with tempfile.TemporaryDirectory(dir=FOLDER) as scratch:
-            try:
-                fetched = fetch(Path(scratch))
-                for name in PROGRAMS:
-                    run(fetched / name, "--version")
-                    (fetched / name).resolve().replace(FOLDER / name)
-                return
-            except (OSError, PrometheusError, subprocess.TimeoutExpired) as error:
-                failures.append(str(error))
-    raise PrometheusError("\n".join(["Could not install Prometheus. Put it and promtool on PATH.", *failures]))
+    with tempfile.TemporaryDirectory(dir=FOLDER) as scratch:
+        try:
+            fetched = _from_apt(Path(scratch))
+            for name in PROGRAMS:
+                (fetched / name).replace(FOLDER / name)
+        except (OSError, PrometheusError, subprocess.TimeoutExpired) as error:
+            raise PrometheusError(f"Could not install Prometheus. Put it and promtool on PATH.\n{error}") from None
 
 
 def _from_apt(scratch: Path) -> Path:
-    """With package lists of its own, so that the system's stay as they are."""
+    """With package lists of its own, so that the system's stay as they are. conda-forge has no promtool."""
     for folder in ("lists/partial", "cache"):
         (scratch / folder).mkdir(parents=True)
     private = ["-o", f"Dir::State::Lists={scratch}/lists", "-o", f"Dir::Cache={scratch}/cache"]
@@ -62,9 +57,3 @@ def _from_apt(scratch: Path) -> Path:
     for package in scratch.glob("*.deb"):
         run("dpkg", "-x", package, scratch / "root")
     return scratch / "root/usr/bin"
-
-
-def _from_conda_forge(scratch: Path) -> Path:
-    places = ["--root-prefix", f"{scratch}/mamba", "--prefix", f"{scratch}/root"]
-    run("micromamba", "create", "--yes", *places, "--override-channels", "--channel", "conda-forge", "prometheus")
-    return scratch / "root/bin"

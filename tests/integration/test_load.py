@@ -44,13 +44,13 @@ def test_diagnostics_are_saved_and_are_no_change_by_themselves(empty_lab, proxy,
 
 
 def test_busy_servers_part_and_talking_servers_meet(empty_lab, playbook, tmp_path):
-    homes = {"busy-1": "cmp01", "busy-2": "cmp01", "app": "cmp02", "idle-1": "cmp02", "db": "cmp03", "idle-2": "cmp03"}
-    ids = empty_lab.seed([Server(name, host, vcpus=8) for name, host in homes.items()], disabled=empty_lab.hosts[3:])
+    homes = {"busy-1": "cmp01", "busy-2": "cmp01", "app": "cmp01", "db": "cmp02", "idle-1": "cmp02", "idle-2": "cmp02"}
+    ids = empty_lab.seed([Server(name, host, vcpus=8) for name, host in homes.items()], disabled=empty_lab.hosts[2:])
     past = History(datetime.now(UTC), since=-35)
     for name, host in homes.items():
         past.libvirt(ids[name], 7.5 if name.startswith("busy") else 0.2, instance=f"{host}:9177", domain=name)
     past.node("cmp01.lab.test:9100", 15.5, cores=16)
-    past.counter("flow_bytes_total", 5e7, source=ids["app"], target=ids["db"])
+    past.counter("flow_bytes_total", 1e8, source=ids["app"], target=ids["db"])
 
     with serving(tmp_path, past, secure=True) as prometheus:
         load = {

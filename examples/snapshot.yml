@@ -23,7 +23,7 @@ servers:
   - {id: s13, name: shop-web-3, host: cmp03, vcpus: 2, memory_mb: 4096}
   - {id: s14, name: wiki, host: cmp03, vcpus: 4, memory_mb: 8192}
 server_groups:
-  - {id: g1, name: shop-web, policy: anti-affinity, members: [s04, s09, s13]}
+  - {id: g1, name: shop-web, policy: anti-affinity, members: [s04, s09]}
 aggregates:
   - {name: rack-a, hosts: [cmp01, cmp02], metadata: {rack: a}}
   - {name: rack-b, hosts: [cmp03, cmp04], metadata: {rack: b}}

@@ -60,12 +60,15 @@ def _gather(url: str) -> Gathered:
     started = cpu_seconds()
     # Imported here, since every run of the module pays for loading the SDK.
     from ansible_collections.evenkeel.cloud.plugins.module_utils._model.records import to_data
+    from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.catalogue import with_flavors
     from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.connection import connect
     from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.gather import gather
+    from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.history import with_history
 
     auth = {"auth_url": f"{url}/identity/v3", "user_id": "admin", "password": "replayed", "project_id": "admin"}
     warnings: list[str] = []
-    snapshot = gather(connect({"cloud": {"auth_type": "v3password", "auth": auth}}), warnings.append)
+    cloud = connect({"cloud": {"auth_type": "v3password", "auth": auth}})
+    snapshot = with_flavors(cloud, with_history(cloud, gather(cloud, warnings.append), 168))
     json.dumps(to_data(snapshot))
     leaks = sum(host.unlisted_vcpus > 0 for host in snapshot.hosts)
     return Gathered(len(snapshot.hosts), len(snapshot.servers), leaks, warnings, cpu_seconds() - started, peak_mb())

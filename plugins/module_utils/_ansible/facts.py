@@ -29,6 +29,7 @@ def gather_facts(module: AnsibleModule) -> dict[str, Any]:
 
     from .._metrics.measure import measure
     from .._migration.clock import Clock
+    from .._openstack.catalogue import with_flavors
     from .._openstack.connection import connect
     from .._openstack.diagnostics import read_counters
     from .._openstack.gather import gather
@@ -43,7 +44,8 @@ def gather_facts(module: AnsibleModule) -> dict[str, Any]:
             raise InputError(f"{option}: expected a number from 0 to {_MOST_SECONDS_OR_HOURS:,}, found {value}.")
     cloud, clock, progress = connect(options), Clock(), progress_writer(module)
     waited = bool(patience) and wait_for_quiet(cloud, patience, progress, clock)
-    found = replace(with_history(cloud, gather(cloud, module.warn), hours), waited_for_migrations=waited)
+    found = with_flavors(cloud, with_history(cloud, gather(cloud, module.warn), hours))
+    found = replace(found, waited_for_migrations=waited)
     result: dict[str, Any] = {}
     if load:
         progress(f"Measuring load (source: {load.source}).")

@@ -15,6 +15,7 @@ description:
     A move starts only when it is safe with those in flight, and never while a member of its server groups is moving.
   - A move is V(completed) only when its own migration record says so, and the server is on the target in the state
     that it had before. One that is late or has stalled is aborted.
+  - A move whose C(kind) is V(cold) takes a stopped server by cold migration, and confirms it. It cannot be aborted.
   - Then checks that the servers are where and as they should be, and that no rule is newly broken.
   - Moves that were made earlier are recognised from Nova, and those in flight are adopted, so applying a plan again
     repeats nothing.
@@ -103,7 +104,7 @@ options:
     type: int
     default: 900
   move_timeout_per_gib:
-    description: Further seconds for each GiB of the server's memory.
+    description: Further seconds for each GiB of the server's memory, and for a cold move of its local disks too.
     type: int
     default: 120
   stall_timeout:
@@ -279,6 +280,14 @@ predicted:
   description: The figures that the plan expected after all its moves. Null if it gives none.
   type: dict
   returned: once the options have been accepted
+emptied_hosts:
+  description:
+    - Those of the plan's C(emptied_hosts) on which fresh facts show no server, no other usage and nothing inbound.
+      Power tasks should use this list, and not the plan's.
+    - Empty in check mode, after a cancel, and until the last batch.
+  type: list
+  elements: str
+  returned: once the options have been accepted
 stopped_by:
   description: Why the run stopped early, as V(failure), V(problem), V(window), V(operator), V(max_wait) or
     V(cancelled). Otherwise null.
@@ -301,8 +310,9 @@ can_replan:
 digest:
   description:
     - The result in short, with no text that tenants chose, for M(ansible.builtin.set_stats).
-    - It holds RV(status), RV(stopped_by), the figures, RV(statistics), counts of C(outcomes) and C(problems), and in
-      C(not_made) the C(server_id), C(outcome) and C(code) of up to 20 unknown, failed or skipped moves.
+    - It holds RV(status), RV(stopped_by), RV(emptied_hosts), the figures, RV(statistics), counts of C(outcomes) and
+      C(problems), and in C(not_made) the C(server_id), C(outcome) and C(code) of up to 20 unknown, failed or skipped
+      moves.
   type: dict
   returned: once the options have been accepted
 remaining:
@@ -385,10 +395,17 @@ def migrate(module: AnsibleModule) -> dict[str, Any]:
         """A server that the operator's tasks have not prepared, say by draining its traffic, must not move."""
 
         def request_migration(self, server_id: str, target: str) -> None:
+            self._require_announced(server_id, target)
+            super().request_migration(server_id, target)
+
+        def request_cold_migration(self, server_id: str, target: str) -> None:
+            self._require_announced(server_id, target)
+            super().request_cold_migration(server_id, target)
+
+        def _require_announced(self, server_id: str, target: str) -> None:
             announced = (move for step, move in enumerate(plan.moves, 1) if step in only_steps)
             if all((move.server_id, move.target) != (server_id, target) for move in announced):
                 raise RequestRefused("it was not requested, since it joined the batch after that was announced")
-            super().request_migration(server_id, target)
 
     save, progress, earlier = result_saver(module), progress_writer(module), earlier_moves(module)
     plan, only_steps = Plan(moves=()), set(module.params["only_steps"] or ())

@@ -89,6 +89,7 @@ def module_result(module: AnsibleModule, applied: Applied) -> dict[str, Any]:
         key: data[key]
         for key in ("status", "moves", "problems", "before", "after", "predicted", "stopped_by", "statistics")
     }
+    returned["emptied_hosts"] = list(result.emptied_hosts)
     returned["moves"] = [{"step": step, **move} for step, move in enumerate(data["moves"], 1)]
     returned["next_batch"] = [returned["moves"][step - 1] for step in applied.next_batch]
     returned |= {"digest": digest(result), "can_replan": _can_replan(result)}

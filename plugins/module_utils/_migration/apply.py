@@ -7,19 +7,28 @@ from dataclasses import dataclass, replace
 
 from .._checking.replay import Replay
 from .._checking.verdict import gaps, other_cloud
-from .._model.errors import EvenkeelError, InputError
+from .._model.errors import EvenkeelError, InputError, abridge
 from .._model.plan import Plan
 from .._model.policy import Policy
 from .._model.result import MoveResult, Problem, Result
 from .._policy.facts import Facts, Refusal
 from . import checks
 from .clock import Clock
+from .cold import ColdWatch
 from .control import check_control
 from .cycle import Cycle
+from .emptied import really_empty
 from .gate import halt_after, stop_code
 from .ledger import Ledger
 from .limits import Limits
-from .resume import failed_attempts, is_between_states, moves_in_flight, moves_made
+from .resume import (
+    cold_moves_in_flight,
+    cold_record_is_late,
+    failed_attempts,
+    is_between_states,
+    moves_in_flight,
+    moves_made,
+)
 from .silence import never_silent
 from .standing import check_before, figures_of, misnamed, named, once_landed, record_made
 from .surroundings import Surroundings
@@ -113,13 +122,16 @@ class _Call:
         compute, ledger = self.world.compute, self.ledger
         self._let_settle()
         host_of = {server.id: server.host for server in self.facts.snapshot.servers}
-        if not any(self.facts.servers[each].status == "MIGRATING" for each in host_of.keys() & self._server_ids()):
+        cold = cold_moves_in_flight(self.moves, self._waiting(), self.facts, compute)
+        live = any(self.facts.servers[each].status == "MIGRATING" for each in host_of.keys() & self._server_ids())
+        if not (live or cold):
             return None
         # First, so that the result is true of them however the adoption ends.
         record_made({step: made for step, made in moves_made(self.plan, host_of, compute).items() if made}, ledger)
-        flying, cycle = moves_in_flight(self.moves, self._waiting(), self.facts, compute), self._cycle()
+        flying, cycle = moves_in_flight(self.moves, self._waiting(), self.facts, compute) | cold, self._cycle()
         for step, (state, older) in flying.items():
-            cycle.adopt(step, Watch(self.world, self.limits, self.moves[step], state, older, adopted=True))
+            watch = ColdWatch if step in cold else Watch
+            cycle.adopt(step, watch(self.world, self.limits, self.moves[step], state, older, adopted=True))
         if flying and ledger.check_only:
             return None
         if flying:
@@ -135,11 +147,15 @@ class _Call:
 
     def _let_settle(self) -> None:
         for seconds in _GRACE_SECONDS:
-            if self.world.cancelled() or not is_between_states(self._server_ids(), self.facts, self.world.compute):
+            if self.world.cancelled() or not self._is_unsettled():
                 return
             self.world.progress("waiting for an earlier migration to settle")
             self.world.clock.sleep(seconds)
             self.facts = Facts(self.world.compute.snapshot(), self.facts.policy)
+
+    def _is_unsettled(self) -> bool:
+        facts, compute, waiting = self.facts, self.world.compute, (self.moves[step] for step in self._waiting())
+        return is_between_states(self._server_ids(), facts, compute) or cold_record_is_late(waiting, facts, compute)
 
     def _server_ids(self) -> set[str]:
         return {self.moves[step].server_id for step in self._waiting()}
@@ -196,10 +212,26 @@ class _Call:
             ledger.after = figures_of(after)
             if not waiting:
                 ledger.problems += checks.after_run(after, self.plan, ledger.moves)
+                self._note_emptied(after.facts if changed else None)
         completed = tuple(step for step in ledger.steps("completed") if step in batch)
         return Applied(
             ledger.save(ended=True), changed, completed, len(waiting), tuple(self._batch() if waiting else ())
         )
+
+    def _note_emptied(self, fresh: Facts | None) -> None:
+        ledger, compute, planned = self.ledger, self.world.compute, self.plan.emptied_hosts
+        if not planned or ledger.check_only:
+            return
+        try:
+            ledger.emptied_hosts = really_empty(planned, fresh.snapshot if fresh else compute.snapshot(), compute)
+        except EvenkeelError as error:
+            reason = f"the hosts to empty could not be checked: {str(error).rstrip('.')}"
+            ledger.problems.append(Problem(code="post_check_unavailable", reason=reason))
+            return
+        if in_use := [name for name in planned if name not in ledger.emptied_hosts]:
+            ledger.warnings.append(
+                f"The plan was to empty {abridge(in_use)}, which must stay on: not seen to be empty."
+            )
 
     def _check_batch(self, batch: Collection[int]) -> Replay | None:
         ledger = self.ledger

@@ -43,6 +43,8 @@ def before_move(
     server = replace(checked, host=move.source, status=state.status, task_state=state.task_state, locked=state.locked)
     if held := pins(facts, server):
         return held[0]
+    if (move.kind == "cold") != (state.status == "SHUTOFF"):  # Nova would reboot a running guest to move it cold
+        return Refusal("server_state", f"it is {state.status} now, and the plan moves it {move.kind}")
     if closed_hosts.get(move.source) == "down":
         return Refusal("source_down", f"its host {move.source} is down")
     if how := closed_hosts.get(move.target):

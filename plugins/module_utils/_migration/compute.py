@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 from .._model.errors import CloudError
 from .._model.snapshot import Snapshot
+
+COLD_STATUSES = ("RESIZE", "VERIFY_RESIZE", "REVERT_RESIZE")  # a server's, during a cold migration or a resize
 
 
 class RequestRefused(CloudError):
@@ -27,18 +29,24 @@ class ServerState:
     locked: bool = False
     vcpus: int  # this and memory_mb are the flavor's, which can differ from what it asks of Placement
     memory_mb: int
+    disk_gb: int = 0  # on its host, and so copied by a cold migration
     flavor: str | None = None  # its id in a snapshot
     fault: str | None = None
     addresses: tuple[tuple[str, str], ...] = ()  # network and address, floating ones first
 
+    @property
+    def is_moving(self) -> bool:
+        return self.task_state == "migrating" or self.status in COLD_STATUSES
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Migration:
-    """Nova's record of one live migration."""
+    """Nova's record of one migration."""
 
     id: str
     number: int = 0  # what abort and force-complete take
     server_id: str = ""
+    kind: Literal["live", "cold", "resize", "evacuation"] = "live"
     status: str
     source: str | None
     target: str | None  # none until the scheduler has agreed
@@ -47,7 +55,11 @@ class Migration:
 
     @property
     def has_ended(self) -> bool:
-        return self.status in ("completed", "error", "failed", "cancelled")
+        return self.has_succeeded or self.status in ("error", "failed", "cancelled", "reverted")
+
+    @property
+    def has_succeeded(self) -> bool:
+        return self.status in ("completed", "confirmed", "done")
 
 
 class Compute(Protocol):
@@ -67,7 +79,7 @@ class Compute(Protocol):
         """The cloud's latest live migrations, oldest first."""
 
     def migrations_in_flight(self, ignored: Collection[str]) -> list[Migration]:
-        """One for each server that is being live-migrated, other than these. One with no record yet has no id."""
+        """One for each server that is being copied, other than these. A live one with no record yet has no id."""
 
     def bytes_left(self, migration: Migration) -> int | None:
         """Of memory and disk, if the hypervisor says."""
@@ -77,7 +89,7 @@ class Compute(Protocol):
     def force_complete(self, migration: Migration) -> None: ...
 
     def migrations(self, server_id: str) -> list[Migration]:
-        """The server's live migrations, oldest first."""
+        """The server's live and cold migrations, oldest first."""
 
     def request_migration(self, server_id: str, target: str) -> None:
         """Ask once. After any error but RequestRefused or RequestDeferred, the request may still have been accepted."""
@@ -86,4 +98,20 @@ class Compute(Protocol):
         """Whether the source is still charged for this migration."""
 
     def failure_reason(self, server_id: str) -> str | None:
-        """What the cloud says went wrong in the server's latest live migration."""
+        """What the cloud says went wrong in the server's latest migration."""
+
+
+@runtime_checkable
+class ColdCompute(Protocol):
+    """What a `Compute` needs besides, for a plan with cold moves."""
+
+    def request_cold_migration(self, server_id: str, target: str) -> None:
+        """Raises as `request_migration` does."""
+
+    def confirm_migration(self, server_id: str) -> None: ...
+
+
+def cold_side(compute: Compute) -> ColdCompute:
+    if not isinstance(compute, ColdCompute):
+        raise RequestRefused("this cloud takes no cold migrations")
+    return compute

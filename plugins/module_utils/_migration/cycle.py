@@ -15,7 +15,8 @@ from .._model.plan import Move
 from .._model.result import MoveResult, Problem
 from .._policy.facts import Facts, Refusal
 from .checks import before_move
-from .compute import RequestDeferred, RequestRefused, ServerState
+from .cold import ColdWatch
+from .compute import RequestDeferred, RequestRefused, ServerState, cold_side
 from .control import read_order
 from .dispatch import Dispatcher
 from .estimates import Estimates
@@ -180,7 +181,8 @@ class Cycle:
         if not (self._is_open() and self._gate.fits_window(step)):
             return self._take_back(step, unstarted)
         try:
-            return self._request(step, Watch(self._world, limits, move, state, older, address))
+            watch = ColdWatch if move.kind == "cold" else Watch
+            return self._request(step, watch(self._world, limits, move, state, older, address))
         except RequestDeferred:
             self._take_back(step, unstarted)
             raise
@@ -191,7 +193,10 @@ class Cycle:
 
     def _request(self, step: int, watch: Watch) -> None:
         try:
-            self._compute.request_migration(watch.move.server_id, watch.move.target)
+            if watch.move.kind == "cold":
+                cold_side(self._compute).request_cold_migration(watch.move.server_id, watch.move.target)
+            else:
+                self._compute.request_migration(watch.move.server_id, watch.move.target)
         except RequestDeferred:
             raise
         except RequestRefused as error:
@@ -218,7 +223,8 @@ class Cycle:
         if ending.outcome != "completed":
             return self._lose(step, ending, **seen)
         if not watch.adopted:
-            self._dispatcher.estimates.learn(watch.memory_mb, watch.took)
+            if watch.move.kind == "live":
+                self._dispatcher.estimates.learn(watch.memory_mb, watch.took)
             if watch.source_released:
                 self._dispatcher.finish(step, self._clock.seconds())
         self._gate.proven = True

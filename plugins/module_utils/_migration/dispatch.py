@@ -57,7 +57,10 @@ class Dispatcher:
             )
 
     def seconds(self, step: int) -> float:
-        return self.estimates.seconds(self.cloud.facts.servers[self._plan[step].server_id].memory_mb)
+        move = self._plan[step]
+        server = self.cloud.facts.servers[move.server_id]
+        disk_gb = server.resources.get("DISK_GB", 0) if move.kind == "cold" else 0
+        return self.estimates.seconds(server.memory_mb + 1024 * disk_gb)
 
     def seconds_left(self, now: float) -> float:
         """The bottleneck's share of the waiting moves, or the longest one in flight."""

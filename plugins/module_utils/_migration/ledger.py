@@ -33,6 +33,7 @@ class Ledger:
         self.before: Figures | None = None
         self.after: Figures | None = None
         self.predicted = plan.after
+        self.emptied_hosts: tuple[str, ...] = ()
         self.statistics: Statistics | None = None
         self.stopped_by: str | None = None
         self.check_only = False
@@ -73,6 +74,7 @@ class Ledger:
             before=self.before,
             after=self.after,
             predicted=self.predicted,
+            emptied_hosts=self.emptied_hosts,
             statistics=self.statistics,
             stopped_by=self.stopped_by,
             moves=tuple(self.moves.values()),

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from .._model.plan import Move, Plan
 from .._policy.facts import Facts
-from .compute import Compute, Migration, ServerState
+from .compute import COLD_STATUSES, Compute, Migration, ServerState
 
 _JUST_ENDED = 4  # how many of the latest migrations may still be giving back their room
 
@@ -74,11 +74,39 @@ def moves_in_flight(
         record = flying.get(move.server_id)
         # Until the scheduler has agreed, a record names no target, and the watch finds out whose it is.
         ours = record and record.source in (None, move.source) and record.target in (None, move.target)
-        if record and ours and move.server_id in facts.servers and move.target in facts.hosts:
+        live = record and record.kind == move.kind == "live"
+        if record and ours and live and move.server_id in facts.servers and move.target in facts.hosts:
             older = {each.id for each in compute.migrations(move.server_id) if each.has_ended and each.id != record.id}
             if (state := compute.server(move.server_id)) and state.host in (move.source, record.target):
                 found[step] = state, older
                 del flying[move.server_id]
+    return found
+
+
+def cold_record_is_late(moves: Iterable[Move], facts: Facts, compute: Compute) -> bool:
+    """Whether a server's cold migration has been requested, and Nova has no record of it yet."""
+    servers = (facts.servers.get(move.server_id) for move in moves if move.kind == "cold")
+    resizing = (server.id for server in servers if server and server.task_state == "resize_prep")
+    return any(all(each.has_ended for each in compute.migrations(server_id)) for server_id in resizing)
+
+
+def cold_moves_in_flight(
+    moves: Mapping[int, Move], steps: Iterable[int], facts: Facts, compute: Compute
+) -> dict[int, tuple[ServerState, set[str]]]:
+    """As `moves_in_flight`. A cold move lasts until it is confirmed and its source is released."""
+    found = {}
+    for step in steps:
+        move = moves[step]
+        server = facts.servers.get(move.server_id)
+        if move.kind != "cold" or not server or move.target not in facts.hosts:
+            continue
+        moving = server.status in COLD_STATUSES
+        records = compute.migrations(server.id) if moving or server.host == move.target else []
+        for last in records[-1:]:
+            ours = last.kind == "cold" and last.source == move.source and last.target in (None, move.target)
+            lasts = not last.has_ended or (last.has_succeeded and (moving or compute.holds_allocation(last.id)))
+            if ours and lasts and (state := compute.server(server.id)):
+                found[step] = state, {each.id for each in records[:-1]}
     return found
 
 
@@ -105,5 +133,6 @@ def _routes(moves: Sequence[Move], host_of: Mapping[str, str], compute: Compute)
         hosts = [own[0].source, *(move.target for move in own)]
         stops = [count for count, host in enumerate(hosts) if host == host_of.get(server_id)]
         history = compute.migrations(server_id) if any(stops) else []
-        routes.append(_Route(steps, own, stops, [each for each in history if each.status == "completed"]))
+        made = [each for each in history if each.has_succeeded and each.kind == own[0].kind]
+        routes.append(_Route(steps, own, stops, made))
     return routes

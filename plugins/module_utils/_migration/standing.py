@@ -21,7 +21,7 @@ def check_before(plan: Plan, facts: Facts, compute: Compute, ledger: Ledger, dro
     moves, cloud = dict(enumerate(plan.moves, 1)), Replay(facts)
     found = moves_made(plan, cloud.host_of, compute)
     record_made(found, ledger)
-    for server_id in dict.fromkeys(moves[step].server_id for step in found):
+    for server_id in dict.fromkeys(moves[step].server_id for step in found if moves[step].kind == "live"):
         if (server := facts.servers[server_id]).status == "SHUTOFF":
             ledger.warnings.append(f"{server.name} has moved, and is now SHUTOFF. Check that its owner stopped it.")
     made = {*found, *ledger.steps("completed", "unknown")}
@@ -41,8 +41,10 @@ def once_landed(facts: Facts, flying: Sequence[Move]) -> Facts:
         return facts
     hosts, servers = dict(facts.hosts), dict(facts.servers)
     for move in flying:
-        server, host = servers[move.server_id], hosts[move.target]
-        servers[server.id] = replace(server, host=move.target, status="ACTIVE", task_state=None)
+        server, status = servers[move.server_id], "SHUTOFF" if move.kind == "cold" else "ACTIVE"
+        # The host that is charged for the server without listing it.
+        host = hosts.get(move.source if server.host == move.target else move.target) or hosts[move.target]
+        servers[server.id] = replace(server, host=move.target, status=status, task_state=None)
         hosts[host.name] = replace(
             host,
             unlisted_vcpus=max(0, host.unlisted_vcpus - server.vcpus),
@@ -72,7 +74,8 @@ def record_made(made: Mapping[int, Migration | None], ledger: Ledger) -> None:
                 step, "completed", migration_id=record.id, started_at=record.created_at, ended_at=record.updated_at
             )
         else:
-            reason = "the server is already past this move, but Nova has no completed live migration for it"
+            kind = ledger.moves[step].kind
+            reason = f"the server is already past this move, but Nova has no completed {kind} migration for it"
             ledger.record(step, "skipped", "already_moved", reason)
 
 

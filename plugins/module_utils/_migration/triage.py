@@ -31,8 +31,8 @@ _DRIFT = frozenset(
 def moves_to_skip(
     facts: Facts, moves: Mapping[int, Move], made: set[int], given_up: set[int], was_checked: bool
 ) -> dict[int, Refusal]:
-    """`moves` is the whole plan. If it `was_checked` when it was made, lost room is drift too."""
-    drift = _DRIFT | NO_FIT if was_checked else _DRIFT
+    """`moves` is the whole plan. If it `was_checked` when it was made, lost room or a started server is drift too."""
+    drift = _DRIFT | NO_FIT | {"cold_move"} if was_checked else _DRIFT
     skips: dict[int, Refusal] = {}
     bundles: dict[int, tuple[int, ...]] = {}
     while True:

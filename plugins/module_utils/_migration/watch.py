@@ -21,6 +21,7 @@ _FAILURES = {
     "error": "the migration ended in error",
     "failed": "the migration failed and was rolled back",
     "cancelled": "the migration was aborted",
+    "reverted": "the migration was reverted",
 }
 
 
@@ -51,10 +52,9 @@ class Watch:
         self.probe: Probe | None = "not_probeable" if limits.probe_port and not address else None
         self._world, self._limits, self._compute, self._clock = world, limits, world.compute, world.clock
         self._older, self._address = older, address
-        self._timeout = limits.timeout_for(before.memory_mb)
+        self._timeout = limits.timeout_for(before.memory_mb + 1024 * before.disk_gb * (move.kind == "cold"))
         self._intervention = Intervention(world, limits, self._timeout)
-        # A migrating server does not show whether it was paused.
-        self._statuses_before = ("ACTIVE", "PAUSED") if adopted else (before.status,)
+        self._statuses_before = self._statuses_expected(before)
         self._began = self._last_read = self._clock.seconds()
         self._ended: float | None = None
         self._arrived_at: float | None = None
@@ -73,7 +73,7 @@ class Watch:
             return True
         if self.record is None:
             return self.request_error is not None
-        return self.record.status in _FAILURES or (self.record.status == "completed" and not self._arrived())
+        return self.record.status in _FAILURES or (self.record.has_succeeded and not self._arrived())
 
     def poll(self) -> Ending | None:
         """None while the move goes on."""
@@ -104,6 +104,10 @@ class Watch:
             )
         return (Problem(code=code, reason=why, step=step, server_id=move.server_id) for code, why in found.items())
 
+    def _statuses_expected(self, before: ServerState) -> tuple[str, ...]:
+        # A migrating server does not show whether it was paused.
+        return ("ACTIVE", "PAUSED") if self.adopted else (before.status,)
+
     def _look(self) -> Ending | None:
         # The record first: Nova updates the server before it ends the record, so the server is never the staler.
         new = [each for each in self._compute.migrations(self.move.server_id) if each.id not in self._older]
@@ -113,17 +117,22 @@ class Watch:
         if not new:
             return self._without_record()
         self.record = new[0]
-        if self.record.status == "completed":
+        if self.record.kind != self.move.kind:
+            return Ending("skipped", "server_busy", f"someone else has begun a {self.record.kind} migration of it")
+        if self.record.has_succeeded:
             return self._after_completion(self.record, self.server)
         if self.record.status in _FAILURES:
             return self._after_failure(self.record, self.server)
         if self.record.target not in (None, self.move.target):
             # Someone else's request won. That migration is not ours to abort or to report.
             return Ending("skipped", "server_busy", f"someone else is migrating it to {self.record.target}")
-        self._intervention.act(self.record, self.elapsed)
+        return self._while_open(self.record, self.server)
+
+    def _while_open(self, record: Migration, server: ServerState) -> Ending | None:
+        self._intervention.act(record, self.elapsed)
         if self._intervention.waited < SETTLE_SECONDS:
             return None
-        reason = f"{self._intervention.story}, but the migration is still {self.record.status}"
+        reason = f"{self._intervention.story}, but the migration is still {record.status}"
         return Ending("unknown", self._intervention.cause, reason)
 
     def _without_record(self) -> Ending | None:
@@ -140,7 +149,7 @@ class Watch:
             return Ending("completed") if (self.source_released or not settling) and self._probed() else None
         if server.status == "ERROR":
             return self._in_error(server)
-        if server.task_state:
+        if server.task_state or server.is_moving:
             return None if settling else _inconsistent(record, server)
         if self.move.target != server.host or self.move.target != record.target:
             return Ending("failed", "wrong_host", f"a migration to {record.target} completed, and {_where(server)}")
@@ -155,14 +164,15 @@ class Watch:
             return None
         if server.status == "ERROR":
             return self._in_error(server)
-        if server.task_state == "migrating":
+        if server.is_moving:
             return None if settling else _inconsistent(record, server)
         if record.status == "cancelled" and self._intervention.cause:
             return Ending("failed", self._intervention.cause, f"{self._intervention.story}; {_where(server)}")
         if record.status == "error" and record.target is None:
             code, what = "refused", "Nova refused the migration"
         else:
-            code, what = "cancelled" if record.status == "cancelled" else "migration_failed", _FAILURES[record.status]
+            code = "cancelled" if record.status in ("cancelled", "reverted") else "migration_failed"
+            what = _FAILURES[record.status]
         return Ending("failed", code, f"{what}{self._cause()}; {_where(server)}")
 
     def _probed(self) -> bool:
@@ -183,7 +193,7 @@ class Watch:
             and record
             and server.host == record.target == self.move.target
             and server.status in self._statuses_before
-            and server.task_state != "migrating"  # any other task is the owner's, begun since
+            and not server.is_moving  # any other task is the owner's, begun since
         )
 
     def _settling(self) -> bool:
@@ -203,5 +213,6 @@ def _where(server: ServerState) -> str:
 
 
 def _inconsistent(record: Migration, server: ServerState) -> Ending:
-    reason = f"the migration's status is {record.status}, but {_where(server)} and stays busy ({server.task_state})"
+    stays = f"busy ({server.task_state})" if server.task_state else "so"
+    reason = f"the migration's status is {record.status}, but {_where(server)} and stays {stays}"
     return Ending("unknown", "inconsistent", reason)

@@ -19,7 +19,7 @@ _POLLS_BETWEEN_LINES = 10
 def wait_for_quiet(cloud: Cloud, seconds: float, progress: Callable[[str], None], clock: Clock) -> bool:
     """Returns whether there was anything to wait for."""
     compute, deadline, polls = NovaCompute(cloud), clock.seconds() + seconds, 0
-    while flying := [each.server_id for each in compute.migrations_in_flight(())]:
+    while flying := [each.server_id for each in compute.migrations_in_flight(()) if each.kind == "live"]:
         if clock.seconds() >= deadline:
             raise CloudError(
                 f"After {seconds:g} s, these servers are still being migrated: {abridge(flying)}. "

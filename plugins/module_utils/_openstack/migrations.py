@@ -1,4 +1,4 @@
-"""Live migrations on Nova and Placement."""
+"""Live and cold migrations on Nova and Placement."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import contextlib
 from collections.abc import Collection, Iterator, Mapping
 from datetime import UTC, datetime
 from itertools import islice
+from typing import Literal
 from urllib.parse import quote
 
 from .._migration.compute import Migration, RequestDeferred, RequestRefused, ServerState
@@ -22,6 +23,11 @@ _SHOWS_EVENT_DETAILS = "2.84"
 _REQUEST_TIMEOUT = 408
 _TOO_MANY_REQUESTS = 429
 _HISTORY_LENGTH = 200
+_KINDS: dict[str, Literal["cold", "resize", "evacuation"]] = {
+    "migration": "cold",
+    "resize": "resize",
+    "evacuation": "evacuation",
+}
 
 
 class NovaCompute:
@@ -31,7 +37,7 @@ class NovaCompute:
         self._cloud, self._nova = cloud, cloud.compute
 
     def snapshot(self) -> Snapshot:
-        with _understood("the cloud"):
+        with understood("the cloud"):
             return gather(self._cloud)
 
     def server(self, server_id: str) -> ServerState | None:
@@ -41,7 +47,7 @@ class NovaCompute:
             if error.status == 404:
                 return None
             raise
-        with _understood(f"the server {server_id}"):
+        with understood(f"the server {server_id}"):
             server = body["server"]
             return ServerState(
                 host=server["OS-EXT-SRV-ATTR:host"],
@@ -50,6 +56,7 @@ class NovaCompute:
                 locked=server["locked"],
                 vcpus=server["flavor"]["vcpus"],
                 memory_mb=server["flavor"]["ram"],
+                disk_gb=server["flavor"]["ephemeral"] + (server["flavor"]["disk"] if server["image"] else 0),
                 flavor=flavor_id(server["flavor"]),
                 fault=server.get("fault", {}).get("message"),
                 addresses=_addresses(server.get("addresses", {})),
@@ -59,13 +66,13 @@ class NovaCompute:
         return self._server_ids(host=host)
 
     def _server_ids(self, **filters: str) -> set[str]:
-        with _understood("a list of servers"):
+        with understood("a list of servers"):
             return {
                 each["id"] for each in self._nova.pages("/servers", "servers", params={"all_tenants": 1, **filters})
             }
 
     def closed_hosts(self) -> Mapping[str, str]:
-        with _understood("the compute services"):
+        with understood("the compute services"):
             closed = {}
             for service in self._nova.get("/os-services", params={"binary": "nova-compute"})["services"]:
                 if service["state"] != "up" or service["forced_down"]:
@@ -75,7 +82,7 @@ class NovaCompute:
             return closed
 
     def aggregate_metadata(self, name: str) -> Mapping[str, str]:
-        with _understood("the aggregates"):
+        with understood("the aggregates"):
             for aggregate in self._nova.get("/os-aggregates")["aggregates"]:
                 if aggregate["name"] == name:
                     return dict(aggregate["metadata"])
@@ -83,14 +90,14 @@ class NovaCompute:
 
     def history(self) -> list[Migration]:
         filters = {"migration_type": "live-migration", "limit": _HISTORY_LENGTH}
-        with _understood("the latest migrations"):
+        with understood("the latest migrations"):
             newest_first = islice(self._nova.pages("/os-migrations", "migrations", params=filters), _HISTORY_LENGTH)
             return [_migration(record) for record in newest_first][::-1]
 
     def migrations_since(self, moment: datetime) -> list[Migration]:
         """Oldest first."""
         filters = {"migration_type": "live-migration", "changes-since": moment.strftime("%Y-%m-%dT%H:%M:%SZ")}
-        with _understood("the latest migrations"):
+        with understood("the latest migrations"):
             return [_migration(each) for each in self._nova.pages("/os-migrations", "migrations", params=filters)][::-1]
 
     def migrations_in_flight(self, ignored: Collection[str]) -> list[Migration]:
@@ -102,17 +109,30 @@ class NovaCompute:
             )
             latest = self.migrations(server_id)[-1:]
             found += [each for each in latest if not each.has_ended] or [unrecorded]
+        # A resize copies disks just as a cold migration does. One that only awaits confirmation copies nothing.
+        for server_id in sorted(self._server_ids(status="RESIZE").difference(ignored)):
+            found += [each for each in islice(self.records(instance_uuid=server_id), 1) if not each.has_ended]
         return found
 
     def migrations(self, server_id: str) -> list[Migration]:
         # Not /servers/{id}/migrations, which is empty at a migration's start and during post-copy.
-        filters = {"instance_uuid": server_id, "migration_type": "live-migration"}
-        with _understood(f"the migrations of {server_id}"):
-            newest_first = list(self._nova.pages("/os-migrations", "migrations", params=filters))
-            return [_migration(record) for record in reversed(newest_first)]
+        return [each for each in self.records(instance_uuid=server_id) if each.kind in ("live", "cold")][::-1]
+
+    def records(self, **filters: str) -> Iterator[Migration]:
+        """Of every kind, newest first."""
+        with understood(f"the migrations of {', '.join(filters.values())}"):
+            yield from map(_migration, self._nova.pages("/os-migrations", "migrations", params=filters))
 
     def request_migration(self, server_id: str, target: str) -> None:
-        body = {"os-migrateLive": {"host": target, "block_migration": "auto"}}
+        self._request(server_id, {"os-migrateLive": {"host": target, "block_migration": "auto"}})
+
+    def request_cold_migration(self, server_id: str, target: str) -> None:
+        self._request(server_id, {"migrate": {"host": target}})
+
+    def confirm_migration(self, server_id: str) -> None:
+        self._nova.post(f"{_server_path(server_id)}/action", {"confirmResize": None})
+
+    def _request(self, server_id: str, body: Json) -> None:
         try:
             self._nova.post(f"{_server_path(server_id)}/action", body, version=_NEVER_FORCED)
         except ApiError as error:
@@ -123,7 +143,7 @@ class NovaCompute:
             raise
 
     def bytes_left(self, migration: Migration) -> int | None:
-        with _understood(f"the progress of {migration.id}"):
+        with understood(f"the progress of {migration.id}"):
             progress = self._nova.get(_migration_path(migration))["migration"]
             counters = [progress["memory_remaining_bytes"], progress["disk_remaining_bytes"]]
             return sum(each or 0 for each in counters) if progress["memory_total_bytes"] else None
@@ -135,15 +155,15 @@ class NovaCompute:
         self._nova.post(f"{_migration_path(migration)}/action", {"force_complete": None})
 
     def holds_allocation(self, migration_id: str) -> bool:
-        with _understood(f"the allocations of {migration_id}"):
+        with understood(f"the allocations of {migration_id}"):
             return bool(self._cloud.placement.get(f"/allocations/{migration_id}")["allocations"])
 
     def failure_reason(self, server_id: str) -> str | None:
         path = f"{_server_path(server_id)}/os-instance-actions"
         version = _SHOWS_EVENT_DETAILS if self._nova.supports(_SHOWS_EVENT_DETAILS) else None
-        with _understood(f"the actions of {server_id}"):
+        with understood(f"the actions of {server_id}"):
             for action in self._nova.pages(path, "instanceActions"):  # newest first
-                if action["action"] == "live-migration":
+                if action["action"] in ("live-migration", "migrate", "confirmResize"):
                     events = self._nova.get(f"{path}/{action['request_id']}", version=version)["instanceAction"]
                     return _first_error(events.get("events", []))
         return None
@@ -169,6 +189,7 @@ def _migration(record: Json) -> Migration:
         id=record["uuid"],
         number=record["id"],
         server_id=record["instance_uuid"],
+        kind=_KINDS.get(record["migration_type"], "live"),
         status=record["status"],
         source=record["source_compute"],
         target=record["dest_compute"],
@@ -190,7 +211,7 @@ def _first_error(newest_first: list[Json]) -> str | None:
 
 
 @contextlib.contextmanager
-def _understood(subject: str) -> Iterator[None]:
+def understood(subject: str) -> Iterator[None]:
     """An odd answer must not end the run with a traceback while servers are moving."""
     try:
         yield

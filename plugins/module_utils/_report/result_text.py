@@ -22,6 +22,8 @@ def result_lines(result: Result) -> list[str]:
         lines.append(_why_stopped(result))
     if result.statistics and result.statistics.completed:
         lines.append(_statistics(result.statistics))
+    if result.emptied_hosts:
+        lines.append(printable(f"Emptied hosts: {abridge(result.emptied_hosts, _MAX_IN_DIGEST)}."))
     if result.before and result.after and result.moves:
         lines += ["", *_figures(result.before, result.predicted, result.after)]
     if unfinished := _unfinished(result):
@@ -45,6 +47,7 @@ def digest(result: Result) -> dict[str, Any]:
             {"server_id": move.server_id, "outcome": move.outcome, "code": move.code} for move in lost[:_MAX_IN_DIGEST]
         ],
         "problems": dict(Counter(problem.code for problem in result.problems)),
+        "emptied_hosts": list(result.emptied_hosts),
         **{key: to_data(getattr(result, key)) for key in ("before", "predicted", "after", "statistics")},
     }
 

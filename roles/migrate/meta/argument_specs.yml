@@ -85,7 +85,7 @@ argument_specs:
         type: int
         default: 900
       migrate_move_timeout_per_gib:
-        description: Further seconds for each GiB of the server's memory.
+        description: Further seconds for each GiB of the server's memory, and for a cold move of its local disks too.
         type: int
         default: 120
       migrate_stall_timeout:
@@ -143,5 +143,7 @@ argument_specs:
             outcomes, and the first time also those that an earlier run made.
         type: path
       migrate_tasks_after_run:
-        description: A task file to run at the end, even after a failure. C(migrate_result) holds the result.
+        description:
+          - A task file to run at the end, even after a failure. C(migrate_result) holds the result.
+          - Power tasks should take their hosts from C(migrate_result.emptied_hosts).
         type: path

@@ -23,6 +23,7 @@ __migrate_no_result:
   moves: []
   next_batch: []
   remaining: 0
+  emptied_hosts: []
   summary: []
   digest: {status: failed}
 __migrate_task_failure:

@@ -87,6 +87,7 @@ class StandIn:
     closed: dict[str, str] = field(default_factory=dict)
     answers_on: dict[str, str] = field(default_factory=dict)  # the hosts on which a guest answers a probe
     word: str = ""  # on the aggregate "ops"
+    stopped: str = ""  # the one-letter names of the servers that are SHUTOFF
     reachable: bool = True
     latency: float = 0
     cancelled: bool = False
@@ -97,7 +98,7 @@ class StandIn:
         self.servers = {
             name: ServerState(
                 host=host,
-                status="ACTIVE",
+                status="SHUTOFF" if name in list(self.stopped) else "ACTIVE",
                 vcpus=1,
                 memory_mb=1024 * self.gib.get(name, 1),
                 addresses=(("net", f"192.0.2.{number}"),),
@@ -186,14 +187,16 @@ class StandIn:
 
     def history(self):
         self._answer("history")
-        return list(self.records.values())
+        return [each for each in self.records.values() if each.kind == "live"]
 
     def migrations_in_flight(self, ignored):
         self._answer("migrations_in_flight")
         names = [name for name, state in self.servers.items() if state.status == "MIGRATING" and name not in ignored]
         running = {each.server_id: each for each in self.records.values() if not each.has_ended}
         blank = Migration(id="", status="accepted", source=None, target=None, created_at=START)
-        return [running.get(name) or replace(blank, server_id=name) for name in names]
+        cold = [each for name, each in running.items() if each.kind == "cold" and name not in ignored]
+        copying = [each for each in cold if self.servers[each.server_id].status == "RESIZE"]
+        return [running.get(name) or replace(blank, server_id=name) for name in names] + copying
 
     def bytes_left(self, migration):
         self._answer("bytes_left")
@@ -229,6 +232,71 @@ class StandIn:
             self._begin(flight, fault)
         if fault in ("lost_request", "lost_reply"):
             raise CloudError("No reply.")
+
+    def request_cold_migration(self, server_id, target):
+        self.requests.append(flight := self._flight(server_id, target, ours=True))
+        self._begin_cold(flight)
+        if self.faults.get(server_id) == "lost_reply":
+            raise CloudError("No reply.")
+
+    def confirm_migration(self, server_id):
+        self._answer("confirm_migration")
+        if self.faults.get(server_id) == "auto_confirm":  # Nova gets in just before
+            self.confirm(server_id)
+        if self.faults.get(server_id) == "unconfirmable" or not self.confirm(server_id):
+            raise CloudError("HTTP 409")
+
+    def migrate_cold(self, name, target):
+        """As someone else."""
+        self._begin_cold(self._flight(name, target, ours=False))
+
+    def confirm(self, name):
+        """Returns whether there was anything to confirm."""
+        key = self._latest(name)
+        if (self.records[key].status, self.servers[name].status) != ("finished", "VERIFY_RESIZE"):
+            return False
+        self._mark(key, "confirming")
+        self.clock.after(3, lambda: self._mark(key, "confirmed"))
+        self.clock.after(6, lambda: self.change(name, status=self.holding[key].status))
+        if self.faults.get(name) != "leak":
+            self.clock.after(9, lambda: self.holding.pop(key))
+        return True
+
+    def _latest(self, name):
+        return [key for key, each in self.records.items() if each.server_id == name][-1]
+
+    def _mark(self, key, status, **changes):
+        self.records[key] = replace(self.records[key], status=status, updated_at=self.clock.now(), **changes)
+
+    def _begin_cold(self, flight):
+        name, fault = flight.server_id, self.faults.get(flight.server_id)
+        key = f"{name}/{next(self._numbers)}"
+        self.holding[key] = flight
+        self.change(name, status="RESIZE", task_state="resize_prep")
+        where = {"source": flight.source, "target": None, "created_at": self.clock.now()}
+        new = Migration(id=key, server_id=name, kind="cold", status="pre-migrating", **where)
+        self.clock.after(3, lambda: self.records.update({key: new}))
+
+        def record(status, target=flight.target):
+            return lambda: self._mark(key, status, target=target)
+
+        def server(status, task_state=None, host=flight.target):
+            return lambda: self.change(name, status=status, task_state=task_state, host=host)
+
+        back = [lambda: self.holding.pop(key), server(flight.status, host=flight.source)]
+        copied = [record("post-migrating"), server("RESIZE", "resize_finish")]
+        scripts = {
+            None: [*copied, record("finished"), server("VERIFY_RESIZE")],
+            "refused": [record("error", None), *back],
+            "rollback": [record("error"), *back],
+            "post": [*copied, server("ERROR")],
+            "reverted": [*copied, record("reverting"), server("REVERT_RESIZE"), record("reverted"), *back],
+            "endless": [],
+        }
+        if fault != "refused":
+            self.clock.after(6, record("migrating"))
+        for number, event in enumerate(scripts.get(fault, scripts[None])):
+            self.clock.after(7 + self.seconds.get(name, 10) + 3 * number, event)
 
     def _answer(self, call):
         self.calls[call] += 1

@@ -2,5 +2,7 @@
 requires_ansible: ">=2.16.0"
 action_groups:
   openstack:
+    - compute_service
+    - drain_check
     - live_migrate
     - placement_facts

@@ -10,8 +10,8 @@
   tasks:
     - name: Refuse a variable that would be ignored
       ansible.builtin.fail:
-        msg: This playbook does not take evenkeel_drain_hosts. List the hosts under 'drain' in the policy.
-      when: evenkeel_drain_hosts is defined and evenkeel_drain_hosts is truthy
+        msg: Load is measured when facts are gathered, so give evenkeel_load or evenkeel_snapshot_file, not both.
+      when: __evenkeel_snapshot_file != '' and __evenkeel_load is truthy
 
     - name: Plan
       ansible.builtin.import_role:
@@ -23,3 +23,5 @@
         rebalance_snapshot_file: "{{ __evenkeel_snapshot_file }}"
         rebalance_output_dir: "{{ __evenkeel_output_dir }}"
         rebalance_plan_file: "{{ __evenkeel_plan_file }}"
+        rebalance_drain_hosts: "{{ evenkeel_drain_hosts | default([]) }}"
+        rebalance_load: "{{ __evenkeel_load }}"

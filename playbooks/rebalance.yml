@@ -11,9 +11,9 @@
     - name: Refuse a variable that would be ignored
       ansible.builtin.fail:
         msg: >-
-          This playbook moves real servers on fresh facts, and takes neither evenkeel_snapshot_file nor
-          evenkeel_drain_hosts. For a snapshot, run evenkeel.cloud.plan. List hosts to empty under 'drain' in the policy.
-      when: __evenkeel_snapshot_file != '' or (evenkeel_drain_hosts is defined and evenkeel_drain_hosts is truthy)
+          This playbook moves real servers on fresh facts, and does not take evenkeel_snapshot_file.
+          For a snapshot, run evenkeel.cloud.plan.
+      when: __evenkeel_snapshot_file != ''
 
     - name: Rebalance
       ansible.builtin.import_role:
@@ -23,3 +23,5 @@
         rebalance_policy_file: "{{ __evenkeel_policy_file }}"
         rebalance_output_dir: "{{ __evenkeel_output_dir }}"
         rebalance_plan_file: "{{ __evenkeel_plan_file }}"
+        rebalance_drain_hosts: "{{ evenkeel_drain_hosts | default([]) }}"
+        rebalance_load: "{{ __evenkeel_load }}"

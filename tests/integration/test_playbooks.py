@@ -46,6 +46,15 @@ def test_plan_needs_no_cloud_sets_no_cap_and_takes_paths_from_the_current_folder
     assert f"Saved as {tmp_path}/out/a/plan.json" in run.output
 
 
+@pytest.mark.parametrize("hosts", ["h0, h1", '["h0", "h1"]'])
+def test_plan_takes_hosts_to_empty_as_text(playbook, tmp_path, hosts):
+    (tmp_path / "cloud.json").write_text(json.dumps(crowded_snapshot(3, 3)))
+    run = playbook("plan", extra_vars={"evenkeel_snapshot_file": "cloud.json", "evenkeel_drain_hosts": hosts})
+    assert run.rc == 0, run.output
+    plan = read(tmp_path / "evenkeel-output/plan.json")
+    assert (plan["policy"]["drain"], [move["target"] for move in plan["moves"]]) == (["h0", "h1"], ["h2"] * 3)
+
+
 def test_plan_then_apply_with_a_clouds_file_in_the_current_folder(empty_lab, playbook, tmp_path):
     lab = empty_lab
     names = [TEMPLATE_NAME, "{{ 7*7 }}-2"]
@@ -98,7 +107,14 @@ def test_rebalance_keeps_names_as_text_and_secrets_to_itself(empty_lab, playbook
         ("apply", {}, "evenkeel-output/plan.json: cannot be read"),
         ("rebalance", {"evenkeel_snapshot_file": "cloud.json"}, "For a snapshot, run evenkeel.cloud.plan"),
         ("apply", {"migrate_tasks_after_run": "typo.yml"}, "There is no task file"),
-        ("plan", {"evenkeel_drain_hosts": ["cmp01"]}, "under 'drain' in the policy"),
+        ("plan", {"evenkeel_snapshot_file": "cloud.json", "evenkeel_load": {"file": "load.json"}}, "not both"),
+        ("drain", {"evenkeel_drain_hosts": " , "}, "No host to drain is named"),
+        ("drain", {"evenkeel_drain_hosts": "a", "drain_tasks_when_empty": "a.yml"}, "Set drain_rolling"),
+        (
+            "drain",
+            {"evenkeel_drain_hosts": "a", "drain_tasks_when_up": "a.yml", "drain_rolling": "yes"},
+            "no task file",
+        ),
     ],
 )
 def test_a_mistake_gets_a_clear_message(playbook, name, variables, words):

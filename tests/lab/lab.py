@@ -104,6 +104,19 @@ class Lab:
         body = {"os-migrateLive": {"host": target, "block_migration": "auto"}}
         self.nova.post(f"/servers/{self.server(name)['id']}/action", body)
 
+    def start_cold_migration(self, name: str, target: str) -> None:
+        """Ask for a cold migration, and wait until it only needs confirming."""
+        self.nova.post(f"/servers/{self.server(name)['id']}/action", {"migrate": {"host": target}})
+        wait_for(lambda: self.server(name)["status"] == "VERIFY_RESIZE", f"the cold migration of {name}")
+
+    def disabled_reasons(self) -> dict[str, str | None]:
+        """Of each host that is disabled."""
+        services = self._admin.compute_services()
+        return {host: each["disabled_reason"] for host, each in services.items() if each["status"] == "disabled"}
+
+    def update_service(self, host: str, **changes: object) -> None:
+        self._admin.update_service(host, **changes)
+
     def finish_migration(self, name: str) -> None:
         """End the copy of a slow migration now, so that a test can hold one in flight for as long as it needs."""
         self.nova.post(f"{self.wait_for_copy(name)}/action", {"force_complete": None})

@@ -4,7 +4,7 @@ argument_specs:
     short_description: Gather facts, plan, migrate and report
     description:
       - Plans on fresh facts, and hands the plan to the role C(evenkeel.cloud.migrate), whose throttles apply.
-      - Plans at most 50 moves, unless the policy or O(rebalance_max_moves) sets a limit or the policy drains hosts.
+      - Plans at most 50 moves, unless the policy or O(rebalance_max_moves) sets a limit or hosts are to be emptied.
     author: The Evenkeel maintainers
     options:
       <<: &planning
@@ -24,6 +24,23 @@ argument_specs:
         rebalance_plan_file:
           description: Write the plan to this file, instead of C(plan.json) in O(rebalance_output_dir).
           type: path
+        rebalance_load:
+          description: Where to read measured load, as for the option C(load) of M(evenkeel.cloud.placement_facts).
+          type: dict
+        rebalance_drain_hosts:
+          description:
+            - Hosts to empty, as a list or as text with commas, instead of the policy's C(drain). They are not disabled.
+          type: raw
+        rebalance_only_drain:
+          description: Plan only the moves that the drain and the hard rules need, whatever the policy's goal.
+          type: bool
+          default: false
+        rebalance_drain_locked:
+          description: Whether locked servers leave the hosts to empty. By default as the policy says, and so not.
+          type: bool
+        rebalance_drain_stopped:
+          description: Whether stopped servers leave them, by cold migration. By default as the policy says, and so not.
+          type: bool
         rebalance_max_moves:
           description: The most moves to plan, whatever the policy says.
           type: int

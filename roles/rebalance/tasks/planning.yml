@@ -17,10 +17,12 @@
   evenkeel.cloud.placement_facts:
     cloud: "{{ rebalance_cloud | default(omit, true) }}"
     dest: "{{ omit if ansible_check_mode else __rebalance_gathered_snapshot }}"
+    load: "{{ rebalance_load | default(omit, true) }}"
     wait_for_migrations: "{{ __rebalance_wait | default(0) | int or omit }}"
   check_mode: "{{ ansible_check_mode }}"
   changed_when: false
-  when: __rebalance_given_snapshot == ''
+  # The role drain previews many hosts on one set of facts.
+  when: __rebalance_given_snapshot == '' and not __rebalance_keep_facts | default(false)
 
 - name: planning | Plan
   evenkeel.cloud.migration_plan:
@@ -31,6 +33,10 @@
     max_moves: "{{ omit if __rebalance_again or rebalance_max_moves is none else rebalance_max_moves }}"
     default_max_moves: "{{ __rebalance_default_max_moves | default(omit) }}"
     exclude_ids: "{{ __rebalance_next.exclude_ids if __rebalance_again else omit }}"
+    drain_hosts: "{{ __rebalance_drain_hosts or omit }}"
+    only_drain: "{{ rebalance_only_drain }}"
+    drain_locked: "{{ omit if rebalance_drain_locked in [none, ''] else rebalance_drain_locked }}"
+    drain_stopped: "{{ omit if rebalance_drain_stopped in [none, ''] else rebalance_drain_stopped }}"
     resuming: "{{ __rebalance_again }}"
     seed: "{{ omit if rebalance_seed is none else rebalance_seed }}"
     time_limit: "{{ omit if rebalance_time_limit is none else rebalance_time_limit }}"

@@ -5,3 +5,6 @@ __rebalance_gathered_snapshot: "{{ rebalance_output_dir }}/snapshot{{ __rebalanc
 __rebalance_plan_file: >-
   {{ rebalance_plan_file if rebalance_plan_file and not __rebalance_again
      else rebalance_output_dir ~ '/plan' ~ __rebalance_suffix }}
+# A list, text with commas, or the text of a list, which is what -e key=value makes of one.
+__rebalance_drain_hosts: >-
+  {{ [rebalance_drain_hosts or []] | flatten | join(',') | regex_findall('[^][, \t\n"' ~ "']+") }}

@@ -1,0 +1,26 @@
+---
+- name: Empty compute hosts
+  hosts: localhost
+  connection: local
+  become: false
+  gather_facts: false
+  vars_files:
+    - vars/paths.yml
+  environment: "{{ __evenkeel_environment }}"
+  tasks:
+    - name: Refuse a variable that would be ignored
+      ansible.builtin.fail:
+        msg: >-
+          This playbook moves real servers on fresh facts and plans of its own, and takes neither evenkeel_snapshot_file
+          nor evenkeel_plan_file. For those, run evenkeel.cloud.plan with evenkeel_drain_hosts.
+      when: __evenkeel_snapshot_file != '' or evenkeel_plan_file | default('') is truthy
+
+    - name: Drain
+      ansible.builtin.import_role:
+        name: evenkeel.cloud.drain
+      vars:
+        drain_hosts: "{{ evenkeel_drain_hosts | default([]) }}"
+        drain_cloud: "{{ evenkeel_cloud | default('') }}"
+        drain_policy_file: "{{ __evenkeel_policy_file }}"
+        drain_load: "{{ __evenkeel_load }}"
+        drain_output_dir: "{{ __evenkeel_output_dir }}"

@@ -1,0 +1,22 @@
+---
+- name: Enable again the hosts that a drain disabled
+  hosts: localhost
+  connection: local
+  become: false
+  gather_facts: false
+  vars_files:
+    - vars/paths.yml
+  environment: "{{ __evenkeel_environment }}"
+  tasks:
+    - name: Refuse to guess the hosts
+      ansible.builtin.fail:
+        msg: No host to enable is named. Set evenkeel_drain_hosts.
+      when: evenkeel_drain_hosts | default('') is falsy
+
+    - name: Enable
+      ansible.builtin.import_role:
+        name: evenkeel.cloud.drain
+        tasks_from: enable
+      vars:
+        drain_hosts: "{{ evenkeel_drain_hosts }}"
+        drain_cloud: "{{ evenkeel_cloud | default('') }}"

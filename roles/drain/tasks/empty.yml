@@ -1,0 +1,26 @@
+---
+- name: empty | Disable the services
+  evenkeel.cloud.compute_service:
+    cloud: "{{ drain_cloud | default(omit, true) }}"
+    hosts: "{{ __drain_group }}"
+    state: disabled
+    note: "{{ drain_note | default(omit, true) }}"
+
+- name: empty | Run the operator's tasks for a disabled host
+  ansible.builtin.include_tasks: "{{ __drain_task_files.when_disabled }}"
+  when: drain_tasks_when_disabled is truthy
+
+- name: empty | Wait for what was already on its way
+  evenkeel.cloud.drain_check:
+    cloud: "{{ drain_cloud | default(omit, true) }}"
+    hosts: "{{ __drain_group }}"
+    wait: "{{ drain_settle_timeout }}"
+  register: __drain_settled
+
+- name: empty | Move what is there, and verify
+  ansible.builtin.include_tasks: move.yml
+  when: not __drain_settled.empty
+
+- name: empty | Say that the hosts are empty
+  ansible.builtin.debug:
+    msg: "Empty and disabled: {{ __drain_group | join(', ') }}."

@@ -1,0 +1,95 @@
+"""The drain playbook on real Nova. Runs are slow, so each is asked several things."""
+
+import json
+
+import yaml
+
+from tests.lab import Server
+
+TEMPLATE_NAME = "{{ 7*7 }}"
+# The lab's services report only once a minute.
+QUICK = {"migrate_poll_interval": "0.3", "drain_new_report": "false"}
+
+
+def run_on(lab, playbook, hosts, name="drain", flags=(), **variables):
+    return playbook(name, extra_vars={"evenkeel_drain_hosts": hosts, **QUICK, **variables}, flags=flags, env=lab.env)
+
+
+def blockers(run):
+    return {each["server_name"]: each["code"] for each in run.task("drain_check").result["blockers"]}
+
+
+def test_a_plain_drain_with_both_opt_ins_finishes_a_killed_one_and_is_undone(empty_lab, playbook, tmp_path):
+    lab = empty_lab
+    lab.seed(
+        [
+            Server("locked", "cmp01", locked=True),
+            Server("stopped", "cmp02", status="SHUTOFF"),
+            Server("half-moved", "cmp01", status="SHUTOFF"),
+        ],
+        leaks={"cmp01": {"VCPU": 1}},
+    )
+    lab.start_cold_migration("half-moved", "cmp03")
+    lab.update_service("cmp02", status="disabled", disabled_reason="bad fan")
+    options = {"drain_locked": "yes", "drain_stopped": "yes", "drain_note": "firmware"}
+
+    run = run_on(lab, playbook, "cmp01, cmp02", **options)
+    assert (run.rc, "allocations that no guest uses" in run.output) == (0, True), run.output
+    assert {"cmp01", "cmp02"}.isdisjoint(lab.server_hosts().values())
+    assert lab.server_statuses() == {"locked": "ACTIVE", "stopped": "SHUTOFF", "half-moved": "SHUTOFF"}
+    assert sorted(each["status"] for each in lab.migrations()) == ["completed", "confirmed", "confirmed"]
+    assert not any(lab.placement.get(f"/allocations/{each['uuid']}")["allocations"] for each in lab.migrations())
+    result = json.loads((tmp_path / "evenkeel-output/result.json").read_text())
+    assert {each["server_name"]: each["kind"] for each in result["moves"]} == {"locked": "live", "stopped": "cold"}
+    assert lab.disabled_reasons() == {"cmp01": "evenkeel drain: firmware", "cmp02": "bad fan"}
+
+    again = run_on(lab, playbook, ["cmp01", "cmp02"])
+    assert (again.rc, again.changed) == (0, False), again.output
+
+    undone = run_on(lab, playbook, "cmp01,cmp02", "undrain")
+    assert (undone.rc, lab.disabled_reasons()) == (0, {"cmp02": "bad fan"}), undone.output
+    assert "cmp02 stays disabled" in undone.output
+
+
+def test_an_impossible_drain_is_refused_and_a_partial_one_fails_as_not_empty(empty_lab, playbook, tmp_path):
+    lab = empty_lab
+    lab.seed([Server("free", "cmp01"), Server(TEMPLATE_NAME, "cmp01", locked=True, status="SHUTOFF")])
+
+    refused = run_on(lab, playbook, "cmp01")
+    assert (refused.rc, blockers(refused)) == (2, {TEMPLATE_NAME: "server_state"}), refused.output
+    assert all(words in refused.output for words in ("is impossible", "set drain_stopped", "set drain_locked"))
+    assert (lab.migrations(), lab.disabled_reasons()) == ([], {})
+
+    partial = run_on(lab, playbook, "cmp01", drain_allow_partial="true")
+    assert (partial.rc, blockers(partial)) == (2, {TEMPLATE_NAME: "server_state"}), partial.output
+    assert "not empty" in partial.tasks[-1].result["msg"]
+    assert (f"cmp01: {TEMPLATE_NAME} (" in partial.output, "cmp01: 49" in partial.output) == (True, False)
+    assert (lab.server_hosts()["free"] != "cmp01", lab.disabled_reasons()) == (True, {"cmp01": "evenkeel drain"})
+
+
+def test_check_mode_only_previews(empty_lab, playbook, tmp_path):
+    lab = empty_lab
+    lab.seed([Server("web", "cmp02")])
+    run = run_on(lab, playbook, "cmp01,cmp02", flags=["--check"], drain_rolling=True)
+    assert (run.rc, run.changed, "Can be emptied: cmp02" in run.output) == (0, True, True), run.output
+    assert [task.status for task in run.tasks if task.action.endswith("placement_facts")] == ["ok", "skipped"]
+    assert (lab.migrations(), lab.disabled_reasons(), list(tmp_path.iterdir())) == ([], {}, [])
+
+
+def test_a_rolling_drain_takes_up_a_killed_one_and_stops_where_a_task_fails(empty_lab, playbook, tmp_path):
+    lab = empty_lab
+    lab.seed([Server("web", "cmp01")])
+    lab.update_service("cmp03", status="disabled", disabled_reason="evenkeel drain")
+    for stage in ("disabled", "empty", "up"):
+        tasks = [{"name": "Mine", "ansible.builtin.debug": {"msg": "{{ drain_host }} " + stage}}]
+        tasks += [{"ansible.builtin.fail": {}, "when": "drain_host == 'cmp01'"}] * (stage == "empty")
+        (tmp_path / f"{stage}.yml").write_text(yaml.safe_dump(tasks))
+    files = {f"drain_tasks_when_{stage}": f"{stage}.yml" for stage in ("disabled", "empty", "up")}
+
+    run = run_on(lab, playbook, ["cmp01", "cmp02", "cmp03"], drain_rolling=True, **files)
+
+    assert (run.rc, "again for: cmp01,cmp02" in run.output) == (2, True), run.output
+    said = [task.result["msg"] for task in run.tasks if task.name.endswith("Mine")]
+    assert said == ["cmp03 disabled", "cmp03 empty", "cmp03 up", "cmp01 disabled", "cmp01 empty"]
+    assert (lab.disabled_reasons(), lab.server_hosts()["web"] != "cmp01") == ({"cmp01": "evenkeel drain"}, True)
+    assert (tmp_path / "evenkeel-output/hosts/cmp01/result.json").exists()

@@ -1,13 +1,17 @@
 ---
 - name: Empty compute hosts
   hosts: localhost
-  connection: local
   become: false
   gather_facts: false
   vars_files:
     - vars/paths.yml
   environment: "{{ __evenkeel_environment }}"
   tasks:
+    # Not the play's keyword, with which the operator's tasks for a compute host would run on this machine.
+    - name: Work locally
+      ansible.builtin.set_fact:
+        ansible_connection: local
+
     - name: Refuse a variable that would be ignored
       ansible.builtin.fail:
         msg: >-

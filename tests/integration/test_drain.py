@@ -55,7 +55,12 @@ def test_an_impossible_drain_is_refused_and_a_partial_one_fails_as_not_empty(emp
     lab = empty_lab
     lab.seed([Server("free", "cmp01"), Server(TEMPLATE_NAME, "cmp01", locked=True, status="SHUTOFF")])
 
-    refused = run_on(lab, playbook, "cmp01")
+    checked = run_on(lab, playbook, "cmp01", flags=["--check"], drain_locked=True, drain_stopped=True)
+    assert (checked.rc, checked.changed, "Can be emptied: cmp01" in checked.output) == (0, True, True), checked.output
+    assert list(tmp_path.iterdir()) == []
+
+    # Not even the first host is touched, though it could be drained.
+    refused = run_on(lab, playbook, "cmp02,cmp01", drain_rolling=True)
     assert (refused.rc, blockers(refused)) == (2, {TEMPLATE_NAME: "server_state"}), refused.output
     assert all(words in refused.output for words in ("is impossible", "set drain_stopped", "set drain_locked"))
     assert (lab.migrations(), lab.disabled_reasons()) == ([], {})
@@ -67,15 +72,6 @@ def test_an_impossible_drain_is_refused_and_a_partial_one_fails_as_not_empty(emp
     assert (lab.server_hosts()["free"] != "cmp01", lab.disabled_reasons()) == (True, {"cmp01": "evenkeel drain"})
 
 
-def test_check_mode_only_previews(empty_lab, playbook, tmp_path):
-    lab = empty_lab
-    lab.seed([Server("web", "cmp02")])
-    run = run_on(lab, playbook, "cmp01,cmp02", flags=["--check"], drain_rolling=True)
-    assert (run.rc, run.changed, "Can be emptied: cmp02" in run.output) == (0, True, True), run.output
-    assert [task.status for task in run.tasks if task.action.endswith("placement_facts")] == ["ok", "skipped"]
-    assert (lab.migrations(), lab.disabled_reasons(), list(tmp_path.iterdir())) == ([], {}, [])
-
-
 def test_a_rolling_drain_takes_up_a_killed_one_and_stops_where_a_task_fails(empty_lab, playbook, tmp_path):
     lab = empty_lab
     lab.seed([Server("web", "cmp01")])
@@ -83,13 +79,19 @@ def test_a_rolling_drain_takes_up_a_killed_one_and_stops_where_a_task_fails(empt
     for stage in ("disabled", "empty", "up"):
         tasks = [{"name": "Mine", "ansible.builtin.debug": {"msg": "{{ drain_host }} " + stage}}]
         tasks += [{"ansible.builtin.fail": {}, "when": "drain_host == 'cmp01'"}] * (stage == "empty")
+        tasks += [{"ansible.builtin.raw": "true", "delegate_to": "{{ drain_host }}"}] * (stage == "up")
         (tmp_path / f"{stage}.yml").write_text(yaml.safe_dump(tasks))
     files = {f"drain_tasks_when_{stage}": f"{stage}.yml" for stage in ("disabled", "empty", "up")}
 
-    run = run_on(lab, playbook, ["cmp01", "cmp02", "cmp03"], drain_rolling=True, **files)
+    (tmp_path / "ssh").write_text("#!/bin/sh\necho over ssh\n")
+    (tmp_path / "ssh").chmod(0o755)
+    options = {"drain_rolling": True, "ansible_ssh_executable": tmp_path / "ssh", **files}
+
+    run = run_on(lab, playbook, ["cmp01", "cmp02", "cmp03"], flags=["--inventory", "localhost,cmp03"], **options)
 
     assert (run.rc, "again for: cmp01,cmp02" in run.output) == (2, True), run.output
     said = [task.result["msg"] for task in run.tasks if task.name.endswith("Mine")]
     assert said == ["cmp03 disabled", "cmp03 empty", "cmp03 up", "cmp01 disabled", "cmp01 empty"]
     assert (lab.disabled_reasons(), lab.server_hosts()["web"] != "cmp01") == ({"cmp01": "evenkeel drain"}, True)
+    assert "over ssh" in run.task("raw").result["stdout"]
     assert (tmp_path / "evenkeel-output/hosts/cmp01/result.json").exists()

@@ -90,7 +90,8 @@ class _Explainer:
             return held.code, held.reason, _BY_CODE.get(held.code, _BY_HAND)
         if stuck and not held:
             cause = stuck.cause or "no_safe_move"
-            return cause, stuck.reason.rstrip("."), _BY_CODE.get(cause, f"Raise {cause}, or run the drain again.")
+            reason = stuck.reason.split(", which is to be emptied. ", 1)[-1].rstrip(".")
+            return cause, reason, _BY_CODE.get(cause, f"Raise {cause}, or run the drain again.")
         movable = ("ACTIVE", "PAUSED", "SHUTOFF") if self._policy.drain_stopped else ("ACTIVE", "PAUSED")
         if occupant.status not in movable:
             return "server_state", f"it is {occupant.status}", _BY_STATUS.get(occupant.status, _WAIT)

@@ -21,6 +21,15 @@
   ansible.builtin.include_tasks: move.yml
   when: not __drain_settled.empty
 
+- name: empty | Fail if someone has enabled a host meanwhile
+  ansible.builtin.fail:
+    msg: "{{ __drain_reopened | join(', ') }} was enabled during the drain, and can take servers again. Do not take it down."
+  vars:
+    __drain_reopened: >-
+      {{ (__drain_settled if __drain_settled.empty else __drain_left).services
+         | selectattr('enabled') | map(attribute='host') | list }}
+  when: __drain_reopened | length > 0
+
 - name: empty | Say that the hosts are empty
   ansible.builtin.debug:
     msg: "Empty and disabled: {{ __drain_group | join(', ') }}."

@@ -53,6 +53,6 @@
     msg: >-
       {{ 'The hosts are empty, but the run failed, as shown above.' if __drain_left.empty
          else 'The drain is unfinished, and these hosts are not empty: '
-              ~ __drain_left.blockers | map(attribute='host') | unique | join(', ') ~ '. Do not take them down.' }}
-      Still disabled: {{ __drain_group | join(', ') }}. Run the drain again, or give it up with evenkeel.cloud.undrain.
+              ~ __drain_left.blockers | map(attribute='host') | unique | join(', ') ~ '. Do not take them down.'
+      }} The hosts stay disabled. Run the drain again, or give it up with evenkeel.cloud.undrain.
   when: __drain_moves_failed or not __drain_left.empty

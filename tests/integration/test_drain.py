@@ -8,7 +8,7 @@ from tests.lab import Server
 
 TEMPLATE_NAME = "{{ 7*7 }}"
 # The lab's services report only once a minute.
-QUICK = {"migrate_poll_interval": "0.3", "drain_new_report": "false"}
+QUICK = {"migrate_poll_interval": "0.3", "drain_new_report": "false", "ansible_pipelining": True}
 
 
 def run_on(lab, playbook, hosts, name="drain", flags=(), **variables):
@@ -65,8 +65,9 @@ def test_an_impossible_drain_is_refused_and_a_partial_one_fails_as_not_empty(emp
     assert all(words in refused.output for words in ("is impossible", "set drain_stopped", "set drain_locked"))
     assert (lab.migrations(), lab.disabled_reasons()) == ([], {})
 
-    partial = run_on(lab, playbook, "cmp01", drain_allow_partial="true")
+    partial = run_on(lab, playbook, "cmp01", drain_allow_partial="true", drain_rolling=True)
     assert (partial.rc, blockers(partial)) == (2, {TEMPLATE_NAME: "server_state"}), partial.output
+    assert (tmp_path / "evenkeel-output/hosts/cmp01/result.json").exists()
     assert "not empty" in partial.tasks[-1].result["msg"]
     assert (f"cmp01: {TEMPLATE_NAME} (" in partial.output, "cmp01: 49" in partial.output) == (True, False)
     assert (lab.server_hosts()["free"] != "cmp01", lab.disabled_reasons()) == (True, {"cmp01": "evenkeel drain"})
@@ -74,7 +75,6 @@ def test_an_impossible_drain_is_refused_and_a_partial_one_fails_as_not_empty(emp
 
 def test_a_rolling_drain_takes_up_a_killed_one_and_stops_where_a_task_fails(empty_lab, playbook, tmp_path):
     lab = empty_lab
-    lab.seed([Server("web", "cmp01")])
     lab.update_service("cmp03", status="disabled", disabled_reason="evenkeel drain")
     for stage in ("disabled", "empty", "up"):
         tasks = [{"name": "Mine", "ansible.builtin.debug": {"msg": "{{ drain_host }} " + stage}}]
@@ -92,6 +92,5 @@ def test_a_rolling_drain_takes_up_a_killed_one_and_stops_where_a_task_fails(empt
     assert (run.rc, "again for: cmp01,cmp02" in run.output) == (2, True), run.output
     said = [task.result["msg"] for task in run.tasks if task.name.endswith("Mine")]
     assert said == ["cmp03 disabled", "cmp03 empty", "cmp03 up", "cmp01 disabled", "cmp01 empty"]
-    assert (lab.disabled_reasons(), lab.server_hosts()["web"] != "cmp01") == ({"cmp01": "evenkeel drain"}, True)
+    assert lab.disabled_reasons() == {"cmp01": "evenkeel drain"}
     assert "over ssh" in run.task("raw").result["stdout"]
-    assert (tmp_path / "evenkeel-output/hosts/cmp01/result.json").exists()

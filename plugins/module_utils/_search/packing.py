@@ -90,7 +90,7 @@ class Packing(ABC):
     def run(self) -> str:
         """Leaves the result in `best`, and returns why it stopped."""
         self._gain_all(self.most_work * GAINING_SHARE)
-        if self.met_budget and not self.is_unbeatable():
+        if self.met_budget and self.claims.sum() < self.wanted:
             self._stretch_budgets()
         if self.best is self.origin:
             return "bound" if self.is_unbeatable() else self._why(self.most_work * GAINING_SHARE)
@@ -166,7 +166,8 @@ class Packing(ABC):
             else:
                 stride, may_grow = max(1, len(claimed) // 2), False
                 self.failures[claimed] += len(claimed) == 1
-                limit += self.work >= limit and len(claimed) > 1 and self.work - limit + self.most_work / 16
+                if len(claimed) > 1:
+                    limit = max(limit, self.work + self.most_work / 16)  # or the whole stride might be lost
 
     def _stretch_budgets(self) -> None:
         """A budget is what stops the gains, so start again with each move costing its share of the budgets."""

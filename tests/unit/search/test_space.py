@@ -1,0 +1,99 @@
+"""The search for room for new servers."""
+
+import numpy as np
+import pytest
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.effort import Effort, Timer
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.routes import pruned
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.space import make_space
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.walk import Walk
+
+from tests.clouds import cloud, crowd, host, server
+from tests.unit.search.test_consolidation import Case, lopsided_cloud, tiny_case, varied_case
+
+
+class Wish:
+    def __init__(self, case, vcpus, gib, open_hosts=None):
+        self.case = case
+        self.size = np.zeros(len(case.problem.demand), dtype=np.int64)
+        self.size[:2] = vcpus, gib * 1024
+        self.open_hosts = case.all_hosts & ~case.problem.drained if open_hosts is None else np.array(open_hosts)
+
+    def pursue(self, count=1000, seed=1, effort=None):
+        case = self.case
+        found = make_space(case.problem, case.start, self.size, self.open_hosts, count, seed, effort or Effort())
+        return case.check(found)
+
+    def slots(self, placement):
+        free = (self.case.problem.capacity - self.case.problem.usage(placement)).T[self.open_hosts]
+        return sum(max(0, min(f // s for f, s in zip(each, self.size, strict=True) if s)) for each in free)
+
+    def reserved(self, pursuit):
+        return (self.case.problem.capacity - pursuit.problem.capacity)[0] // self.size[0]
+
+
+def half_a_host(case):
+    vcpus, memory_mb = case.problem.capacity[:2].min(axis=1)
+    return Wish(case, max(1, vcpus // 2), max(1, memory_mb // 2048))
+
+
+def test_a_tiny_cloud_nearly_always_gets_the_plan_of_brute_force():
+    dearer = 0
+    for case in map(tiny_case, range(40)):
+        wish = half_a_host(case)
+        most, price = min((-wish.slots(end), paid) for end, paid in case.reachable())
+        route = wish.pursue().route
+        assert wish.slots(route.end) == -most
+        dearer += route.score.cost > price + 1e-9
+    assert dearer <= 2
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_a_route_is_safe_reserves_its_slots_and_needs_every_step(seed):
+    wish = half_a_host(case := varied_case(seed))
+    before = wish.slots(case.start.end)
+    count = before + [1000, 1000, 2, 1, 0][seed % 5]
+    pursuit = wish.pursue(count, seed)
+    after, reserved = wish.slots(pursuit.route.end), wish.reserved(pursuit)
+    assert after > before or pursuit.route is case.start
+    assert reserved.sum() == min(after, count)
+    assert (pursuit.problem.usage(pursuit.route.end) <= pursuit.problem.capacity)[:2, reserved > 0].all()
+    assert pruned(Walk(pursuit.problem, pursuit.route.steps)).steps == pursuit.route.steps
+
+
+def test_exchanges_make_room_where_no_single_move_does():
+    wish = Wish(Case(lopsided_cloud(4)), 8, 32)
+    pursuit = wish.pursue()
+    assert wish.slots(wish.case.start.end) == 0
+    assert wish.slots(pursuit.route.end) >= 9
+    assert wish.pursue().route.steps == pursuit.route.steps
+
+
+def test_a_budget_goes_on_the_slots_that_take_one_move():
+    servers = [server(f"{on}{n}", on, 1, 1) for on in "ABC" for n in range(12)]
+    servers += [server(f"{on}{n}", on, 4, 16) for on in "DE" for n in range(3)]
+    wish = Wish(Case(cloud("ABCDE", servers), max_moves=2), 8, 1)
+    assert wish.reserved(wish.pursue()).tolist() == [0, 0, 0, 1, 1]
+
+
+def test_one_slot_is_given_up_for_two():
+    servers = [server("a", "A", 9), server("b", "B", 6, locked=True)]
+    wish = Wish(Case(cloud([host("A", 12), "B"], servers)), 6, 1)
+    assert wish.reserved(wish.pursue()).tolist() == [2, 0]
+
+
+def test_room_is_made_only_on_open_hosts():
+    wish = Wish(Case(cloud("AB", [*crowd(5, "A"), *crowd(1, "B")])), 8, 1, [True, False])
+    pursuit = wish.pursue(1)
+    assert (len(pursuit.route.steps), wish.reserved(pursuit).tolist()) == (1, [1, 0])
+
+
+def test_room_that_is_there_is_reserved_where_there_is_most():
+    wish = Wish(Case(cloud("ABC", [*crowd(6, "A"), *crowd(3, "C")])), 4, 1)
+    pursuit = wish.pursue(3)
+    assert (pursuit.route.steps, pursuit.stopped_by) == ([], "bound")
+    assert wish.reserved(pursuit).tolist() == [0, 2, 1]
+
+
+def test_a_search_that_is_out_of_time_returns_the_start():
+    wish = Wish(Case(lopsided_cloud(3)), 8, 32)
+    assert wish.pursue(effort=Effort(timer=Timer(0))).route is wish.case.start

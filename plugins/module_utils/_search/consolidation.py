@@ -27,7 +27,7 @@ def consolidate(problem: Problem, start: Route, candidates: Mask, most: int, see
     """Empties up to `most` of the candidates, beyond those that `start` leaves empty."""
     search = _Consolidation(problem, start, candidates, most, seed, effort)
     stopped_by = search.run()
-    return Pursuit(search.goal(), search.best.route, stopped_by)
+    return Pursuit(search.goal(search.best.claims), search.best.route, stopped_by)
 
 
 class _Consolidation(Packing):
@@ -41,10 +41,14 @@ class _Consolidation(Packing):
         self.pinned = np.bincount(start.end, ~problem.movable, problem.hosts) > 0
         self.takes = problem.allowed.any(axis=0) & ~problem.drained
         self.bulk = (problem.capacity[:2] / np.maximum(problem.capacity[:2].mean(axis=1, keepdims=True), 1)).sum(axis=0)
+        # Blocks are of one sort if they match the same rules. `outcomes` counts their hosts' failures and successes.
+        sorts: dict[frozenset[int], int] = {}
+        self.sort = np.array([sorts.setdefault(problem.ties.marks(k), len(sorts)) for k in problem.plain.kin], np.int64)
+        self.outcomes = np.zeros((2, len(sorts)))
         self._failed_in_a_row = 0
 
-    def goal(self) -> Problem:
-        return replace(self.problem, drained=self.problem.drained | (self.claims > 0))
+    def goal(self, claims: Ints) -> Problem:
+        return replace(self.problem, drained=self.problem.drained | (claims > 0))
 
     def room(self) -> Ints:
         spare = np.maximum(self.problem.capacity - self.problem.usage(self.placement), 0)
@@ -55,12 +59,17 @@ class _Consolidation(Packing):
 
     def orderings(self) -> Iterator[Problem]:
         # A host that was empty all along may be about to be switched off, so nothing is parked there.
-        yield replace(self.goal(), allowed=self.problem.allowed & ~self.empty_at_first)
+        yield replace(self.goal(self.claims), allowed=self.problem.allowed & ~self.empty_at_first)
 
-    def tidied(self, steps: list[Step]) -> list[Step] | None:
-        walk = pruned(Walk(self.goal(), steps))
-        empty = self._empty(np.array(walk.where))
-        return walk.steps if empty[self.claims > 0].all() and empty.sum() <= self.wanted else None
+    def achieved(self, placement: Ints) -> Ints:
+        return self._empty(placement).astype(np.int64)
+
+    def needed(self, steps: list[Step], claims: Ints) -> list[Step]:
+        return pruned(Walk(self.goal(claims), steps)).steps
+
+    def is_proper(self, placement: Ints) -> bool:
+        empty = self._empty(placement)
+        return bool(empty[self.empty_at_first].all() and empty.sum() <= self.wanted)
 
     def gain(self, most: int) -> list[int] | None:
         possible, wasteful = self._prospects()
@@ -68,7 +77,7 @@ class _Consolidation(Packing):
         if not len(hosts) or self._failed_in_a_row >= STALL_TRIES + self.problem.hosts // HOSTS_AT_ONCE:
             self._failed_in_a_row = 0
             return None
-        costs = self._cost_of_emptying()[hosts] * (1 + self.failures[hosts])
+        costs = (self._cost_of_emptying() * (1 + self.failures) / self._chances())[hosts]
         order = np.lexsort((-self.bulk[hosts], costs, self.failures[hosts] + 1.5 * wasteful[hosts]))
         focus = hosts[order[:HOSTS_AT_ONCE]]
         focus = focus[self.problem.region[focus] == self.problem.region[focus[0]]]
@@ -82,7 +91,10 @@ class _Consolidation(Packing):
             if not possible[host]:
                 continue
             patience = max(LEAST_PATIENCE, PATIENCE * squeeze.items) * (1 + self.failures[host])
-            if self._close(squeeze, position, int(patience)) and self.adopt(squeeze):
+            sorts = np.unique(self.sort[self.placement == host])
+            fits = self._close(squeeze, position, int(patience))
+            self.outcomes[int(fits), sorts] += 1
+            if fits and self.adopt(squeeze):
                 self.claims[host], self._failed_in_a_row = 1, 0
                 claimed.append(host)
             else:
@@ -110,6 +122,12 @@ class _Consolidation(Packing):
         """By host. A block that has left home already goes elsewhere for nothing."""
         stays = self.placement == self.problem.home
         return np.bincount(self.placement, self.cost * stays, self.problem.hosts).astype(np.float64)
+
+    def _chances(self) -> Floats:
+        """By host, how often those could be emptied that held the most stubborn of its sorts."""
+        chances = np.ones(self.problem.hosts)
+        np.minimum.at(chances, self.placement, ((1 + self.outcomes[1]) / (1 + self.outcomes.sum(axis=0)))[self.sort])
+        return chances
 
     def _prospects(self) -> tuple[Mask, Mask]:
         """The hosts that their region could do without, and those of them that are so large as to cost another."""

@@ -21,9 +21,9 @@ from .walk import Route, Step, Walk
 
 # In iterations of local search, for a cloud of one block. It grows by the power below.
 WORK = 30
-GROWTH = 0.85
+GROWTH = 0.89
 LEAST_WORK = 300
-GAINING_SHARE = 0.7
+GAINING_SHARE = 0.8
 WINDOW_HOSTS = 96
 WINDOW_RULED_BLOCKS = 500
 STINTS = 6
@@ -33,6 +33,7 @@ _LEAST_FACTOR = 0.1
 _FEWEST_HOSTS = 8
 _BLOCKS_IN_A_UNIT = 25
 _BLOCKS_FOR_A_STRIDE = 150
+_NEARLY_ALL = 0.99
 _SAME_COST = 1e-4
 
 
@@ -80,12 +81,20 @@ class Packing(ABC):
         """Problems in which `walk_towards` goes all the way to the claims."""
 
     @abstractmethod
-    def tidied(self, steps: list[Step]) -> list[Step] | None:
-        """The steps that the claims need, or None if these do not achieve them."""
+    def achieved(self, placement: Ints) -> Ints:
+        """The claims that hold there. Ordering may have given up a move."""
+
+    @abstractmethod
+    def needed(self, steps: list[Step], claims: Ints) -> list[Step]:
+        """The steps without those that neither the claims nor the score need."""
 
     @abstractmethod
     def room(self) -> Ints:
         """resource x host: what is free and not claimed."""
+
+    def is_proper(self, placement: Ints) -> bool:
+        """Whether the goal lets a route end there."""
+        return True
 
     def run(self) -> str:
         """Leaves the result in `best`, and returns why it stopped."""
@@ -161,7 +170,9 @@ class Packing(ABC):
                 claimed += more
             if not claimed:
                 return
-            if self._confirm():
+            hoped = self.claims
+            if self._confirm() and self.claims.sum() > hoped.sum() - len(claimed):
+                self.failures += self.claims < hoped if self.claims.sum() < hoped.sum() else 0
                 stride *= 1 + may_grow
             else:
                 stride, may_grow = max(1, len(claimed) // 2), False
@@ -212,8 +223,7 @@ class Packing(ABC):
 
     def _confirm(self) -> bool:
         """Make the present claims the best, if safe steps reach them and it is a gain. Otherwise go back."""
-        found = [Milestone(self.claims.copy(), route) for route in self._routes()]
-        better = [each for each in found if self._merit(each) < self._merit(self.best)]
+        better = [each for each in self._milestones() if self._merit(each) < self._merit(self.best)]
         self._return_to(min(better, key=self._merit, default=self.best))
         return bool(better)
 
@@ -228,28 +238,31 @@ class Packing(ABC):
         spent = problem.spend[:, [step.block for step in route.steps]].sum(axis=1)
         self._parking = spent - problem.spent_on(route.end)
 
-    def _routes(self) -> Iterator[Route]:
+    def _milestones(self) -> Iterator[Milestone]:
         """Straight from home is cheapest. Failing that, the best route so far may lead past what stood in the way."""
-        found = False
+        complete = False
         for before in ([], self.best.route.steps) if self.best.route.steps else ([],):
-            for ordering in () if found else self.orderings():
-                if route := self._route(ordering, before):
-                    found = True
-                    yield route
-                    if len(route.steps) == np.count_nonzero(route.end != self.problem.home):
+            for ordering in () if complete else self.orderings():
+                if found := self._ordered(ordering, before):
+                    yield found
+                    complete |= found.claims.sum() >= _NEARLY_ALL * self.claims.sum()
+                    moved = np.count_nonzero(found.route.end != self.problem.home)
+                    if complete and _NEARLY_ALL * len(found.route.steps) <= moved:
                         return
 
-    def _route(self, ordering: Problem, before: list[Step]) -> Route | None:
+    def _ordered(self, ordering: Problem, before: list[Step]) -> Milestone | None:
         problem = self.problem
         if before:
             left = problem.budget - problem.spend[:, [step.block for step in before]].sum(axis=1)
             ordering = replace(ordering, home=self.best.route.end, budget=left)
-        steps = [*before, *walk_towards(ordering, self.placement).steps]
+        walk = walk_towards(ordering, self.placement)
+        steps = [*before, *walk.steps]
         self.work += 3 + (problem.blocks + 20 * len(steps)) / _BLOCKS_IN_A_UNIT
-        if not all(problem.can_leave(block, source) for block, source, _ in steps):
+        claims = self.achieved(np.array(walk.where))
+        if claims.sum() < self.best.claims.sum() or not all(problem.can_leave(*step[:2]) for step in steps):
             return None
-        if (needed := self.tidied(steps)) is None:
-            return None
-        route = Walk(problem, needed).route()
+        route = Walk(problem, self.needed(steps, claims)).route()
         keeps_bundles = len(np.unique(self.bundle * problem.hosts + route.end)) == len(np.unique(self.bundle))
-        return route if keeps_bundles and route.score.hard <= self.start.score.hard else None
+        if not keeps_bundles or route.score.hard > self.start.score.hard or not self.is_proper(route.end):
+            return None
+        return Milestone(self.achieved(route.end), route)

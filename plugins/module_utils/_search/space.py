@@ -60,26 +60,28 @@ class _KeepingSlots(Walk):
     """Counts the loss of a needed slot as a broken rule, so that pruning can still use the room for parking."""
 
     def __init__(self, problem: Problem, steps: list[Step], size: Ints, open_hosts: Mask, count: int) -> None:
-        self.size, self.open_hosts, self.count = size, open_hosts, count
-        self.free = problem.capacity - problem.usage(problem.home)
+        self.needs = [(row, amount) for row, amount in enumerate(size.tolist()) if amount]
+        self.open_hosts = open_hosts
+        self.surplus = int(slots_by_host(problem.capacity - problem.usage(problem.home), size, open_hosts).sum()) - count
         super().__init__(problem, steps)
 
-    def shortfall(self, free: Ints) -> int:
-        return max(0, self.count - int(slots_by_host(free, self.size, self.open_hosts).sum()))
-
     def change(self, block: int, target: int) -> Score:
-        hard, cost = super().change(block, target)
-        free = self.free.copy()
-        self._transfer(free, block, target)
-        return Score(max(hard, 0) + VIOLATION if self.shortfall(free) else hard, cost)
+        if self.surplus + self._slots_gained(block, target) < 0:
+            return Score(VIOLATION, 0.0)
+        return super().change(block, target)
 
     def place(self, block: int, target: int) -> None:
-        self._transfer(self.free, block, target)
+        self.surplus += self._slots_gained(block, target)
         super().place(block, target)
 
-    def _transfer(self, free: Ints, block: int, target: int) -> None:
-        free[:, self.where[block]] += self.problem.demand[:, block]
-        free[:, target] -= self.problem.demand[:, block]
+    def _slots_gained(self, block: int, target: int) -> int:
+        gained = 0
+        for host, sign in (self.where[block], 1), (target, -1):
+            if self.open_hosts.item(host):
+                free, demand = self.rooms[host].free, self.problem.demand
+                gained += max(0, min((free[r] + sign * demand.item(r, block)) // amount for r, amount in self.needs))
+                gained -= max(0, min(free[r] // amount for r, amount in self.needs))
+        return gained
 
 
 class _Space(Packing):
@@ -113,9 +115,11 @@ class _Space(Packing):
         yield replace(problem, price=-1e12 * problem.price.min() / problem.price, balances=())
         yield replace(problem, capacity=problem.capacity - self.size[:, None] * self.claims)
 
-    def tidied(self, steps: list[Step]) -> list[Step] | None:
-        walk = _KeepingSlots(self.problem, steps, self.size, self.open_hosts, int(self.claims.sum()))
-        return None if walk.shortfall(walk.free) else pruned(walk).steps
+    def achieved(self, placement: Ints) -> Ints:
+        return _reserved(self.problem.capacity - self.problem.usage(placement), self.size, self.open_hosts, self.wanted)
+
+    def needed(self, steps: list[Step], claims: Ints) -> list[Step]:
+        return pruned(_KeepingSlots(self.problem, steps, self.size, self.open_hosts, int(claims.sum()))).steps
 
     def gain(self, most: int) -> list[int] | None:
         """Cheapest first. A slot that costs more than was thought is given back, until it is the cheapest again."""
@@ -136,7 +140,7 @@ class _Space(Packing):
             host, thought = focus.item(position), costs[position]
             costs[position] = np.inf
             if self._open_slot(squeeze, unplaced[-1], position, host):
-                if squeeze.extra > max(thought, min(rival, costs.min())) * 1.05:
+                if squeeze.extra > max(thought, min(rival, costs.min())) * 1.05 and self._can_be_choosy():
                     costs[position] = self.quotes[host] = squeeze.extra
                     squeeze.undo()
                     continue
@@ -160,6 +164,13 @@ class _Space(Packing):
                 break
         self.claims[hosts] += self._loose(squeeze, first) - before
         self.work += squeeze.iterations
+
+    def _can_be_choosy(self) -> bool:
+        """Whether the work would last, at the pace so far, for all the slots that are wanted and affordable."""
+        problem, claimed = self.problem, self.claims.sum()
+        moves = (problem.budget - problem.spent_on(self.placement)) / np.maximum(problem.spend.mean(axis=1), 1e-9)
+        to_come = moves.min(initial=self.wanted - claimed)
+        return bool(to_come * self.work / (1 + claimed - self.origin.claims.sum()) <= self.most_work)
 
     def _most_slots(self, problem: Problem) -> int:
         """If the free room of each region were in one piece, and if all blocks that can move had left."""

@@ -1,13 +1,15 @@
 ---
 - name: Carry out a saved plan
   hosts: localhost
-  connection: local
   become: false
   gather_facts: false
   vars_files:
     - vars/paths.yml
   environment: "{{ __evenkeel_environment }}"
   tasks:
+    - name: Work locally
+      ansible.builtin.import_tasks: tasks/local.yml
+
     - name: Create the output folder
       ansible.builtin.file:  # noqa: risky-file-permissions (the operator's umask decides)
         path: "{{ __evenkeel_output_dir }}"

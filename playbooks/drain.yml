@@ -7,10 +7,8 @@
     - vars/paths.yml
   environment: "{{ __evenkeel_environment }}"
   tasks:
-    # Not the play's keyword, with which the operator's tasks for a compute host would run on this machine.
     - name: Work locally
-      ansible.builtin.set_fact:
-        ansible_connection: local
+      ansible.builtin.import_tasks: tasks/local.yml
 
     - name: Refuse a variable that would be ignored
       ansible.builtin.fail:

@@ -1,13 +1,15 @@
 ---
 - name: Plan migrations and carry them out
   hosts: localhost
-  connection: local
   become: false
   gather_facts: false
   vars_files:
     - vars/paths.yml
   environment: "{{ __evenkeel_environment }}"
   tasks:
+    - name: Work locally
+      ansible.builtin.import_tasks: tasks/local.yml
+
     - name: Refuse a variable that would be ignored
       ansible.builtin.fail:
         msg: >-

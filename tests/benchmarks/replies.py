@@ -117,17 +117,10 @@ def _nova(hosts: int, servers: list[Json], url: str) -> Replies:
     flavors = {each["flavor"]["original_name"]: each["flavor"] for each in servers}
     offered = [{"id": name, "name": name, "OS-FLV-EXT-DATA:ephemeral": 0, **each} for name, each in flavors.items()]
     yield f"{base}/flavors/detail?is_public=None", {"flavors": offered}
-    ended = {"status": "completed", "source_compute": names[0], "created_at": _STAMP, "updated_at": _STAMP}
-    moved = [
-        {
-            "id": n,
-            "uuid": _id("m", n),
-            "instance_uuid": each["id"],
-            "dest_compute": each["OS-EXT-SRV-ATTR:host"],
-            **ended,
-        }
-        for n, each in enumerate(servers[::20][: PAGE - 1])
-    ]
+    ended = {"status": "completed", "migration_type": "live-migration", "created_at": _STAMP, "updated_at": _STAMP}
+    ended |= {"source_compute": names[0], "dest_compute": names[-1]}
+    recent = servers[::20][: PAGE - 1]
+    moved = [{"id": n, "uuid": _id("m", n), "instance_uuid": each["id"], **ended} for n, each in enumerate(recent)]
     yield f"{base}/os-migrations?migration_type=live-migration&changes-since=", {"migrations": moved}
 
     members = [[each["id"] for each in servers[number::hosts][:3]] for number in range(min(hosts // 2, PAGE))]

@@ -91,6 +91,12 @@ class SimulatedCloud(Clock):
         )
         heapq.heappush(self._landings, (self._now + self._seconds_of[server_id], server_id, target))
 
+    def request_cold_migration(self, server_id: str, target: str) -> None:
+        raise NotImplementedError
+
+    def confirm_migration(self, server_id: str) -> None:
+        raise NotImplementedError
+
     def holds_allocation(self, migration_id: str) -> bool:
         self._calls += 1
         return False

@@ -209,7 +209,7 @@ class _Call:
             ledger.stopped_by = ledger.stopped_by or stop_code(ledger.moves[min(self.dropped)].reason or "")
         ledger.leave(waiting, "later_batch", "it is left for a later batch")
         if after:
-            ledger.after = figures_of(after)
+            ledger.after = figures_of(after, self.plan.emptied_hosts)
             if not waiting:
                 ledger.problems += checks.after_run(after, self.plan, ledger.moves)
                 self._note_emptied(after.facts if changed else None)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from .._model.errors import CloudError
-from .compute import Migration, ServerState, cold_side
+from .compute import Migration, ServerState
 from .watch import SETTLE_SECONDS, Ending, Watch
 
 _ASK_AGAIN_SECONDS = 15
@@ -51,7 +51,7 @@ class ColdWatch(Watch):
     def _confirm(self) -> None:
         """An error settles nothing: the owner, or Nova's resize_confirm_window, may have confirmed it first."""
         try:
-            cold_side(self._compute).confirm_migration(self.move.server_id)
+            self._compute.confirm_migration(self.move.server_id)
             self._confirm_error = None
         except CloudError as error:
             self._confirm_error = str(error).rstrip(".")

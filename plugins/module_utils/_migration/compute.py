@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal, Protocol, runtime_checkable
+from typing import Literal, Protocol
 
 from .._model.errors import CloudError
 from .._model.snapshot import Snapshot
@@ -94,24 +94,13 @@ class Compute(Protocol):
     def request_migration(self, server_id: str, target: str) -> None:
         """Ask once. After any error but RequestRefused or RequestDeferred, the request may still have been accepted."""
 
-    def holds_allocation(self, migration_id: str) -> bool:
-        """Whether the source is still charged for this migration."""
-
-    def failure_reason(self, server_id: str) -> str | None:
-        """What the cloud says went wrong in the server's latest migration."""
-
-
-@runtime_checkable
-class ColdCompute(Protocol):
-    """What a `Compute` needs besides, for a plan with cold moves."""
-
     def request_cold_migration(self, server_id: str, target: str) -> None:
         """Raises as `request_migration` does."""
 
     def confirm_migration(self, server_id: str) -> None: ...
 
+    def holds_allocation(self, migration_id: str) -> bool:
+        """Whether the source is still charged for this migration."""
 
-def cold_side(compute: Compute) -> ColdCompute:
-    if not isinstance(compute, ColdCompute):
-        raise RequestRefused("this cloud takes no cold migrations")
-    return compute
+    def failure_reason(self, server_id: str) -> str | None:
+        """What the cloud says went wrong in the server's latest migration."""

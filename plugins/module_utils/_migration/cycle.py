@@ -16,7 +16,7 @@ from .._model.result import MoveResult, Problem
 from .._policy.facts import Facts, Refusal
 from .checks import before_move
 from .cold import ColdWatch
-from .compute import RequestDeferred, RequestRefused, ServerState, cold_side
+from .compute import RequestDeferred, RequestRefused, ServerState
 from .control import read_order
 from .dispatch import Dispatcher
 from .estimates import Estimates
@@ -194,7 +194,7 @@ class Cycle:
     def _request(self, step: int, watch: Watch) -> None:
         try:
             if watch.move.kind == "cold":
-                cold_side(self._compute).request_cold_migration(watch.move.server_id, watch.move.target)
+                self._compute.request_cold_migration(watch.move.server_id, watch.move.target)
             else:
                 self._compute.request_migration(watch.move.server_id, watch.move.target)
         except RequestDeferred:

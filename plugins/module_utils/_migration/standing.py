@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from .._checking.failover import all_violations
 from .._checking.replay import Replay
-from .._checking.violations import figures, violations
+from .._checking.violations import figures
 from .._model.plan import Figures, Move, Plan
 from .._policy.facts import Facts
 from . import checks
@@ -86,5 +87,5 @@ def _figures_without(cloud: Replay, latest_first: Iterable[Move]) -> Figures:
     return figures_of(cloud)
 
 
-def figures_of(cloud: Replay) -> Figures:
-    return figures(cloud, violations(cloud))
+def figures_of(cloud: Replay, off: Collection[str] = ()) -> Figures:
+    return figures(cloud, all_violations(cloud, off))

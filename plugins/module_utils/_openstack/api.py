@@ -65,6 +65,12 @@ class Api:
             lambda: self.transport.send("POST", self.url + path, json=body, headers=self._headers(version)),
         )
 
+    def put(self, path: str, body: Mapping[str, Any], operation: str) -> None:
+        """Repeated as a read is, since a second PUT changes nothing more."""
+        self.transport.read(
+            operation, lambda: self.transport.send("PUT", self.url + path, json=body, headers=self._headers(None))
+        )
+
     def delete(self, path: str) -> None:
         self.transport.once(
             f"delete {path} of the {self.service_type} API",

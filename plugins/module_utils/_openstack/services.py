@@ -65,13 +65,8 @@ def update(compute: Api, service: Service) -> None:
     body = (
         {"status": "enabled"} if service.enabled else {"status": "disabled", "disabled_reason": service.disabled_reason}
     )
-    url, transport = f"{compute.url}/os-services/{service.id}", compute.transport
-    headers = {"Accept": "application/json", "OpenStack-API-Version": f"compute {compute.default_version}"}
-    # Repeated as a read is, since a second PUT changes nothing more.
-    transport.read(
-        f"{'enable' if service.enabled else 'disable'} the compute service of {service.host}",
-        lambda: transport.send("PUT", url, json=body, headers=headers),
-    )
+    operation = f"{'enable' if service.enabled else 'disable'} the compute service of {service.host}"
+    compute.put(f"/os-services/{service.id}", body, operation)
 
 
 def wait_until_up(

@@ -62,7 +62,9 @@ class _KeepingSlots(Walk):
     def __init__(self, problem: Problem, steps: list[Step], size: Ints, open_hosts: Mask, count: int) -> None:
         self.needs = [(row, amount) for row, amount in enumerate(size.tolist()) if amount]
         self.open_hosts = open_hosts
-        self.surplus = int(slots_by_host(problem.capacity - problem.usage(problem.home), size, open_hosts).sum()) - count
+        self.surplus = (
+            int(slots_by_host(problem.capacity - problem.usage(problem.home), size, open_hosts).sum()) - count
+        )
         super().__init__(problem, steps)
 
     def change(self, block: int, target: int) -> Score:

@@ -77,7 +77,9 @@ def tiny_case(seed):
     rng = random.Random(seed)
     while True:
         hosts = rng.randint(3, 4)
-        case = Case(*random_cloud(rng.randrange(10**6), hosts, rng.randint(5, 10 - hosts), rng.choice([0.4, 0.55, 0.7])))
+        case = Case(
+            *random_cloud(rng.randrange(10**6), hosts, rng.randint(5, 10 - hosts), rng.choice([0.4, 0.55, 0.7]))
+        )
         if not case.start.steps:
             return case
 

@@ -169,8 +169,8 @@ class _Consolidation(Packing):
         others = np.flatnonzero((self.candidates & ~self.pinned & (self.claims == 0))[hosts])
         if not (len(emptied) and len(others)):
             return
-        costs = np.bincount(self.problem.home, self.cost, self.problem.hosts)[hosts]
-        opened = emptied.item((costs[emptied] * self.rng.uniform(0.3, 1, len(emptied))).argmax())
+        refunds = np.bincount(self.problem.home, self.cost, self.problem.hosts)[hosts]
+        opened = emptied.item((refunds[emptied] * self.rng.uniform(0.3, 1, len(emptied))).argmax())
         costs = self._cost_of_emptying()[hosts]
         closed = others.item((costs[others] * self.rng.uniform(0.3, 1, len(others))).argmin())
         squeeze.closed[opened] = False

@@ -32,8 +32,10 @@ KICK_PATIENCE = 12
 _LEAST_FACTOR = 0.1
 _FEWEST_HOSTS = 8
 _BLOCKS_IN_A_UNIT = 25
+_BLOCKS_FOR_A_MOVE = 25  # a tight budget of moves makes a large cloud a small problem
 _BLOCKS_FOR_A_STRIDE = 150
 _NEARLY_ALL = 0.99
+_PRICE_AS_A_TIE_BREAK = 0.02
 _SAME_COST = 1e-4
 
 
@@ -59,7 +61,9 @@ class Packing(ABC):
         self.claims, self.placement = claims.copy(), start.end.copy()
         self.cost: Floats = problem.price
         self.work = 0.0
-        self.most_work = max(LEAST_WORK, WORK * problem.blocks**GROWTH) * max(effort.factor, _LEAST_FACTOR)
+        affordable = problem.budget / np.maximum(problem.spend.sum(axis=1) / max(problem.blocks, 1), 1e-9)
+        at_stake = float((_BLOCKS_FOR_A_MOVE * affordable).min(initial=problem.blocks))
+        self.most_work = max(LEAST_WORK, WORK * at_stake**GROWTH) * max(effort.factor, _LEAST_FACTOR)
         self.met_budget = False
         self.failures = np.zeros(problem.hosts, dtype=np.int64)  # by host: the claims on it that came to nothing
         self._parking: Ints = np.zeros_like(problem.budget)  # what the best route spends on it
@@ -101,7 +105,8 @@ class Packing(ABC):
         self._gain_all(self.most_work * GAINING_SHARE)
         if self.met_budget and self.claims.sum() < self.wanted:
             self._stretch_budgets()
-        if self.best is self.origin:
+        if self.best.claims.sum() == self.origin.claims.sum():
+            self.best = self.origin
             return "bound" if self.is_unbeatable() else self._why(self.most_work * GAINING_SHARE)
         limit = max(self.most_work, self.work + self.most_work * (1 - GAINING_SHARE))
         self._economise_all(limit)
@@ -170,9 +175,10 @@ class Packing(ABC):
                 claimed += more
             if not claimed:
                 return
-            hoped = self.claims
-            if self._confirm() and self.claims.sum() > hoped.sum() - len(claimed):
-                self.failures += self.claims < hoped if self.claims.sum() < hoped.sum() else 0
+            hoped, had = self.claims, self.best.claims.sum()
+            if self._confirm() and self.claims.sum() > had:
+                if self.claims.sum() < hoped.sum():
+                    self.failures += self.claims < hoped
                 stride *= 1 + may_grow
             else:
                 stride, may_grow = max(1, len(claimed) // 2), False
@@ -181,18 +187,22 @@ class Packing(ABC):
                     limit = max(limit, self.work + self.most_work / 16)  # or the whole stride might be lost
 
     def _stretch_budgets(self) -> None:
-        """A budget is what stops the gains, so start again with each move costing its share of the budgets."""
+        """A budget is what stops the gains, so let each move cost its share of the budgets, and spend any savings."""
         problem, by_price = self.problem, self.best
         outlay = (problem.spend / np.maximum(problem.budget, 1)[:, None]).sum(axis=0)
-        self.cost = outlay / max(outlay.mean(), 1e-12) + 0.02 * problem.price / problem.price.mean()
-        self._return_to(self.origin)
+        outlay, price = outlay / max(outlay.mean(), 1e-12), problem.price / problem.price.mean()
         limit = self.work + self.most_work * GAINING_SHARE
-        while self._has_time(limit):
-            before = self.best
+        if not np.allclose(outlay, price):
+            self.cost = outlay + _PRICE_AS_A_TIE_BREAK * price
+            self._return_to(self.origin)
             self._gain_all(limit)
-            if self.best is before or self.is_unbeatable():
-                break
+        saved_on = self.origin
+        while self.best is not saved_on and self.claims.sum() < self.wanted and self._has_time(limit):
+            before = self.best
             self._economise_all(min(limit, self.work + self.most_work / 6))
+            saved_on = self.best
+            if saved_on is not before:
+                self._gain_all(limit)
         self.cost = problem.price
         self._return_to(min(by_price, self.best, key=lambda each: each.rank))
 

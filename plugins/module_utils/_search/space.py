@@ -22,6 +22,9 @@ TRIES_OF_A_HOST = 2
 STALL_TRIES = 16
 PATIENCE = 0.1  # iterations for each item of the window
 LEAST_PATIENCE = 15
+KICKS_OF_A_MOVE = 8
+_TOLERANCE = 1.05
+_BLOCKS_IN_A_BATCH = 3
 
 
 def make_space(
@@ -101,6 +104,8 @@ class _Space(Packing):
         effort: Effort,
     ) -> None:
         self.size, self.open_hosts = size, open_hosts
+        pinned = replace(problem, demand=problem.demand * ~problem.movable).usage(problem.home)
+        self.ceiling = slots_by_host(problem.capacity - pinned, size, open_hosts)
         super().__init__(problem, start, slots, min(count, self._most_slots(problem)), seed, effort)
         self.quotes = np.zeros(problem.hosts)  # what the next slot on each host cost when it was last tried
         self._failed_in_a_row = 0
@@ -126,6 +131,9 @@ class _Space(Packing):
     def gain(self, most: int) -> list[int] | None:
         """Cheapest first. A slot that costs more than was thought is given back, until it is the cheapest again."""
         costs = np.maximum(self._least_costs(), self.quotes) * (1 + self.failures)
+        if (self.problem.spent_on(self.placement) >= self.problem.budget).any():
+            self.met_budget = True
+            costs[costs > 0] = np.inf
         hosts = np.flatnonzero(np.isfinite(costs) & (self.failures < TRIES_OF_A_HOST))
         if not len(hosts) or self._failed_in_a_row >= STALL_TRIES:
             self._failed_in_a_row, self.quotes[:] = 0, 0
@@ -133,39 +141,56 @@ class _Space(Packing):
         order = hosts[np.lexsort((self.rng.random(len(hosts)), costs[hosts], self.failures[hosts]))]
         focus = order[:HOSTS_AT_ONCE]
         focus = focus[self.problem.region[focus] == self.problem.region[focus[0]]]
-        rival = np.delete(costs, focus).min(initial=np.inf)
         most = min(most, NEW_SLOTS_AT_ONCE, self.wanted - int(self.claims.sum()))
-        squeeze, first = self._squeeze(self.hosts_around(focus, ~self.problem.drained), most)
-        unplaced, claimed, costs = list(range(squeeze.items - most, squeeze.items)), [], costs[focus]
-        while unplaced and costs.min() <= max(rival, costs[0] if np.isfinite(costs[0]) else 0) and costs.min() < np.inf:
-            position = int(costs.argmin())
-            host, thought = focus.item(position), costs[position]
-            costs[position] = np.inf
-            if self._open_slot(squeeze, unplaced[-1], position, host):
-                if squeeze.extra > max(thought, min(rival, costs.min())) * 1.05 and self._can_be_choosy():
-                    costs[position] = self.quotes[host] = squeeze.extra
-                    squeeze.undo()
-                    continue
-                if self._adopt_slots(squeeze, first):
-                    self.quotes[host] = self._failed_in_a_row = 0
-                    claimed.append(host)
-                    unplaced.pop()
-                    costs[position] = self._least_costs()[host]
-                    continue
-            squeeze.undo()
-            self.failures[host] += 1
-            self._failed_in_a_row += 1
+        squeeze = self._squeeze(self.hosts_around(focus, ~self.problem.drained), most)
+        claimed = self._open_slots(squeeze, most, costs[focus], np.delete(costs, focus).min(initial=np.inf))
         self.work += squeeze.iterations
         return claimed
 
     def economise(self, hosts: Ints, work: float) -> None:
-        squeeze, first = self._squeeze(hosts, 0)
-        before = self._loose(squeeze, first)
-        for _ in range(8 * np.count_nonzero(self.placement != self.problem.home) + 8):
+        squeeze = self._squeeze(hosts, 0)
+        before = self._loose_slots(squeeze)
+        for _ in range(KICKS_OF_A_MOVE * (1 + np.count_nonzero(self.placement != self.problem.home))):
             if squeeze.iterations >= work or self.timer.out_of_time() or not self.send_one_home(squeeze):
                 break
-        self.claims[hosts] += self._loose(squeeze, first) - before
+        self.claims[hosts] += self._loose_slots(squeeze) - before
         self.work += squeeze.iterations
+
+    def _open_slots(self, squeeze: Squeeze, most: int, costs: Floats, elsewhere: float) -> list[int]:
+        """`costs` are expected of the window's first hosts, and `elsewhere` of the cheapest other host."""
+        hosts, slots, bar = squeeze.window.hosts, self._loose_slots(squeeze), max(elsewhere, costs[0])
+        bar = bar if self._can_be_choosy() else np.inf
+        claimed: list[int] = []
+        while len(claimed) < most and np.isfinite(expected := costs.min()) and expected <= bar:
+            position = int(costs.argmin())
+            host, costs[position] = hosts.item(position), np.inf
+            batch = squeeze.on(len(hosts))[: self._batch(host)].tolist()
+            if fits := bool(np.isfinite(squeeze.window.site[position, batch[0]])):
+                for slot in batch:
+                    squeeze.put(slot, position)
+                fits = squeeze.settle(int(max(LEAST_PATIENCE, PATIENCE * squeeze.items) * (1 + self.failures[host])))
+            fair = max(expected, min(elsewhere, costs.min())) * _TOLERANCE
+            if fits and squeeze.extra > fair and self._can_be_choosy():
+                costs[position] = self.quotes[host] = squeeze.extra
+            elif fits and self.adopt(squeeze):
+                before, slots = slots, self._loose_slots(squeeze)
+                self.claims[hosts] += slots - before
+                self.quotes[host] = self._failed_in_a_row = 0
+                costs[position] = self._least_costs()[host]
+                claimed += [host] * len(batch)
+            else:
+                self.failures[host] += 1
+                self._failed_in_a_row += 1
+            squeeze.undo()
+        return claimed
+
+    def _batch(self, host: int) -> int:
+        """Slots that are small beside a block are claimed several at once, if there is no work for one by one."""
+        if self.failures[host] or self._can_be_choosy():
+            return 1
+        needed = self.size > 0
+        in_a_block = (self.problem.demand[needed].mean(axis=1) / self.size[needed]).min()
+        return max(1, min(int(_BLOCKS_IN_A_BATCH * in_a_block), self.ceiling.item(host) - self.claims.item(host)))
 
     def _can_be_choosy(self) -> bool:
         """Whether the work would last, at the pace so far, for all the slots that are wanted and affordable."""
@@ -175,13 +200,8 @@ class _Space(Packing):
         return bool(to_come * self.work / (1 + claimed - self.origin.claims.sum()) <= self.most_work)
 
     def _most_slots(self, problem: Problem) -> int:
-        """If the free room of each region were in one piece, and if all blocks that can move had left."""
+        """If the free room of each region were in one piece."""
         free = np.maximum(problem.capacity - problem.usage(problem.home), 0)
-        self.ceiling = slots_by_host(
-            problem.capacity - replace(problem, demand=problem.demand * ~problem.movable).usage(problem.home),
-            self.size,
-            self.open_hosts,
-        )
         most = 0
         for region in np.unique(problem.region).tolist():
             inside = problem.region == region
@@ -200,8 +220,8 @@ class _Space(Packing):
         np.minimum.at(costs, placement[problem.movable], each[problem.movable])
         return np.where(self.claims < self.ceiling, costs, np.inf)
 
-    def _squeeze(self, hosts: Ints, new_slots: int) -> tuple[Squeeze, int]:
-        """A search in which slots are items, and the number of the first. New ones wait outside."""
+    def _squeeze(self, hosts: Ints, new_slots: int) -> Squeeze:
+        """A search in which the last items are slots. New ones wait outside."""
         window, claims = self.window(hosts), self.claims[hosts]
         loose = np.minimum(claims, LOOSE_SLOTS)
         capacity = window.capacity.copy()
@@ -211,20 +231,8 @@ class _Space(Packing):
         slotted = replace(window, capacity=capacity).with_placeholders(
             self.size, placed, (self.ceiling[hosts] > 0) & within
         )
-        self._fixed = claims - loose
-        return Squeeze(slotted, self.rng, self.timer.out_of_time), len(window.host)
+        return Squeeze(slotted, self.rng, self.timer.out_of_time)
 
-    def _open_slot(self, squeeze: Squeeze, slot: int, position: int, host: int) -> bool:
-        if np.isinf(squeeze.window.site[position, slot]):
-            return False
-        squeeze.put(slot, position)
-        patience = max(LEAST_PATIENCE, PATIENCE * squeeze.items) * (1 + self.failures[host])
-        return squeeze.settle(int(patience))
-
-    def _loose(self, squeeze: Squeeze, first: int) -> Ints:
+    def _loose_slots(self, squeeze: Squeeze) -> Ints:
+        first = squeeze.window.item_of.max(initial=-1) + 1
         return np.bincount(squeeze.host[first : squeeze.items], minlength=len(squeeze.closed))[:-1]
-
-    def _adopt_slots(self, squeeze: Squeeze, first: int) -> bool:
-        if adopted := self.adopt(squeeze):
-            self.claims[squeeze.window.hosts] = self._fixed + self._loose(squeeze, first)
-        return adopted

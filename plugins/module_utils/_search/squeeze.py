@@ -56,7 +56,7 @@ class Squeeze:
         self._raised: set[tuple[int, int]] = set()
 
     def on(self, host: int) -> Ints:
-        return (self.host[: self.items] == host).nonzero()[0]
+        return np.flatnonzero(self.host[: self.items] == host)
 
     def put(self, item: int, target: int) -> None:
         source = self.host.item(item)
@@ -162,11 +162,11 @@ class Squeeze:
             items[held] = False
         if self.items > PARTNERS_EXAMINED:
             away = self.host[: self.items] != self.window.home
-            moved = np.count_nonzero(away)
+            moved = int(np.count_nonzero(away))
             share = min(moved, PARTNERS_EXAMINED // 2)
             luck = self.rng.random(self.items, dtype=np.float32)
             items &= (luck < (PARTNERS_EXAMINED - share) / self.items) | (away & (luck < share / max(moved, 1)))
-        return chosen.nonzero()[0]
+        return np.flatnonzero(chosen)
 
     def _changes(self, host: int, leavers: Ints, partners: Ints) -> Singles:
         """leaver x partner: what their swap would add to the weighted cost."""

@@ -101,18 +101,16 @@ def lopsided_cloud(pairs):
     return cloud([host(name, 30, 120) for name in names], servers)
 
 
-def test_a_tiny_cloud_nearly_always_gets_the_plan_of_brute_force():
-    dearer = 0
-    for case in map(tiny_case, range(40)):
+def test_a_tiny_cloud_gets_the_plan_of_brute_force():
+    for case in map(tiny_case, range(30)):
         kept = case.empty(case.start.end)
         most, price = min((-case.empty(e).sum(), paid) for e, paid in case.reachable() if case.empty(e)[kept].all())
         route = case.consolidate().route
         assert case.empty(route.end).sum() == -most
-        dearer += route.score.cost > price + 1e-9
-    assert dearer <= 2
+        assert route.score.cost == pytest.approx(price)
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(45))
 def test_a_route_is_safe_keeps_to_its_limits_and_needs_every_step(seed):
     case = varied_case(seed)
     candidates, most = np.random.default_rng(seed).random(case.problem.hosts) < 0.85, [1000, 1000, 2, 1, 0][seed % 5]

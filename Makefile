@@ -29,12 +29,12 @@ $(INSTALLED): requirements-dev.txt pyproject.toml
 	@$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -r requirements-dev.txt --editable .
 	@touch $@
 
-# One worker takes every test that needs the lab, and the other runs the rest meanwhile.
+# Each worker starts a lab of its own. The files go in order, so the slow ones that need it come first.
 test: setup
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-oldest-api: setup
-	EVENKEEL_LAB_MAX_VERSION=2.68 $(BIN)/pytest -m lab $(ARGS)
+	EVENKEEL_LAB_MAX_VERSION=2.68 $(MAKE) test ARGS="-m lab $(ARGS)"
 
 differential: setup
 	@exec $(BIN)/python -m tests.differential $(ARGS)

@@ -39,6 +39,7 @@ def _start_services(state: State) -> Any:
     from . import hypervisor, refitting
 
     _reuse_validators()
+    _let_idle_threads_sleep()
     hypervisor.install(state.settings)
     Service.create(binary="nova-conductor").start()
     Service.create(binary="nova-scheduler").start()
@@ -49,6 +50,13 @@ def _start_services(state: State) -> Any:
         managers[host] = compute.manager
     discover_hosts(get_admin_context())
     return refitting.serve_beside(api, managers)
+
+
+def _let_idle_threads_sleep() -> None:
+    """Each of hundreds of pool threads would wake every second, to see whether its pool is gone."""
+    from futurist._thread import ThreadWorker
+
+    ThreadWorker.MAX_IDLE_FOR = 3600
 
 
 def _reuse_validators() -> None:

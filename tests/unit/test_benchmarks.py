@@ -24,7 +24,7 @@ def test_a_generated_cloud_repeats_and_breaks_rules_that_can_all_hold(copies, fi
     assert (len(scattered.hosts), len(scattered.servers)) == (30 * copies, 250 * copies)
     used, total = (sum(each.memory_mb for each in part) for part in (scattered.servers, scattered.hosts))
     assert used / total == pytest.approx(fill, abs=0.03)
-    assert {replace(each, host="") for each in clean.servers} == {replace(each, host="") for each in scattered.servers}
+    assert {s.id: replace(s, host="") for s in clean.servers} == {s.id: replace(s, host="") for s in scattered.servers}
     assert judge(clean, policy, ()).violations == 0 < judge(scattered, policy, ()).violations
 
 

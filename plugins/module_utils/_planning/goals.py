@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import compress
 
 from .._checking.failover import Failures
@@ -40,6 +41,7 @@ class Goals:
 
     def _pursue(self, problem: Problem) -> Pursuit:
         problem, earlier = at_rest(self._searcher, problem, self._resting)
+        capacity = problem.capacity
         if self.space:
             made = self._with_space(problem, self.space)
             problem, earlier = made.problem, made.route.steps
@@ -51,7 +53,9 @@ class Goals:
             needed = self._no_worse_than(earlier, fewest_moves(self._searcher, problem)).route
             route, self.made_way = with_headroom(self._searcher, Walk(found.problem, found.route.steps), needed)
             found = found._replace(route=route)
-        return self._consolidated(found) if self.may_empty else found
+        found = self._consolidated(found) if self.may_empty else found
+        # A server may be parked in room that is to be free only at the end.
+        return found._replace(problem=replace(found.problem, capacity=capacity)) if self.space else found
 
     def _placed(self, problem: Problem) -> Pursuit:
         if self._policy.balancer == "whole_cloud" and self._policy.goal != "consolidate":

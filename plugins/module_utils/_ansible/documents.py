@@ -40,9 +40,13 @@ def check_destination(path: str) -> None:
 
 
 def save_document(module: AnsibleModule, path: str, data: Any) -> bool:
+    return save_text(module, path, _as_json(data))
+
+
+def save_text(module: AnsibleModule, path: str, text: str) -> bool:
     """Replace the file in one step, except in check mode. Returns whether its content differs."""
     check_destination(path)
-    content, file = _as_json(data).encode(), Path(path).resolve()
+    content, file = text.encode(errors="replace"), Path(path).resolve()
     try:
         if file.is_file() and file.read_bytes() == content:
             return False

@@ -123,10 +123,20 @@ class RuleMatches:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Generation:
+    """The best plan so far. Its cost is the search's own, in which `min_gain` has raised the price of a move."""
+
+    number: int
+    rules_mended: int
+    cost: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class SearchRecord:
     seed: int
     stopped_by: str
     generations: int = 0
+    convergence: tuple[Generation, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -16,8 +16,8 @@ from .searching import Searcher
 
 def fewest_moves(searcher: Searcher, problem: Problem) -> Pursuit:
     """Mends what it can."""
-    route, stopped_by, generations = searcher.search(problem.only_rules())
-    return Pursuit(problem, cheapest(searcher, problem, route), stopped_by, generations)
+    found = Pursuit(problem, *searcher.search(problem.only_rules()))
+    return found._replace(route=cheapest(searcher, problem, found.route))
 
 
 def cheapest(searcher: Searcher, problem: Problem, route: Route) -> Route:

@@ -10,7 +10,7 @@ from .._checking.replay import Replay
 from .._checking.verdict import run_moves
 from .._checking.violations import figures
 from .._model.errors import EvenkeelError
-from .._model.plan import HostChange, LeftInPlace, LowerBounds, Marks, Move, Plan, RuleMatches, SearchRecord
+from .._model.plan import Generation, HostChange, LeftInPlace, LowerBounds, Marks, Move, Plan, RuleMatches, SearchRecord
 from .._model.policy import Policy
 from .._model.snapshot import Snapshot
 from .._policy.facts import Facts, Refusal
@@ -20,6 +20,7 @@ from .._policy.unchecked import unchecked
 from .._search.bounds import least_repair_moves
 from .._search.effort import Effort
 from .._search.priority import best_first
+from .._search.problem import VIOLATION, Score
 from .cooldown import resting_servers
 from .empty_plan import why_empty
 from .explain import MoveReasons, purposes
@@ -39,7 +40,7 @@ def make_plan(snapshot: Snapshot, policy: Policy, seed: int = 1, effort: Effort 
     facts, effort = with_verdicts(Facts(snapshot, policy, planning=True)), effort or Effort()
     searcher, resting = Searcher(facts, seed, effort), resting_servers(facts)
     goals = Goals(searcher, resting)
-    problem, route, stopped_by, generations = goals.pursue()
+    problem, route, stopped_by, generations, history = goals.pursue()
     stopped_by = "time_limit" if effort.timer.ran_out else stopped_by
     moves = list(searcher.compiled.moves(facts, best_first(problem, route.steps)))
     if problems := run_moves(end := Replay(facts), moves):
@@ -76,9 +77,20 @@ def make_plan(snapshot: Snapshot, policy: Policy, seed: int = 1, effort: Effort 
             RuleMatches(rule=rule.label, servers=len(servers), others=len(others))
             for rule, servers, others in facts.rulebook.selections
         ),
-        search=SearchRecord(seed=seed, stopped_by=stopped_by, generations=generations),
+        search=SearchRecord(
+            seed=seed, stopped_by=stopped_by, generations=generations, convergence=_convergence(history)
+        ),
     )
     return plan if moves else replace(plan, why_empty=why_empty(plan, leftovers.refusals, resting))
+
+
+def _convergence(history: Sequence[Score]) -> tuple[Generation, ...]:
+    """Only the generations that brought something."""
+    return tuple(
+        Generation(number=number, rules_mended=round(-score.hard / VIOLATION), cost=round(score.cost, 3))
+        for number, score in enumerate(history)
+        if not number or score < history[number - 1]
+    )
 
 
 def _lower_bounds(searcher: Searcher) -> LowerBounds:

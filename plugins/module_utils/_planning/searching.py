@@ -50,8 +50,8 @@ class Searcher:
         if policy.algorithm == "classic" and problem.movable.any():
             if len(self.facts.servers) > MAX_CLASSIC_SERVERS:
                 raise InputError(f"algorithm: classic is limited to {MAX_CLASSIC_SERVERS:,} servers. Use memetic.")
-            route, generations = classic_route(problem, policy.classic, self.seed, timer)
-            return Outcome(route, "work", generations)
+            route, history = classic_route(problem, policy.classic, self.seed, timer)
+            return Outcome(route, "work", len(history) - 1, history)
         outcome = self._worthwhile(problem)
         # In a full cloud, the moves made can open ways that were hidden. The next run must not be the one to find them.
         for _ in range(_FURTHER_SEARCHES):

@@ -9,9 +9,9 @@ from .effort import Timer
 from .fitness import score_population
 from .genetic import evolve
 from .ordering import walk_towards
-from .problem import VIOLATION, Floats, Ints, Problem
+from .problem import VIOLATION, Floats, Ints, Problem, Score
 from .routes import pruned
-from .walk import Route
+from .walk import Route, Walk
 
 VIOLATION_WEIGHT = 100_000
 PARENT_SHARE = 0.05
@@ -19,10 +19,11 @@ MUTATED_GENES = 3
 _CELLS_AT_ONCE = 1 << 22
 
 
-def classic_route(problem: Problem, settings: ClassicSettings, seed: int, timer: Timer) -> tuple[Route, int]:
-    """Returns the plan and the number of generations run."""
+def classic_route(problem: Problem, settings: ClassicSettings, seed: int, timer: Timer) -> tuple[Route, list[Score]]:
+    """Returns the plan, and the best score met at the start and by each generation, before any ordering."""
     rng, genes = np.random.default_rng(seed), np.flatnonzero(problem.movable)
-    generations, mutated = 0, min(MUTATED_GENES, len(genes))
+    history, mutated = [Walk(problem).score], min(MUTATED_GENES, len(genes))
+    best = history[0]
 
     def placements(population: Ints) -> Ints:
         whole = np.tile(problem.home, (len(population), 1))
@@ -30,17 +31,19 @@ def classic_route(problem: Problem, settings: ClassicSettings, seed: int, timer:
         return whole
 
     def fitness(population: Ints) -> Floats:
+        nonlocal best
         whole = placements(population)
         hard, cost = score_population(problem, whole)
         moved = whole != problem.home
         broken = hard // VIOLATION + (moved & ~problem.allowed[problem.kind, whole]) @ problem.size
         broken += (moved @ problem.spend.T > problem.budget).sum(axis=1)
+        fittest = np.lexsort((cost, broken))[0]
+        best = min(best, Score(broken.item(fittest) * VIOLATION, cost.item(fittest)))
         return np.asarray(-(VIOLATION_WEIGHT * broken + cost))
 
     def goes_on(population: Ints) -> bool:
-        nonlocal generations
-        generations += 1
-        timer.report(f"generation {generations} of {settings.generations}")
+        history.append(best)
+        timer.report(f"generation {len(history) - 1} of {settings.generations}")
         return not timer.out_of_time()
 
     if settings.first_population == "random":
@@ -66,4 +69,4 @@ def classic_route(problem: Problem, settings: ClassicSettings, seed: int, timer:
         gene_space={"low": 0, "high": problem.hosts},
     )
     scores = np.concatenate([fitness(population[start:][:batch]) for start in range(0, len(population), batch)])
-    return pruned(walk_towards(problem, placements(population)[scores.argmax()])).route(), generations
+    return pruned(walk_towards(problem, placements(population)[scores.argmax()])).route(), history

@@ -38,7 +38,7 @@ class Evolution:
         self.iterations = int(np.clip(self.problem.blocks, *ITERATIONS))
         self.generations = 0
         self._improved_in = 0
-        self._best_seen = improver.best.score
+        self.history = [improver.best.score]
         self._parents = self.problem.home[None]
         self._known: set[bytes] = set()
 
@@ -77,8 +77,9 @@ class Evolution:
         self.generations += 1
         self.report(f"generation {self.generations}; best cost {self.improver.best.score.cost:.0f}")
         self._known = {each.tobytes() for each in population}
-        if self.improver.best.score < self._best_seen:
-            self._best_seen, self._improved_in = self.improver.best.score, self.generations
+        if self.improver.best.score < self.history[-1]:
+            self._improved_in = self.generations
+        self.history.append(self.improver.best.score)
         return not self._reason_to_stop()
 
     def _fitness(self, placements: Ints) -> Floats:

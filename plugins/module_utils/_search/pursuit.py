@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from .problem import Problem
+from .problem import Problem, Score
 from .walk import Route
 
 
@@ -15,3 +16,4 @@ class Pursuit(NamedTuple):
     route: Route
     stopped_by: str
     generations: int = 0
+    history: Sequence[Score] = ()

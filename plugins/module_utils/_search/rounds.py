@@ -112,7 +112,7 @@ class Rounds:
     def __init__(self, problem: Problem, rng: np.random.Generator, timer: Timer, workers: int) -> None:
         self.problem, self.rng, self.timer, self.workers = problem, rng, timer, workers
         self.best = route_towards(problem, problem.home, timer.out_of_time)
-        self.count = 0
+        self.count, self.history = 0, [self.best.score]
         self._work_left = 0.0
 
     def run(self, work: float, is_unbeatable: Callable[[Route], bool]) -> str:
@@ -160,4 +160,5 @@ class Rounds:
         route = route_towards(problem, wanted, self.timer.out_of_time)
         self._work_left -= problem.blocks / _BLOCKS_ORDERED_IN_A_UNIT
         self.best = min(self.best, route, key=lambda each: each.score)
+        self.history.append(self.best.score)
         return route.end

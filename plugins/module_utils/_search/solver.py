@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from .exhaustive import best_route, is_tiny
 from .improver import Improver
 from .memetic import Evolution
 from .partition import is_small
-from .problem import Problem
+from .problem import Problem, Score
 from .rounds import Rounds
 from .walk import Route, Walk
 
@@ -24,6 +25,7 @@ class Outcome(NamedTuple):
     route: Route
     stopped_by: str
     generations: int = 0  # rounds, in a cloud that is searched in parts
+    history: Sequence[Score] = ()  # the best at the start, and after each generation
 
 
 def solve(problem: Problem, bounds: Bounds, seed: int, effort: Effort) -> Outcome:
@@ -36,9 +38,9 @@ def solve(problem: Problem, bounds: Bounds, seed: int, effort: Effort) -> Outcom
     if not is_small(problem):
         rounds = Rounds(problem, rng, effort.timer, effort.workers)
         stopped_by = rounds.run(work, is_unbeatable)
-        return Outcome(rounds.best, stopped_by, rounds.count)
+        return Outcome(rounds.best, stopped_by, rounds.count, rounds.history)
     if is_tiny(problem):
         return Outcome(best_route(problem), "bound")
     evolution = Evolution(Improver(problem, rng, effort.timer), work, is_unbeatable)
     stopped_by = evolution.run(problem.home)
-    return Outcome(evolution.improver.best, stopped_by, evolution.generations)
+    return Outcome(evolution.improver.best, stopped_by, evolution.generations, evolution.history)

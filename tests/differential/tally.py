@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.filters import FILTERS, applicable
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.operator_filters import OPERATOR_FILTERS
 
 from .cautions import is_needless, is_unsafe
 from .comparing import POLICIES, Opinion, Trial
 
 # The operator's own wishes, and cells, of which the lab has one.
-UNKNOWN_TO_THE_LAB = ("target_drained", "target_out_of_scope", "cell")
+UNKNOWN_TO_THE_LAB = ("target_drained", "target_out_of_scope", "cell", *(each.code for each in OPERATOR_FILTERS))
 
 
 def _has_a_limit(trial: Opinion) -> bool:

@@ -41,7 +41,7 @@ def test_each_caution_is_documented():
 
 def test_nova_accepts_every_move_of_a_rebalance(lab, playbook, tmp_path):
     build_visible(lab, SEEDS[0], movable=True)
-    (tmp_path / "policy.yml").write_text(json.dumps({**DECLARED, "min_gain": 0}))
+    (tmp_path / "policy.yml").write_text(json.dumps({**DECLARED, "min_gain": 0, "max_moves": 6}))
     variables = {"evenkeel_policy_file": "policy.yml", "migrate_poll_interval": 0.3}
 
     run = playbook("rebalance", extra_vars=variables, env=lab.env)

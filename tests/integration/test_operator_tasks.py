@@ -53,8 +53,8 @@ def test_a_resumed_run_tells_of_earlier_moves_and_of_its_failure(empty_lab, play
     lab.start_migration("early", "cmp02")
     lab.wait_for_migration("early", "completed")
     examples = re.findall(r"^```yaml\n(.*?)^```", MANUAL.read_text(), re.DOTALL | re.MULTILINE)
-    settings, tasks = map(yaml.safe_load, examples)
-    variables = settings | task_files(tmp_path, after_batch=tasks) | saved_plan(tmp_path, plan)
+    settings, tasks, power_tasks = map(yaml.safe_load, examples)
+    variables = settings | task_files(tmp_path, after_batch=tasks, after_run=power_tasks) | saved_plan(tmp_path, plan)
     variables |= {"migrate_batch_size": "1", "migrate_windows": [*settings["migrate_windows"], "00:00-24:00"]}
 
     run = playbook("apply", extra_vars=variables, env=lab.env | SHOW_STATS)

@@ -21,6 +21,7 @@ def launch(folder: Path, service: str, listener: socket.socket) -> None:
     """Start a service on a socket that is already listening, so that early requests simply wait."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("OS_")}
     environment.update(PYTHONPATH=str(PROJECT_ROOT), no_proxy="*")
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # or every service and fork would compile its libraries anew
     with (folder / f"{service}.log").open("w") as log:
         process = psutil.Popen(
             [str(virtualenv.PYTHON), "-m", ENTRY_POINT, service, str(folder), str(listener.fileno())],

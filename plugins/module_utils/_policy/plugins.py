@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import partial
+from itertools import compress
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -92,8 +93,9 @@ class _Call:
         answers: dict[str, Any] = {}
         distinct: dict[Hashable, Any] = {}
         for server, hosts in offers.items():
-            answer = read(self.function(server=self._servers[server], hosts=[self._hosts[h] for h in hosts]), hosts)
-            answers[server] = distinct.setdefault(tuple(answer.items()) if isinstance(answer, dict) else answer, answer)
+            answer = read(self.function(server=self._servers[server], hosts=list(map(self._hosts.get, hosts))), hosts)
+            key = (*answer, *answer.values()) if isinstance(answer, dict) else answer
+            answers[server] = distinct.setdefault(key, answer)
         return answers
 
 
@@ -104,15 +106,24 @@ def _ask(plugin: Plugin, facts: Facts, question: Callable[[_Call, _Offers], Any]
         raise InputError(f"The {plugin.kind} plug-in {plugin.label} ({plugin.file}) {failure}. Mend it.") from None
 
 
+def _all_are(kind: type, values: Iterable[object]) -> bool:
+    """By type, since a large cloud has millions of values, and checking them counts against the time limit."""
+    return all(issubclass(each, kind) for each in set(map(type, values)))
+
+
+def _are_costs(values: Sequence[Any]) -> bool:
+    return _all_are(Real, values) and all(map(float(MAX_COST).__ge__, map(math.fabs, values)))
+
+
 def _names(answer: object, among: Collection[str]) -> set[str]:
     if isinstance(answer, str | bytes | Mapping) or not isinstance(answer, Iterable):
         raise Failure(f"returned a {type(answer).__name__}, not a list of host names")
     names = list(answer)
-    if not all(isinstance(name, str) for name in names):
+    if not _all_are(str, names):
         raise Failure("returned a list of something other than host names")
-    if unknown := set(names).difference(among):
+    if unknown := (distinct := set(names)).difference(among):
         raise Failure(f"returned {min(unknown)[:60]!r}, which is not among the hosts that it was given")
-    return set(names)
+    return distinct
 
 
 def _passed(call: _Call, offers: _Offers) -> dict[str, tuple[str, ...]]:
@@ -124,10 +135,11 @@ def _costs(call: _Call, offers: _Offers) -> dict[str, dict[str, float]]:
         if not isinstance(answer, Mapping):
             raise Failure(f"returned a {type(answer).__name__}, not a dict of host names and costs")
         _names(answer.keys(), hosts)
-        for host in hosts:
-            if not isinstance(cost := answer.get(host), Real) or not math.fabs(cost) <= MAX_COST:
-                raise Failure(f"gave {host} no cost that is a number within {MAX_COST:,} of zero")
-        return {host: float(answer[host]) for host in hosts if answer[host]}
+        costs: list[Any] = list(map(answer.get, hosts))
+        if not _are_costs(costs):
+            host = next(host for host in hosts if not _are_costs([answer.get(host)]))
+            raise Failure(f"gave {host} no cost that is a number within {MAX_COST:,} of zero")
+        return dict(compress(zip(hosts, map(float, costs), strict=True), costs))
 
     return call.for_each(offers, read)
 

@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
 BENCH_INSTALLED := $(VENV)/bench-installed
 
-.PHONY: help setup test test-oldest-api differential lint bench demo lab lab-stop
+.PHONY: help setup test test-oldest-api differential lint bench reference demo lab lab-stop
 
 help:
 	@echo 'make demo      rebalance a local OpenStack, and show it before and after'
@@ -13,6 +13,7 @@ help:
 	@echo "make differential     compare our filters with Nova's scheduler on 1,000 pairs or more"
 	@echo 'make lint      check style, types, Ansible content and import directions'
 	@echo 'make bench     compare the search with other ways to plan; ARGS=--help lists the options'
+	@echo "make reference write docs/reference from the modules' and roles' own documentation"
 	@echo 'make lab       start a local OpenStack that holds the demo cloud'
 	@echo 'make lab-stop  stop it'
 	@echo 'make setup     install the tools into $(VENV), as the other targets do when needed'
@@ -53,6 +54,9 @@ $(BENCH_INSTALLED): requirements-bench.txt $(INSTALLED)
 
 bench: $(BENCH_INSTALLED)
 	@exec $(BIN)/python -m tests.benchmarks $(ARGS)
+
+reference: setup
+	$(BIN)/python -m tests.reference
 
 demo: setup
 	@exec $(BIN)/python -m tests.demo

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
 import sys
 import tarfile
 import tomllib
@@ -11,28 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.ansible_run import BIN, TIMEOUT_SECONDS
+from tests.ansible_run import BIN
+from tests.installing import CHECKOUT, COLLECTION, build, run
 
-CHECKOUT = Path(__file__).parents[2]
-COLLECTION = "ansible_collections/evenkeel/cloud"
 SHIPPED = {"LICENSE", "README.md", "docs", "examples", "meta", "playbooks", "plugins", "requirements.txt", "roles"}
-
-
-def run(*command, cwd):
-    """Runs with none of the developer's clouds, collections or repository settings. Package settings stay."""
-    kept = {k: v for k, v in os.environ.items() if not k.startswith(("OS_", "ANSIBLE_", "GIT_", "PYTHONPATH"))}
-    done = subprocess.run(
-        command,
-        cwd=cwd,
-        env={**kept, "ANSIBLE_HOME": str(cwd / "ansible"), "GIT_CONFIG_GLOBAL": os.devnull},
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        timeout=TIMEOUT_SECONDS,
-        check=False,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 def assert_plans(venv, installed, folder):
@@ -62,11 +43,7 @@ def clone(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def tarball(tmp_path_factory):
-    """Built from the checkout itself, with whatever the tools have left there."""
-    folder = tmp_path_factory.mktemp("tarball")
-    run(BIN / "ansible-galaxy", "collection", "build", CHECKOUT, cwd=folder)
-    (built,) = folder.glob("*.tar.gz")
-    return built
+    return build(tmp_path_factory.mktemp("tarball"))
 
 
 @pytest.fixture(scope="module")

@@ -53,9 +53,10 @@ class _Sweep:
         self.levels = [np.array(each) for each in walk.levels]
         free = np.array([room.free for room in walk.rooms]).T
         chunk = max(1, _CELLS_AT_ONCE // self.problem.hosts)
-        self.ranked = [
-            hosts for start in range(0, len(examples), chunk) for hosts in self._rank(examples[start:][:chunk], free)
-        ]
+        # With measured load nearly every block has a shape of its own, so those that cannot move are passed over.
+        movable = examples[self.problem.movable[examples]]
+        ranked = (each for at in range(0, len(movable), chunk) for each in self._rank(movable[at:][:chunk], free))
+        self.ranked = [next(ranked) if can_move else [] for can_move in self.problem.movable[examples].tolist()]
         self.touched: set[int] = set()
         self.refusing: dict[tuple[int, int], set[int]] = {}
 
@@ -103,7 +104,13 @@ class _Sweep:
         open_hosts = problem.allowed[problem.kind[blocks]]
         for demand, spare in zip(problem.demand[:, blocks, None], free, strict=True):
             open_hosts &= (demand <= spare) | (demand == 0)
-        order = np.argsort(np.where(open_hosts, harm, np.inf), axis=1, kind="stable")[:, :_TARGETS_EXAMINED]
+        harm = np.where(open_hosts, harm, np.inf)
+        if problem.hosts > 2 * _TARGETS_EXAMINED:  # sorting only the leaders gives the same order
+            open_hosts &= harm <= np.partition(harm, _TARGETS_EXAMINED, axis=1)[:, _TARGETS_EXAMINED, None]
+            for row, leaders in zip(harm, map(np.flatnonzero, open_hosts), strict=True):
+                yield leaders[np.argsort(row[leaders], kind="stable")[:_TARGETS_EXAMINED]].tolist()
+            return
+        order = np.argsort(harm, axis=1, kind="stable")[:, :_TARGETS_EXAMINED]
         for hosts, count in zip(order, open_hosts.sum(axis=1).tolist(), strict=True):
             yield hosts[:count].tolist()
 

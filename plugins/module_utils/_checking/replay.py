@@ -9,7 +9,7 @@ from .._model.plan import HostLoad, Move
 from .._model.rules import Rule, RuleKind
 from .._model.snapshot import Host, Server, ServerGroup
 from .._policy.ceilings import Ceiling, ceilings_of
-from .._policy.facts import NOWHERE, Facts, Refusal
+from .._policy.facts import NOWHERE, Facts, Filter, Refusal
 from .._policy.filters import applicable
 from .._policy.pins import moves_cold, pins
 from .._policy.rulebook import SpreadGroup
@@ -26,6 +26,7 @@ class Replay:
         self._vcpus = Counter({host.name: host.unlisted_vcpus for host in facts.snapshot.hosts})
         self._memory_mb = Counter({host.name: host.unlisted_memory_mb for host in facts.snapshot.hosts})
         self._others: Counter[Hashable] = Counter()  # by store, and by host and ceiling
+        self._needs: dict[tuple[str, str], list[tuple[Filter, Hashable]]] = {}  # failover asks again and again
         self.ceilings = list(ceilings_of(facts))
         self._spreads_of = facts.rulebook.hard_spreads_of
         self._in_domain: dict[tuple[int, str | None], Counter[str]] = defaultdict(Counter)
@@ -115,8 +116,10 @@ class Replay:
 
     def refusals(self, server: Server, target: str) -> Iterator[Refusal]:
         """Why a host other than its own would not take the server now."""
-        facts = self.facts
-        for each, need in applicable(facts, server, self.source_of(server)):
+        facts, source = self.facts, self.source_of(server)
+        if (key := (server.id, source.name)) not in self._needs:
+            self._needs[key] = list(applicable(facts, server, source))
+        for each, need in self._needs[key]:
             if why := each.refuses(facts, need, facts.hosts[target]):
                 yield Refusal(each.code, f"{target} {why}")
         yield from self.shortages(server, target)

@@ -37,6 +37,7 @@ class _Ranker:
     def __init__(self, facts: Facts, shown: int) -> None:
         self.facts, self.shown = facts, shown
         self.cloud, self.sheet, self.least_gain = Replay(facts), CostSheet(facts), least_gain(facts)
+        self.stranded = self._stranded()
 
     def place(self, server: Server) -> Ranking:
         """Leaves the server on its best host, for those that follow to see."""
@@ -44,7 +45,6 @@ class _Ranker:
         ranking = Ranking(name=server.name, id=home and server.id, current_host=home, host=None)
         if home and (held := pins(self.facts, server)):
             return replace(self._on(ranking, home), reason=f"It must stay: {held[0].reason}.")
-        stranded = self._stranded()
         if home:
             self._count(server, home, -1)
         refused: dict[str, dict[str, str]] = defaultdict(dict)
@@ -55,7 +55,7 @@ class _Ranker:
                 refused[code].setdefault(host, reason)
             table += [] if refusals else [self._row(server, host, home)]
         table.sort(key=self._turn)
-        while table and not self._keeps_headroom(server, table[0].name, stranded, len(refused["failover"])):
+        while table and not self._keeps_headroom(server, table[0].name, len(refused["failover"])):
             name = table.pop(0).name
             refused["failover"][name] = f"{name} was not found to leave enough failover head-room"
         ranking = replace(ranking, hosts=tuple(table[: self.shown]), refused=self._by_filter(refused))
@@ -127,13 +127,15 @@ class _Ranker:
     def _stranded(self) -> int:
         return Failures(self.cloud).count_stranded() if self.facts.policy.failover else 0
 
-    def _keeps_headroom(self, server: Server, host: str, stranded: int, trials: int) -> bool:
+    def _keeps_headroom(self, server: Server, host: str, trials: int) -> bool:
+        """If so, the host is the one chosen, and the next server is judged from there."""
         if trials >= _MOST_FAILOVER_TRIALS:
             return False
         home = self.cloud.host_of.get(server.id)
         self.cloud.charge(server, host)
         self.cloud.host_of[server.id] = host
-        keeps = self._stranded() <= stranded
+        stranded = self._stranded()
+        keeps, self.stranded = stranded <= self.stranded, min(stranded, self.stranded)
         self.cloud.release(server, host)
         del self.cloud.host_of[server.id]
         self.cloud.host_of |= {server.id: home} if home else {}

@@ -7,15 +7,14 @@ from collections.abc import Mapping
 
 from .._model.plan import Idleness, Plan
 from .._model.policy import Policy
-from .._policy.budgets import budgets_of
 from .._policy.facts import Refusal
 from .._policy.pins import pins
-from .refusals import Refusals
 from .spares import empties_hosts
+from .unresolved import Leftovers
 
 
-def why_empty(plan: Plan, refusals: Refusals, resting: Mapping[str, Refusal]) -> Idleness:
-    facts = refusals.facts
+def why_empty(plan: Plan, left: Leftovers, resting: Mapping[str, Refusal]) -> Idleness:
+    facts, refusals = left.facts, left.refusals
     servers = [server for server in facts.snapshot.servers if server.host in facts.in_scope]
     blocked: Counter[str] = Counter()
     narrowed: Counter[str] = Counter()  # servers that can move, but are not allowed everywhere
@@ -40,9 +39,6 @@ def why_empty(plan: Plan, refusals: Refusals, resting: Mapping[str, Refusal]) ->
         )
 
     counts = told(blocked)
-    unaffordable = [
-        each.key for each in budgets_of(facts.policy) if all(each.of_server(s) > each.limit for s in servers)
-    ]
     held_back = f" Of {len(servers)} servers, some are held back: {counts}." if blocked else ""
     held_back += f" Some servers are kept from some hosts: {told(narrowed)}." if narrowed else ""
     if not servers:
@@ -53,8 +49,9 @@ def why_empty(plan: Plan, refusals: Refusals, resting: Mapping[str, Refusal]) ->
         code, reason = "nothing_can_move", f"None of the {len(servers)} servers can move. They are held: {counts}."
     elif not plan.unresolved and (content := _goal_is_met(plan, facts.policy)):
         code, reason = content.code, f"No rule is broken, and {content.reason}.{held_back}"
-    elif unaffordable:
-        code, reason = unaffordable[0], f"{unaffordable[0]} allows no move."
+    elif limit := left.spent_limit:
+        code, reason = limit.code, f"{limit.code} allows no move."
+        reason = "The limits on each project's moves allow none." if code == "project_limit" else reason
     elif plan.unresolved:
         code, reason = "no_safe_move", f"No safe move was found that mends a rule or is worth making.{held_back}"
     elif empties_hosts(facts):
@@ -76,6 +73,7 @@ def _goal_is_met(plan: Plan, policy: Policy) -> Refusal | None:
         return Refusal("well_placed", "the policy asks for nothing more")
     bounds = plan.lower_bounds
     least = {"vcpu_balance": bounds.vcpu_deviation, "memory_balance": bounds.memory_deviation_gib} if bounds else {}
-    if all(cost.before <= (least.get(cost.name) or 0) for cost in plan.costs):
+    unbounded = any(plugin.kind == "cost" for plugin in policy.plugins)  # its costs may be below zero
+    if not unbounded and all(cost.before <= (least.get(cost.name) or 0) for cost in plan.costs):
         return Refusal("well_placed", "no move could lower the policy's costs")
     return None

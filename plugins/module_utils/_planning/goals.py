@@ -2,45 +2,43 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import compress
 
-from .._checking.failover import Failures
 from .._policy.balancers import mark_hosts
 from .._policy.budgets import project_limits
 from .._policy.facts import Refusal
-from .._search.consolidation import consolidate
 from .._search.problem import Problem
 from .._search.pursuit import Pursuit
 from .._search.space import make_space
-from .._search.walk import Route, Step, Walk
+from .._search.walk import Step, Walk
 from .cooldown import at_rest
+from .emptying import Emptying
 from .fewest import by_balancer, cheapest, fewest_moves
 from .headroom import with_headroom
 from .project_limits import within_limits
 from .searching import Searcher
 from .space import WantedSpace
-from .spares import candidates, empties_hosts, empty_hosts
-
-_SMALLER_CONSOLIDATIONS = 3
+from .spares import candidates, empties_hosts
 
 
 class Goals:
     def __init__(self, searcher: Searcher, resting: Mapping[str, Refusal]) -> None:
-        self._searcher, self._resting = searcher, resting
+        self._searcher, self.resting = searcher, resting
         self._compiled, self._policy = searcher.compiled, searcher.facts.policy
         self.marking = mark_hosts(searcher.facts)
         self.space = WantedSpace(searcher.facts, self._policy.make_space) if self._policy.make_space else None
-        self.may_empty = candidates(searcher.facts, self.marking) if empties_hosts(searcher.facts) else set()
+        self._candidates = candidates(searcher.facts, self.marking) if empties_hosts(searcher.facts) else set()
+        self.may_empty = self._candidates
         self.made_way: set[int] = set()  # the blocks that move for failover head-room
 
     def pursue(self) -> Pursuit:
-        return within_limits(self._compiled, project_limits(self._searcher.facts), self._compiled.problem, self._pursue)
+        by_host = bool(self.space or self._candidates or self.marking.relieved)
+        return within_limits(self._compiled, project_limits(self._searcher.facts), self._pursue, by_host=by_host)
 
     def _pursue(self, problem: Problem) -> Pursuit:
-        problem, earlier = at_rest(self._searcher, problem, self._resting)
+        problem, earlier = at_rest(self._searcher, problem, self.resting)
         capacity = problem.capacity
         if self.space:
             made = self._with_space(problem, self.space)
@@ -53,7 +51,7 @@ class Goals:
             needed = self._no_worse_than(earlier, fewest_moves(self._searcher, problem)).route
             route, self.made_way = with_headroom(self._searcher, Walk(found.problem, found.route.steps), needed)
             found = found._replace(route=route)
-        found = self._consolidated(found) if self.may_empty else found
+        found = Emptying(self._searcher, self.marking, self.may_empty).after(found) if self.may_empty else found
         # A server may be parked in room that is to be free only at the end.
         return found._replace(problem=replace(found.problem, capacity=capacity)) if self.space else found
 
@@ -75,35 +73,5 @@ class Goals:
         reserved = problem.with_limits_of(made.problem)
         # A host that holds reserved room must stay on.
         holding = (problem.capacity != reserved.capacity).any(axis=0)
-        self.may_empty -= {host.name for host in compress(self._compiled.hosts, holding)}
+        self.may_empty = self._candidates - {host.name for host in compress(self._compiled.hosts, holding)}
         return made._replace(problem=reserved)
-
-    def _consolidated(self, found: Pursuit) -> Pursuit:
-        """With fewer hosts emptied, if failover would only keep some of them on."""
-        searcher, problem = self._searcher, found.problem
-        among = self._compiled.host_mask(self.may_empty)
-        if self._policy.goal != "consolidate":
-            unmoved, idle = found.route.end == problem.home, among[problem.home]
-            targets = self._compiled.host_mask(self.marking.targets | self.marking.under_used)
-            problem = problem.narrowed(unmoved & ~idle).narrowed(unmoved & idle, targets)
-        rules, most = problem.only_rules(), problem.hosts
-        start, at_start = Walk(rules, found.route.steps).route(), self._standing(found.route)
-        for _ in range(1 + _SMALLER_CONSOLIDATIONS):
-            packed = consolidate(rules, start, among, most, searcher.seed, searcher.effort)
-            closed = problem.with_limits_of(packed.problem)
-            route = cheapest(searcher, closed, packed.route)
-            gained = self._standing(route)
-            gained.subtract(at_start)
-            wasted = max(gained["stranded"] > 0, gained["spare"] - max(0, self._policy.spare_hosts - at_start["spare"]))
-            if gained["off"] + gained["spare"] <= 0:
-                break
-            if wasted <= 0:
-                return packed._replace(problem=closed, route=route)
-            most = gained["off"] + gained["spare"] - wasted
-        return found._replace(stopped_by=packed.stopped_by)
-
-    def _standing(self, route: Route) -> Counter[str]:
-        cloud = self._searcher.cloud_after(route.steps)
-        off, spare = empty_hosts(cloud, self.may_empty)
-        stranded = Failures(cloud, off).count_stranded() if self._policy.failover else 0
-        return Counter(off=len(off), spare=len(spare), stranded=stranded)

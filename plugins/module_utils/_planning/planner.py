@@ -68,7 +68,7 @@ def make_plan(snapshot: Snapshot, policy: Policy, seed: int = 1, effort: Effort 
         spare_hosts=empty.spare,
         load_coverage=load_coverage(facts),
         moves=tuple(moves),
-        unresolved=(*leftovers.entries(left), *shortfalls(leftovers, goals.marking, slots, empty)),
+        unresolved=(*leftovers.entries(left), *shortfalls(leftovers, goals, slots, empty)),
         left_in_place=tuple(_left_in_place(facts, resting, moves)),
         unchecked=tuple(unchecked(facts, moves)),
         warnings=(*policy_warnings(facts), *[_OUT_OF_TIME] * (stopped_by == "time_limit")),
@@ -81,7 +81,7 @@ def make_plan(snapshot: Snapshot, policy: Policy, seed: int = 1, effort: Effort 
             seed=seed, stopped_by=stopped_by, generations=generations, convergence=_convergence(history)
         ),
     )
-    return plan if moves else replace(plan, why_empty=why_empty(plan, leftovers.refusals, resting))
+    return plan if moves else replace(plan, why_empty=why_empty(plan, leftovers, resting))
 
 
 def _convergence(history: Sequence[Score]) -> tuple[Generation, ...]:

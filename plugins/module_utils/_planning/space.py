@@ -24,7 +24,14 @@ class WantedSpace:
         # It has no name yet, so only Nova's rules can say where it may go.
         asked = replace(facts, unplaced=(self.server,))
         needs = [each for each in applicable(asked, self.server, NOWHERE) if each[0] not in OPERATOR_FILTERS]
-        self.hosts = {h.name for h in facts.snapshot.hosts if not any(f.refuses(asked, need, h) for f, need in needs)}
+        self._refusals = {
+            name: next(filter(None, (each.refuses(asked, need, facts.hosts[name]) for each, need in needs)), None)
+            for name in sorted(facts.in_scope)
+        }
+        self.hosts = {name for name, why in self._refusals.items() if not why}
+
+    def example_refusal(self) -> str:
+        return next((f": {name} {why}" for name, why in self._refusals.items() if why), "")
 
     def slots(self, start: Replay, end: Replay) -> Slots:
         before, after = (sum(self.slots_on(cloud, host) for host in self.hosts) for cloud in (start, end))

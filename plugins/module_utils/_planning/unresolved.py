@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import combinations
 
 from .._checking.violations import Violation
@@ -46,10 +47,23 @@ class Leftovers:
         if len(violations) > MAX_ENTRIES:
             yield Unresolved(code="more", reason=f"{len(violations) - MAX_ENTRIES:,} more are not listed.")
 
+    @cached_property
+    def spent_limit(self) -> Refusal | None:
+        """A limit that leaves no server a further move."""
+        if not (self.budgets_left or self.spent_projects):
+            return None
+        servers = [server for server in self.facts.snapshot.servers if not pins(self.facts, server)]
+        for budget in self.budgets_left if servers else ():
+            if all(budget.of_server(server) > budget.limit for server in servers):
+                return Refusal(budget.key, f"The plan has used up {budget.key}.")
+        if servers and all(server.project_id in self.spent_projects for server in servers):
+            return Refusal("project_limit", "The plan has used up the moves that each project is allowed.")
+        return None
+
     def _entry(self, violation: Violation) -> Unresolved:
         if violation.kind == "failover":
-            reason = f"{violation.reason}. No safe way was found to make that room."
-            return Unresolved(code="failover", cause="no_safe_move", reason=reason, host=violation.host)
+            code, why = self.spent_limit or ("no_safe_move", "No safe way was found to make that room.")
+            return Unresolved(code="failover", cause=code, reason=f"{violation.reason}. {why}", host=violation.host)
         involved = [self.facts.servers[each] for each in violation.server_ids[:2]]
         involved = involved or sorted(self.cloud.servers_on[violation.host].values(), key=lambda s: (s.memory_mb, s.id))
         loose = [server for server in involved if not pins(self.facts, server)]

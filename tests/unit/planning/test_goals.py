@@ -2,6 +2,7 @@
 
 import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
+from ansible_collections.evenkeel.cloud.plugins.module_utils._planning import emptying
 
 from tests.clouds import RULES, after, cloud, crowd, group, host, hosts_after, plan_for, server
 
@@ -89,3 +90,48 @@ def test_consolidation_keeps_on_the_hosts_that_failover_needs_and_does_not_empty
     snapshot = cloud("ABCD", [server(name.lower(), name, 4) for name in "ABCD"])
     plan = plan_for(snapshot, goal="consolidate", failover=True)
     assert (len(plan.emptied_hosts), plan.spare_hosts, len(plan.moves), plan.unresolved) == (2, (), 2, ())
+
+
+def test_a_large_empty_host_is_filled_if_that_empties_several():
+    snapshot = cloud([host("A", 8, 16), host("B", 8, 16), host("C", 32)], crowd(3) + crowd(3, "B"))
+    plan = plan_for(snapshot, goal="consolidate")
+    assert (plan.emptied_hosts, len(plan.moves)) == (("A", "B"), 6)
+    assert plan_for(after(snapshot, plan), goal="consolidate").moves == ()
+
+
+def test_a_large_empty_host_is_not_filled_in_exchange_for_one():
+    snapshot = cloud([host("A", 8, 16), host("B", 8, 16), host("C", 10)], crowd(3) + crowd(3, "B"))
+    assert plan_for(snapshot, goal="consolidate").moves == ()
+
+
+def test_a_large_cloud_gives_back_a_host_that_failover_needs_without_another_search(monkeypatch):
+    monkeypatch.setattr(emptying, "is_small", lambda problem: False)
+    snapshot = cloud("ABCD", [server(name.lower(), name, 4) for name in "ABCD"])
+    plan = plan_for(snapshot, goal="consolidate", failover=True)
+    assert (len(plan.emptied_hosts), plan.spare_hosts, len(plan.moves), plan.unresolved) == (2, (), 2, ())
+
+
+def test_a_projects_moves_go_on_emptying_whole_hosts():
+    servers = [server(f"{number}{on}", on, 2, 4 + number, project_id="p") for number in range(2) for on in "ABCD"]
+    plan = plan_for(cloud("ABCD", servers), goal="consolidate", max_moves_per_project=2)
+    assert (len(plan.emptied_hosts), len(plan.moves)) == (1, 2)
+
+
+@pytest.mark.parametrize("drained", "ABCD")
+def test_a_projects_moves_go_on_a_drain_before_consolidation(drained):
+    snapshot = cloud("ABCD", [server(name.lower(), name, project_id="p") for name in "ABCD"])
+    plan = plan_for(snapshot, goal="consolidate", drain=drained, max_moves_per_project=1)
+    assert ([move.source for move in plan.moves], plan.unresolved) == ([drained], ())
+
+
+@pytest.mark.parametrize(("limit", "code"), [("max_moves", "max_moves"), ("max_moves_per_project", "project_limit")])
+@pytest.mark.parametrize("aim", [{"failover": True}, {"make_space": BIG}])
+def test_a_limit_that_stops_a_goal_is_named(aim, limit, code):
+    snapshot = cloud("ABC", [server("big", "A", 12, locked=True), *crowd(3, "B"), *crowd(3, "C")])
+    plan = plan_for(snapshot, **aim, **{limit: 0})
+    assert ([each.cause for each in plan.unresolved], plan.why_empty.code) == ([code], code)
+
+
+def test_space_that_no_host_could_give_is_explained():
+    (left,) = plan_for(cloud("AB", crowd(2)), goal="make_space", make_space={"vcpus": 100}).unresolved
+    assert "even if it were empty: A gives one server at most 16 VCPU" in left.reason

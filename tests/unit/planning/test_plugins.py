@@ -105,3 +105,8 @@ def test_verdicts_in_a_policy_count_for_nothing(plugin):
     assert (
         plan_for(cloud("AB", crowd(1)), drain="A", plugins=plugin("filter", "return []"), verdicts=forged).moves == ()
     )
+
+
+def test_an_empty_plan_claims_no_lower_bound_for_a_plugins_costs():
+    plugins = example("cost", "power_price.py", options={"A": -1, "B": -2})
+    assert plan_for(cloud("AB", crowd(2)), costs={"moves": 100}, plugins=plugins).why_empty.code == "not_worth_it"

@@ -7,11 +7,13 @@ from itertools import islice
 
 import numpy as np
 
-from .problem import Floats, Ints, Score
+from .problem import Floats, Ints, Problem, Score
 from .walk import Walk
 
 _TARGETS_EXAMINED = 256
 _CELLS_AT_ONCE = 1 << 20
+_MOST_EXACT_SHAPES = 2_000
+_LOADS_IN_A_DOUBLING = 8
 _BEYOND_COSTS = 1e15
 _NO_CHANGE = Score(0, 0.0)
 
@@ -20,16 +22,25 @@ def descend(walk: Walk, out_of_time: Callable[[], bool] = lambda: False) -> None
     problem = walk.problem
     if not problem.blocks:
         return
-    site = problem.sites.row if problem.sites else problem.kind
-    shapes = np.vstack([problem.kind, site, problem.demand, *(balance.load for balance in problem.balances)])
-    _, examples, shape_of = np.unique(shapes, axis=1, return_index=True, return_inverse=True)
+    examples, shape_of = _shapes(problem)
     troubled = np.flatnonzero(problem.movable).tolist()
     while walk.left.all() and not out_of_time():
         # Safe steps break no rule, so a block that is at peace once stays so.
         relief = {block: amount for block in troubled if (amount := _relief(walk, block)) > 0}
         troubled = list(relief)
-        if not _Sweep(walk, examples, shape_of.ravel()).run(relief):
+        if not _Sweep(walk, examples, shape_of).run(relief):
             return
+
+
+def _shapes(problem: Problem) -> tuple[Ints, Ints]:
+    """A block of each shape, and each block's shape. In a large cloud, measured loads that are close count as one."""
+    site = problem.sites.row if problem.sites else problem.kind
+    loads = [balance.load for balance in problem.balances]
+    if problem.blocks > _MOST_EXACT_SHAPES:
+        loads = [(_LOADS_IN_A_DOUBLING * np.log2(1 + np.maximum(each, 0))).astype(np.int64) for each in loads]
+    shapes = np.vstack([problem.kind, site, problem.demand, *loads])
+    _, examples, shape_of = np.unique(shapes, axis=1, return_index=True, return_inverse=True)
+    return examples, shape_of.ravel()
 
 
 def _partner_hosts(walk: Walk, block: int) -> list[int]:

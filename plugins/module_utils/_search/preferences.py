@@ -67,7 +67,10 @@ class Company:
     def beside(self, block: int, others: Iterable[int]) -> float:
         if not self.links[block]:
             return 0.0
-        return sum(self.between(block, other) for other in others if other != block and self.links[other])
+        unrelated = self.links[block].keys().isdisjoint
+        return sum(
+            self.between(block, other) for other in others if other != block and not unrelated(self.links[other])
+        )
 
     def cost(self, placement: Sequence[int]) -> float:
         """Never below zero."""

@@ -1,0 +1,23 @@
+"""The short cuts that descent takes in a large cloud."""
+
+import pytest
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import read_policy
+from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.compiler import compile_problem
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.facts import Facts
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search import descent
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.walk import Walk
+
+from tests.clouds import cloud, crowd
+
+
+@pytest.mark.parametrize("short_cut", ["_TARGETS_EXAMINED", "_MOST_EXACT_SHAPES"])
+def test_a_short_cut_leaves_the_steps_as_they_are(monkeypatch, short_cut):
+    servers = [each for count, on in enumerate("BCDEFGHIJ") for each in crowd(count // 2, on)] + crowd(8)
+    load = {"servers": {each["id"]: {"cpu": 1 + number / 1000} for number, each in enumerate(servers)}}
+    policy = read_policy({"costs": {"cpu_load_balance": 1000, "moves": 1}})
+    problem = compile_problem(Facts(cloud("ABCDEFGHIJ", servers, load=load), policy)).problem
+    descent.descend(exact := Walk(problem))
+    monkeypatch.setattr(descent, short_cut, 4)
+    descent.descend(quick := Walk(problem))
+    assert exact.steps
+    assert quick.steps == exact.steps

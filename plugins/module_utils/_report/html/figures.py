@@ -1,0 +1,44 @@
+"""The headline figures under the verdict."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..._model.plan import LowerBounds
+from .review import Review
+from .words import counted, number
+
+FIGURES = {
+    "violations": "Rule violations",
+    "vcpu_deviation": "vCPU deviation",
+    "memory_deviation_gib": "Memory deviation (GiB)",
+    "hosts_in_use": "Hosts in use",
+}
+
+
+class Tile(NamedTuple):
+    label: str
+    before: str | None
+    value: str
+    note: str
+
+
+def tiles(review: Review) -> Iterator[Tile]:
+    plan, result = review.plan, review.result
+    before = (result and result.before) or review.before.figures
+    after = result.after if result else review.after.figures
+    bounds = (plan and plan.lower_bounds) or LowerBounds(repair_moves=0)
+    for key, label in FIGURES.items():
+        note = ""
+        if key == "violations" and after:
+            note = ", ".join(f"{count:,} {kind}" for kind, count in after.violations_by_kind.items())
+        elif key == "hosts_in_use":
+            note = f"of {counted(len(review.facts.in_scope), 'host')} in scope"
+        elif (least := getattr(bounds, key, None)) is not None:
+            note = f"lower bound {number(least)}"
+        value = number(getattr(after, key)) if after else "not known"
+        yield Tile(label, number(getattr(before, key)) if plan or result else None, value, note)
+    if plan and plan.slots and not result:
+        slots = plan.slots
+        yield Tile("Room for new servers", number(slots.before), number(slots.after), f"of {slots.wanted:,} wanted")

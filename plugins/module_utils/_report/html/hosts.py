@@ -1,0 +1,141 @@
+"""Hosts and servers as data, from which the page's script draws a few at a time."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ..._model.load import Load, ServerUse
+from ..._model.plan import Marks
+from ..._model.snapshot import Host, Server
+from .legend import Key
+from .review import Review, Stage
+from .words import gib, number
+
+_MOST_REASONS = 2  # for one server
+
+
+class HostData:
+    """A pair holds a value before and after. Keys whose value is empty are left out."""
+
+    def __init__(self, review: Review, keys: Sequence[Key]) -> None:
+        self._review, self._facts, self._keys = review, review.facts, keys
+        self._stages = review.before, review.after
+        self._load = review.snapshot.load or Load()
+        self._place_of = {host.name: place for place, host in enumerate(review.snapshot.hosts)}
+        self._reasons: dict[str, int] = {}  # many servers can share one
+        self._breaches = [self._breaches_in(stage) for stage in self._stages]
+        self._rules_of: dict[str, list[int]] = defaultdict(list)
+        for place, key in sorted(enumerate(keys), key=lambda each: len(each[1].servers)):  # the narrowest colours it
+            for server_id in key.servers:
+                self._rules_of[server_id].append(place)
+        plan, result = review.plan, review.result
+        self._pinned = {each.server_id: each.code for each in plan.left_in_place} if plan else {}
+        self._outcomes: dict[str, str] = {}
+        for move in result.moves if result else ():
+            if move.outcome != "completed":
+                self._outcomes.setdefault(move.server_id, move.outcome)
+        marks = (plan and plan.balancer) or Marks()
+        emptied = result.emptied_hosts if result else plan.emptied_hosts if plan else ()
+        self._marked = {
+            "to drain": self._facts.drained,
+            "over-used": frozenset(marks.over_used),
+            "under-used": frozenset(marks.under_used),
+            "emptied": frozenset(each for each in emptied if not review.after.cloud.servers_on.get(each)),
+            "spare": frozenset(plan.spare_hosts if plan else ()),
+        }
+
+    def data(self) -> dict[str, Any]:
+        return {
+            "compare": self._review.after is not self._review.before,
+            "rules": [{"letter": key.letter, "hue": key.hue, "label": key.label} for key in self._keys],
+            "hosts": [self._host(host) for host in self._review.snapshot.hosts],
+            "servers": [self._server(server) for server in self._review.snapshot.servers],
+            "reasons": list(self._reasons),
+        }
+
+    def _breaches_in(self, stage: Stage) -> dict[tuple[str, str], list[int]]:
+        found: dict[tuple[str, str], list[int]] = defaultdict(list)
+        for each in stage.violations:
+            of_host = each.kind in ("capacity", "failover")
+            for key in [("host", each.host)] if of_host else [("server", one) for one in each.server_ids]:
+                if of_host or len(found[key]) < _MOST_REASONS:
+                    found[key].append(self._reasons.setdefault(each.reason, len(self._reasons)))
+        return found
+
+    def _broken(self, kind: str, name: str) -> list[list[int]] | None:
+        pair = [breaches.get((kind, name), []) for breaches in self._breaches]
+        return pair if any(pair) else None
+
+    def _host(self, host: Host) -> dict[str, Any]:
+        states = {
+            "down": not host.up,
+            "disabled": not host.enabled,
+            "out of scope": host.name not in self._facts.in_scope,
+        }
+        states |= {state: host.name in names for state, names in self._marked.items()}
+        return _sparse(
+            name=host.name,
+            zone=host.zone,
+            states=[state for state, holds in states.items() if holds],
+            bars=list(self._bars(host)),
+            broken=self._broken("host", host.name),
+        )
+
+    def _bars(self, host: Host) -> Iterator[dict[str, Any]]:
+        loads = [stage.cloud.load(host.name) for stage in self._stages]
+        yield {"label": "vCPUs", "used": [each.vcpus for each in loads], "of": host.vcpu_capacity, "unit": "vCPUs"}
+        memory = [round(each.memory_mb / 1024, 2) for each in loads]
+        yield {"label": "Memory", "used": memory, "of": round(host.memory_capacity_mb / 1024, 2), "unit": "GiB"}
+        if self._facts.use.cpu_is_measured:
+            yield self._measured_bar(host)
+
+    def _measured_bar(self, host: Host) -> dict[str, Any]:
+        """A server with no figure counts at its allocation, as in planning, and the bar says that it is a guess."""
+        use, residents = self._facts.use, [list(each.cloud.servers_on[host.name].values()) for each in self._stages]
+        whole = _is_known(own.cpu if (own := self._load.hosts.get(host.name)) else None)
+        known = [_is_known(self._use_of(server).cpu) for server in residents[0] if use.cpu(server)]
+        if not whole and known and not any(known):
+            return {"label": "CPU load"}
+        cores = [max(0, use.cpu_base(host) + sum(map(use.cpu, servers))) / 1000 for servers in residents]
+        guessed = not (whole or all(known))
+        capacity = use.cpu_capacity(host) / 1000
+        return {"label": "CPU load", "used": cores, "of": capacity, "unit": "cores busy", "guessed": guessed}
+
+    def _use_of(self, server: Server) -> ServerUse:
+        return self._load.servers.get(server.id) or ServerUse()
+
+    def _server(self, server: Server) -> dict[str, Any]:
+        notes = [server.status] * (server.status != "ACTIVE") + ["locked"] * server.locked
+        notes += [f"cannot move: {self._pinned[server.id]}"] if server.id in self._pinned else []
+        notes += [f"group {group.name}" for group in self._facts.groups_of.get(server.id, ())]
+        return _sparse(
+            id=server.id,
+            name=server.name or server.id,
+            on=[self._place_of[stage.cloud.host_of[server.id]] for stage in self._stages],
+            size=f"{server.vcpus} / {gib(server.memory_mb)}",
+            load=", ".join(_measured(self._use_of(server))),
+            rules=self._rules_of.get(server.id),
+            broken=self._broken("server", server.id),
+            outcome=self._outcomes.get(server.id, "").replace("_", " "),
+            notes=", ".join(notes),
+        )
+
+
+def _is_known(sample: float | None) -> bool:
+    return sample is not None and sample >= 0
+
+
+def _measured(use: ServerUse) -> Iterator[str]:
+    for sample, scale, unit in (
+        (use.cpu, 1, "cores"),
+        (use.disk_bytes_per_second, 1e6, "MB/s disk"),
+        (use.network_bytes_per_second, 1e6, "MB/s network"),
+    ):
+        if _is_known(sample):
+            yield f"{number((sample or 0) / scale)} {unit}"
+
+
+def _sparse(**values: object) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value or key in ("id", "name")}

@@ -1,0 +1,182 @@
+"""The page's script that draws hosts, a page at a time, from the data of `hosts.py`. It follows `script.py`."""
+
+HOSTS_SCRIPT = """
+const BEFORE = 0, AFTER = 1, HOSTS_IN_A_PAGE = 12, MOST_CHIPS = 40;
+const {compare, rules, hosts, servers, reasons} = JSON.parse(byId("cloud").textContent);
+const stages = compare ? [BEFORE, AFTER] : [AFTER];
+
+const breaches = (item, stage) => (item.broken?.[stage] ?? []).map(place => reasons[place]);
+const breaks = (item, stage) => Boolean(item.broken?.[stage].length);
+const moved = server => server.on[BEFORE] !== server.on[AFTER];
+const lost = server => server.outcome === "failed" || server.outcome === "unknown";
+const share = (bar, stage) => bar?.used?.[stage] ? bar.used[stage] / bar.of : 0;
+const byName = (collator => (a, b) => collator.compare(a.name, b.name))(new Intl.Collator("en", {numeric: true}));
+const matches = (item, wanted) => item.text.includes(wanted);
+
+function index() {
+  for (const host of hosts) {
+    host.servers = [[], []];
+    host.open = false;
+    host.text = [host.name, host.zone, ...host.states ?? []].join("\\n").toLowerCase();
+  }
+  for (const server of servers) {
+    const labels = (server.rules ?? []).map(place => rules[place].label);
+    server.text = [server.name, server.id, server.notes, server.outcome, ...labels].join("\\n").toLowerCase();
+    server.on.forEach((place, stage) => hosts[place].servers[stage].push(server));
+  }
+  for (const host of hosts) {
+    host.everyone = [...new Set(host.servers.flat())];
+    host.changed = host.everyone.some(moved);
+    host.isBroken = host.servers.map((on, stage) => breaks(host, stage) || on.some(each => breaks(each, stage)));
+    const signs = [host.everyone.some(lost), host.isBroken[AFTER], host.states?.includes("down"),
+      host.isBroken[BEFORE], host.changed];
+    host.attention = signs.reduce((score, sign) => 2 * score + Boolean(sign), 0);
+  }
+}
+
+function drawBar(bar) {
+  const label = element("span", "muted", bar.label);
+  if (!bar.used) return [label, element("span", "muted", "not measured"), element("span")];
+  const percent = stage => bar.of ? String(Math.round(100 * share(bar, stage))) : "-";
+  const extent = stage => `${100 * Math.min(1, share(bar, stage))}%`;
+  const over = bar.used[AFTER] > bar.of, changes = bar.used[BEFORE] !== bar.used[AFTER];
+  const fill = element("i", over ? "fill over" : "fill"), mark = changes && element("i", "mark");
+  fill.style.width = extent(AFTER);
+  if (mark) mark.style.left = extent(BEFORE);
+  const track = element("span", "track", fill, mark);
+  track.title = amounts(bar);
+  const earlier = changes && element("span", "muted", `${percent(BEFORE)} → `);
+  return [label, track, element("span", over ? "num over" : "num", bar.guessed && "≈ ", earlier, `${percent(AFTER)}%`)];
+}
+
+function amounts(bar) {
+  return `${stages.map(stage => format(bar.used[stage])).join(" → ")} of ${format(bar.of)} ${bar.unit}`;
+}
+
+function journey(server) {
+  const [from, to] = server.on.map(place => hosts[place].name);
+  return [moved(server) && `${from} → ${to}`, server.outcome && `move ${server.outcome}`].filter(Boolean).join(", ");
+}
+
+function drawChip(server, stage, wanted) {
+  const own = (server.rules ?? []).map(place => rules[place]), broken = breaks(server, stage);
+  const leaves = moved(server) && stage === BEFORE, arrives = moved(server) && stage === AFTER;
+  const outcome = stage === AFTER && server.outcome;
+  const classes = ["chip", own.length && `hue${own[0].hue}`, broken && "broken", leaves && "leaves",
+    arrives && "arrives", wanted && matches(server, wanted) && "hit"];
+  const chip = element("span", classes.filter(Boolean).join(" "),
+    broken && element("em", "", "✕"),
+    arrives && "+",
+    own.length && element("b", "", own.slice(0, 3).map(rule => rule.letter).join(" ")),
+    element("bdi", "", server.name),
+    leaves && "→",
+    outcome && element(lost(server) ? "em" : "span", "", `(${outcome})`));
+  chip.title = [server.name, `${server.size} (vCPUs / GiB)`, journey(server), server.notes, ...breaches(server, stage)]
+    .filter(Boolean).join("\\n");
+  return chip;
+}
+
+function drawServers(host, stage, wanted, toggle) {
+  // Those that stay come first and in one order, so that before and after line up. A cut keeps the notable ones.
+  const weight = server => 8 * Boolean(wanted && matches(server, wanted)) + 4 * lost(server)
+    + 2 * breaks(server, stage) + moved(server);
+  const all = host.servers[stage];
+  const shown = [...all].sort((a, b) => weight(b) - weight(a)).slice(0, MOST_CHIPS)
+    .sort((a, b) => moved(a) - moved(b) || byName(a, b));
+  const cell = element("div", "servers",
+    breaches(host, stage).map(reason => element("span", "breach", `✕ ${reason}`)),
+    shown.map(server => drawChip(server, stage, wanted)),
+    all.length > shown.length && button("chip", `${format(all.length - shown.length)} more`, toggle),
+    !all.length && element("span", "muted", "empty"));
+  if (compare) cell.dataset.stage = stage === BEFORE ? "Before" : "After";
+  return cell;
+}
+
+function drawDetails(host) {
+  const when = stage => compare ? (stage === BEFORE ? "Before: " : "After: ") : "";
+  const columns = [
+    ["Server", server => server.name],
+    ["Id", server => server.id],
+    ["vCPUs / GiB", server => server.size],
+    ["Measured", server => server.load],
+    ["Move", journey],
+    ["Rules", server => server.rules?.map(place => rules[place].label).join(", ")],
+    ["Broken", server => stages.flatMap(stage => breaches(server, stage).map(why => when(stage) + why)).join(". ")],
+    ["Notes", server => server.notes],
+  ].filter(([, cell]) => host.everyone.some(cell));
+  const row = (tag, texts) => element("tr", "", texts.map(text => element(tag, "", text)));
+  const rows = [...host.everyone].sort(byName).map(server => row("td", columns.map(([, cell]) => cell(server))));
+  const heading = element("thead", "", row("th", columns.map(([title]) => title)));
+  return element("div", "details scroll",
+    element("p", "muted", host.bars.filter(bar => bar.used).map(amounts).join(" · ")),
+    element("table", "", heading, element("tbody", "", rows)));
+}
+
+function drawHost(host) {
+  const name = button("name", host.name, toggle), wanted = query();
+  const counts = [...new Set(stages.map(stage => host.servers[stage].length))];
+  const count = `${counts.join(" → ")} server${counts.at(-1) === 1 ? "" : "s"}`;
+  const states = (host.states ?? []).map(state => element("span", state === "down" ? "badge bad" : "state", state));
+  const row = element("div", "host",
+    element("div", "label", name, element("span", "muted", [host.zone, count].filter(Boolean).join(" · ")), states),
+    element("div", "bars", host.bars.flatMap(drawBar)),
+    stages.map(stage => drawServers(host, stage, wanted, toggle)));
+
+  function unfold() {
+    name.ariaExpanded = String(host.open);
+    row.querySelector(".details")?.remove();
+    if (host.open) row.append(drawDetails(host));
+  }
+
+  function toggle() {
+    host.open = !host.open;
+    unfold();
+  }
+
+  unfold();
+  return row;
+}
+
+function setUpHosts() {
+  const shows = {
+    all: () => true,
+    changed: host => host.changed,
+    brokenBefore: host => host.isBroken[BEFORE],
+    brokenAfter: host => host.isBroken[AFTER],
+  };
+  const fullest = place => (a, b) => share(b.bars[place], AFTER) - share(a.bars[place], AFTER);
+  const orders = {
+    attention: (a, b) => b.attention - a.attention,
+    name: () => 0,
+    vcpus: fullest(0),
+    memory: fullest(1),
+    load: fullest(2),
+  };
+  const list = byId("host-rows"), keys = [...document.querySelectorAll("#legend button")];
+  const named = [...hosts].sort(byName);
+  const page = pager(list.parentElement, HOSTS_IN_A_PAGE, hosts.length,
+    chosen => list.replaceChildren(...chosen.map(drawHost)));
+
+  function filter(wanted) {
+    const rule = keys.findIndex(key => key.ariaPressed === "true");
+    const chosen = named.filter(shows[byId("show").value])
+      .filter(host => rule < 0 || host.everyone.some(server => server.rules?.includes(rule)))
+      .filter(host => matches(host, wanted) || host.everyone.some(server => matches(server, wanted)));
+    page(chosen.sort(orders[byId("sort").value]));
+    return chosen.length;
+  }
+
+  for (const key of keys) {
+    key.addEventListener("click", () => {
+      for (const each of keys) each.ariaPressed = String(each === key && key.ariaPressed !== "true");
+      search();
+    });
+  }
+  for (const id of ["show", "sort"]) byId(id).addEventListener("change", search);
+  searchers.unshift({section: "hosts", filter});
+  filter("");
+}
+
+index();
+setUpHosts();
+"""

@@ -1,0 +1,37 @@
+"""The rules by which servers are coloured."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..._policy.facts import Facts
+
+_HUES = 8  # as many as the styles define
+
+
+class Key(NamedTuple):
+    letter: str  # tells rules apart where colours repeat or cannot be seen
+    hue: int
+    label: str
+    servers: frozenset[str]
+
+
+def legend(facts: Facts) -> list[Key]:
+    return [Key(_letters(place), place % _HUES, *rule) for place, rule in enumerate(_rules(facts))]
+
+
+def _rules(facts: Facts) -> Iterator[tuple[str, frozenset[str]]]:
+    for rule, servers, others in facts.rulebook.selections:
+        members = frozenset(facts.everyone[place].id for place, _ in (*servers, *others))
+        yield rule.label + " (soft)" * bool(rule.weight), members
+    # A cloud has thousands of server groups, so those of one policy share a key.
+    by_policy: dict[str, set[str]] = defaultdict(set)
+    for group in facts.snapshot.server_groups:
+        by_policy[group.policy].update(each for each in group.members if each in facts.servers)
+    yield from ((f"{policy} groups", frozenset(ids)) for policy, ids in sorted(by_policy.items()))
+
+
+def _letters(place: int) -> str:
+    return (_letters(place // 26 - 1) if place >= 26 else "") + chr(ord("A") + place % 26)

@@ -1,0 +1,58 @@
+"""The table of moves: why each is made, and what became of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..._model.plan import Move
+from ..._model.result import MoveResult, Outcome
+from .review import Review
+from .tables import Badge, Row, Table
+from .verdict import Tone
+from .words import duration, gib
+
+TONES: dict[Outcome, Tone] = {
+    "unknown": "bad",
+    "failed": "bad",
+    "skipped": "warn",
+    "not_started": "warn",
+    "completed": "good",
+}
+_COLUMNS = {"#": "num", "Server": "name", "From": "name", "To": "name", "vCPUs": "num", "GiB": "num"}
+
+
+def outcome_badge(move: MoveResult) -> Badge:
+    return Badge(TONES[move.outcome], move.outcome.replace("_", " "))
+
+
+def move_tables(review: Review) -> Iterator[Table]:
+    plan, result = review.plan, review.result
+    if result:
+        reasons = [_why(move) for move in plan.moves] if plan and review.result_is_of_plan else []
+        rows = [
+            _row(review, step, move, outcome_badge(move), _took(move), reasons[step - 1] if reasons else "")
+            for step, move in enumerate(result.moves, 1)
+        ]
+        yield Table("Moves of the run", _COLUMNS | {"Outcome": "code", "Took": "num", "Why": "prose"}, rows)
+    if plan and not review.result_is_of_plan:
+        unsafe = {each.step: Badge("bad", f"unsafe: {each.code}") for each in reversed(review.problems)}
+        rows = [
+            _row(review, step, move, unsafe.get(step, move.code or ""), _why(move))
+            for step, move in enumerate(plan.moves, 1)
+        ]
+        yield Table("Planned moves, in order", _COLUMNS | {"Code": "code", "Why": "prose"}, rows)
+
+
+def _row(review: Review, step: int, move: Move | MoveResult, *more: str | Badge) -> Row:
+    server = review.facts.servers.get(move.server_id)
+    size = (str(server.vcpus), gib(server.memory_mb)) if server else ("", "")
+    name = review.name_of(move.server_id, move.server_name)
+    return Row((str(step), name, move.source, move.target, *size, *more), move.server_id)
+
+
+def _why(move: Move) -> str:
+    return "Cold. " * (move.kind == "cold") + "One-way. " * move.one_way + (move.reason or "")
+
+
+def _took(move: MoveResult) -> str:
+    return duration((move.ended_at - move.started_at).total_seconds()) if move.started_at and move.ended_at else ""

@@ -1,0 +1,98 @@
+"""A snapshot, its plan and its result as one page that needs no network."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from ..._model.plan import Plan
+from ..._model.result import Result
+from ..._model.snapshot import Snapshot
+from ..table import printable
+from .effect import charts, cost_table
+from .figures import tiles
+from .hosts import HostData
+from .hosts_script import HOSTS_SCRIPT
+from .legend import legend
+from .moves import move_tables
+from .review import Review
+from .run import comparison, run_tables
+from .script import SCRIPT
+from .stuck import stuck_tables
+from .style import STYLE
+from .tables import Table
+from .template import TEMPLATE
+from .timeline import timeline
+from .verdict import verdict_of
+from .words import counted, moment
+
+
+def render(snapshot: Snapshot, plan: Plan | None, result: Result | None) -> str:
+    import jinja2
+
+    review = Review(snapshot, plan, result)
+    keys, script = legend(review.facts), SCRIPT + HOSTS_SCRIPT
+    environment = jinja2.Environment(
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters["text"] = _visible
+    return environment.from_string(TEMPLATE).render(
+        security=f"default-src 'none'; style-src {_hashed(STYLE)}; script-src {_hashed(script)}; "
+        "base-uri 'none'; form-action 'none'",
+        style=STYLE,
+        script=script,
+        data=_as_script_data(HostData(review, keys).data()),
+        about=list(_about(review)),
+        verdict=verdict_of(review),
+        tiles=list(tiles(review)),
+        legend=keys,
+        after="After the run" if result else "After the plan" if plan else None,
+        measured=review.facts.use.cpu_is_measured,
+        charts=list(charts(review)),
+        costs=cost_table(plan) if plan and plan.costs else None,
+        timeline=timeline(review, result) if result else None,
+        comparison=comparison(review, result) if result else None,
+        run=_filled(run_tables(review, result)) if result else [],
+        moves=_filled(move_tables(review)),
+        stuck=_filled(stuck_tables(review)),
+    )
+
+
+def _about(review: Review) -> Iterator[str]:
+    snapshot, plan = review.snapshot, review.plan
+    if cloud := snapshot.cloud:
+        yield " ".join(filter(None, (cloud.name, cloud.region))) or cloud.id
+    yield f"{counted(len(snapshot.hosts), 'host')}, {counted(len(snapshot.servers), 'server')}"
+    if plan and plan.policy:
+        yield f"goal: {plan.policy.goal}"
+    if snapshot.taken_at:
+        yield f"snapshot of {moment(snapshot.taken_at)}"
+
+
+def _filled(tables: Iterable[Table]) -> list[Table]:
+    return [table for table in tables if table.rows]
+
+
+def _hashed(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+def _visible(value: Any) -> Any:
+    """No name may reverse the text around it, or hold what UTF-8 cannot encode."""
+    if isinstance(value, str):
+        return value if value.isprintable() else printable(value)
+    if isinstance(value, dict):
+        return {key: _visible(each) for key, each in value.items()}
+    return [_visible(each) for each in value] if isinstance(value, list) else value
+
+
+def _as_script_data(data: dict[str, Any]) -> str:
+    """Without a `<`, nothing can end the element that holds it."""
+    return json.dumps(_visible(data), separators=(",", ":"), ensure_ascii=False).replace("<", "\\u003c")

@@ -1,0 +1,52 @@
+"""The tables of a run: what it did not do, and what it achieved."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..._model.result import Result
+from .figures import FIGURES
+from .moves import TONES, outcome_badge
+from .review import Review
+from .stuck import problem_table
+from .tables import Badge, Row, Table
+from .words import number
+
+
+def comparison(review: Review, result: Result) -> Table:
+    predicted = result.predicted or (review.planned.figures if review.result_is_of_plan else None)
+    rows = []
+    for key, label in FIGURES.items():
+        values = [getattr(each, key) if each else None for each in (result.before, predicted, result.after)]
+        _, hoped, got = values
+        gap = Badge("plain", "not known")
+        if hoped is not None and got is not None:
+            same, tone = number(got - hoped) == "0", got > hoped
+            text = "as predicted" if same else f"{number(abs(got - hoped))} {'more' if tone else 'less'}"
+            gap = Badge("good" if same else "warn" if tone else "plain", text)
+        rows.append(Row((label, *("" if each is None else number(each) for each in values), gap)))
+    columns = {"Figure": "name", "Before": "num", "Predicted": "num", "Achieved": "num", "Difference": "code"}
+    return Table("Predicted against achieved", columns, rows)
+
+
+def run_tables(review: Review, result: Result) -> Iterator[Table]:
+    yield problem_table("Failed checks of the run", result.problems)
+    rows = [
+        Row(
+            (
+                str(step),
+                outcome_badge(move),
+                review.name_of(move.server_id, move.server_name),
+                move.source,
+                move.target,
+                move.code or "",
+                move.reason or "",
+            ),
+            move.server_id,
+        )
+        for outcome in TONES
+        for step, move in enumerate(result.moves, 1)
+        if move.outcome == outcome != "completed"
+    ]
+    columns = {"#": "num", "Outcome": "code", "Server": "name", "From": "name", "To": "name", "Code": "code"}
+    yield Table("Moves not completed", columns | {"Why": "prose"}, rows, "The most serious first.")

@@ -1,0 +1,146 @@
+"""The first thing on the page. It is good only if nothing is failed, unfinished, unresolved or warned of."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from ..._model.plan import Plan
+from ..._model.result import Result
+from .review import Review
+from .words import counted, duration, gib
+
+Tone = Literal["good", "warn", "bad", "plain"]
+_EXAMPLES = 3
+
+
+class Point(NamedTuple):
+    tone: Tone
+    text: str
+    section: str = ""  # where the rest is
+
+
+class Verdict(NamedTuple):
+    tone: Tone
+    title: str
+    lead: str
+    points: list[Point]
+
+
+def verdict_of(review: Review) -> Verdict:
+    if review.result:
+        return _of_run(review, review.result)
+    return _of_plan(review, review.plan) if review.plan else _of_snapshot(review)
+
+
+def _of_snapshot(review: Review) -> Verdict:
+    broken = review.before.figures.violations
+    title = f"Snapshot: {counted(broken, 'rule violation')}" if broken else "Snapshot: none of Nova's rules is broken"
+    lead = "There is no plan, and so no policy: only capacity and anti-affinity groups are checked."
+    points = [*_some("warn", [each.reason for each in review.before.violations], "stuck"), *_of_hosts(review)]
+    return Verdict("warn" if _any_worry(points) else "plain", title, lead, points)
+
+
+def _of_plan(review: Review, plan: Plan) -> Verdict:
+    points = [*_some("bad", [each.reason for each in review.problems], "stuck"), *_left_over(review)]
+    points += [*_some("warn", review.warnings, "stuck"), *_of_moves(plan), *_of_hosts(review)]
+    if review.problems:
+        lead = f"Replayed on this snapshot, it fails {counted(len(review.problems), 'check')}."
+        return Verdict("bad", "Do not apply: this plan is not safe", lead, points)
+    tone: Tone = "warn" if _any_worry(points) else "good"
+    if not plan.moves:
+        lead = plan.why_empty.reason if plan.why_empty else "The plan does not say why."
+        held = not plan.why_empty or plan.why_empty.code not in ("well_placed", "enough_space", "none_over_used")
+        return Verdict("plain" if tone == "good" and held else tone, f"No moves{_but(review, points)}", lead, points)
+    memory = gib(sum(review.facts.servers[move.server_id].memory_mb for move in plan.moves))
+    lead = f"Every step passes the checks on this snapshot. There are {memory} GiB of memory to copy."
+    return Verdict(tone, f"Safe to apply: {counted(len(plan.moves), 'move')}{_but(review, points)}", lead, points)
+
+
+def _of_run(review: Review, result: Result) -> Verdict:
+    outcomes = Counter(move.outcome for move in result.moves)
+    failures = [
+        f"move {step}, {review.name_of(move.server_id, move.server_name)} to {move.target}, {outcome}: "
+        f"{move.reason or 'no reason is given'}"
+        for outcome in ("unknown", "failed")
+        for step, move in enumerate(result.moves, 1)
+        if move.outcome == outcome
+    ]
+    points = list(_some("bad", [*failures, *(each.reason for each in result.problems)], "run"))
+    failed = result.status == "failed" or bool(points)
+    points += [*_of_ending(result), *_left_over(review), *_some("warn", review.warnings, "stuck")]
+    done = f"{outcomes['completed']:,} of {counted(len(result.moves), 'move')} completed"
+    tally = ", ".join(f"{count:,} {outcome.replace('_', ' ')}" for outcome, count in sorted(outcomes.items()))
+    lead = f"Moves: {tally}." if tally else "The plan has no moves."
+    if result.started_at and result.ended_at:
+        lead += f" The run took {duration((result.ended_at - result.started_at).total_seconds())}."
+    if any(move.code in ("check_mode", "failed_earlier") for move in result.moves):
+        title = "Check mode: nothing was moved" + ", and the run would fail" * failed
+        return Verdict("bad" if failed else "warn", title, lead, points)
+    if failed:
+        return Verdict("bad", f"Run failed: {done}", lead, points)
+    if result.ended_at is None:
+        return Verdict("warn", f"Run unfinished: {done}", lead, points)
+    if result.status == "partial" or outcomes["completed"] < len(result.moves):
+        return Verdict("warn", f"Run partial: {done}", lead, points)
+    title = f"Run complete: {counted(len(result.moves), 'move')}{_but(review, points)}"
+    return Verdict("warn" if _any_worry(points) else "good", title, lead, points)
+
+
+def _of_ending(result: Result) -> Iterator[Point]:
+    if result.ended_at is None:
+        yield Point("warn", "The run has no end time: it is still going, or it was killed.")
+    elif result.moves and not result.after:
+        yield Point("warn", "The cloud was not read after the run, so what it achieved is not known.")
+    if result.stopped_by:
+        yield Point("warn", f"The run was stopped early, by: {result.stopped_by}.", "run")
+
+
+def _violations_left(review: Review) -> int:
+    return ((review.result and review.result.after) or review.after.figures).violations
+
+
+def _left_over(review: Review) -> Iterator[Point]:
+    if left := _violations_left(review):
+        yield Point("warn", f"The cloud is left with {counted(left, 'rule violation')}.", "stuck")
+    if review.plan:
+        yield from _some("warn", [f"Unresolved: {each.reason}" for each in review.plan.unresolved], "stuck")
+
+
+def _of_moves(plan: Plan) -> Iterator[Point]:
+    if cold := sum(move.kind == "cold" for move in plan.moves):
+        yield Point("plain", f"Cold, of a stopped server: {counted(cold, 'move')}.", "moves")
+    if one_way := sum(move.one_way for move in plan.moves):
+        yield Point("warn", f"One-way, to a newer hypervisor: {counted(one_way, 'move')}.", "moves")
+    if plan.moves and plan.unchecked:
+        yield Point(
+            "plain", f"Nova may still refuse a move: {counted(len(plan.unchecked), 'thing')} unchecked.", "stuck"
+        )
+    if plan.left_in_place:
+        yield Point("plain", f"{counted(len(plan.left_in_place), 'server')} cannot move.", "stuck")
+
+
+def _of_hosts(review: Review) -> Iterator[Point]:
+    if down := sum(not host.up for host in review.snapshot.hosts):
+        yield Point("warn", f"Down: {counted(down, 'host')}.", "hosts")
+    if left_out := sum(len(each.hosts) for each in review.snapshot.left_out):
+        yield Point("plain", f"Left out of the snapshot: {counted(left_out, 'host')}.", "stuck")
+
+
+def _but(review: Review, points: list[Point]) -> str:
+    if left := _violations_left(review):
+        return f", with {counted(left, 'rule violation')} left"
+    if review.plan and review.plan.unresolved:
+        return f", with {len(review.plan.unresolved):,} unresolved"
+    return ", with warnings" if _any_worry(points) else ""
+
+
+def _any_worry(points: list[Point]) -> bool:
+    return any(each.tone in ("warn", "bad") for each in points)
+
+
+def _some(tone: Tone, texts: Sequence[str], section: str) -> Iterator[Point]:
+    yield from (Point(tone, text) for text in texts[:_EXAMPLES])
+    if len(texts) > _EXAMPLES:
+        yield Point(tone, f"And {len(texts) - _EXAMPLES:,} more.", section)

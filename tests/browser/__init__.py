@@ -1,0 +1,1 @@
+"""Headless Chromium, for the HTML report."""

@@ -51,7 +51,7 @@ def _gain(steps: Sequence[Progress]) -> Chart:
     if (total := gains[-1]) <= 0:
         sentence = f"There is no gain: the costs {f'rise by {number(-total)}' if total else 'end as they began'}."
         return step_chart(title, sentence, "moves made", {"after": list(enumerate(gains))})
-    shares = [100 * gain / total for gain in gains]
+    shares = [100 * (gain / total) for gain in gains]
     enough = next(count for count, share in enumerate(shares) if share >= 100 * _MOST_OF_THE_GAIN)
     share = "all" if gains[enough] >= total else f"{int(shares[enough])}%"
     sentence = f"{counted(enough, 'move')} give{'s' * (enough == 1)} {share} of the gain."
@@ -65,7 +65,7 @@ def _mending(broken: int, steps: Sequence[Progress]) -> Chart:
     if counts[-1]:
         sentence = f"The plan starts with {broken:,} and leaves {counts[-1]:,}."
     else:
-        sentence = f"It takes {counted(settled, 'move')} to mend {'it' if broken == 1 else f'all {broken:,}'}."
+        sentence = f"It takes {counted(settled, 'move')} to mend {'it' if broken == 1 else 'them all'}."
     lines, mark = {"after": list(enumerate(counts))}, (settled, counts[-1])
     return step_chart("Planned rule violations by move", sentence, "moves made", lines, mark=mark)
 
@@ -74,11 +74,13 @@ def _convergence(search: SearchRecord) -> Chart:
     first, best = search.convergence[0], search.convergence[-1]
     found = f"Best in generation {best.number:,} of {search.generations:,}" if best.number else "Best from the start"
     if best.rules_mended > first.rules_mended:
-        found += f", mending {best.rules_mended - first.rules_mended:,} more than the first"
+        found += f", with {best.rules_mended - first.rules_mended:,} more mended than at first"
     sentence = f"{found}. Stopped: {_STOPS.get(search.stopped_by, search.stopped_by)}."
     points = [*((each.number, each.cost) for each in search.convergence), (max(1, search.generations), best.cost)]
     x_label, mark = f"generation (seed {search.seed})", (best.number, best.cost)
-    return step_chart("The search's best cost", sentence, x_label, {"after": points}, from_zero=False, mark=mark)
+    return step_chart(
+        "Convergence of the search's cost", sentence, x_label, {"after": points}, from_zero=False, mark=mark
+    )
 
 
 def _profile(review: Review, title: str, used: str, capacity: str) -> Iterator[Chart]:

@@ -95,8 +95,8 @@ class HostData:
         """A server with no figure counts at its allocation, as in planning, and the bar says that it is a guess."""
         use, residents = self._facts.use, [list(each.cloud.servers_on[host.name].values()) for each in self._stages]
         whole = _is_known(own.cpu if (own := self._load.hosts.get(host.name)) else None)
-        known = [_is_known(self._use_of(server).cpu) for server in residents[0] if use.cpu(server)]
-        if not whole and known and not any(known):
+        known = [_is_known(self._use_of(server).cpu) for on in residents for server in on if use.cpu(server)]
+        if not (whole or any(known)):
             return {"label": "CPU load"}
         cores = [max(0, use.cpu_base(host) + sum(map(use.cpu, servers))) / 1000 for servers in residents]
         guessed = not (whole or all(known))

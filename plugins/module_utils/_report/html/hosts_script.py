@@ -1,7 +1,7 @@
 """The page's script that draws hosts, a page at a time, from the data of `hosts.py`. It follows `script.py`."""
 
 HOSTS_SCRIPT = """
-const BEFORE = 0, AFTER = 1, HOSTS_IN_A_PAGE = 12, MOST_CHIPS = 40;
+const BEFORE = 0, AFTER = 1, HOSTS_IN_A_PAGE = 10, MOST_CHIPS = 40;
 const {compare, rules, hosts, servers, reasons} = JSON.parse(byId("cloud").textContent);
 const stages = compare ? [BEFORE, AFTER] : [AFTER];
 

@@ -33,7 +33,7 @@ def move_tables(review: Review) -> Iterator[Table]:
             _row(review, step, move, outcome_badge(move), _took(move), reasons[step - 1] if reasons else "")
             for step, move in enumerate(result.moves, 1)
         ]
-        yield Table("Moves of the run", _COLUMNS | {"Outcome": "code", "Took": "num", "Why": "prose"}, rows)
+        yield Table("Moves of the run", _COLUMNS | {"Outcome": "code", "Took": "num", "Purpose": "prose"}, rows)
     if plan and not review.result_is_of_plan:
         unsafe = {each.step: Badge("bad", f"unsafe: {each.code}") for each in reversed(review.problems)}
         rows = [

@@ -15,15 +15,15 @@ from .words import number
 
 def comparison(review: Review, result: Result) -> Table:
     predicted = result.predicted or (review.planned.figures if review.result_is_of_plan else None)
-    rows = []
+    before, rows = result.before or review.before.figures, []
     for key, label in FIGURES.items():
-        values = [getattr(each, key) if each else None for each in (result.before, predicted, result.after)]
+        values = [getattr(each, key) if each else None for each in (before, predicted, result.after)]
         _, hoped, got = values
         gap = Badge("plain", "not known")
         if hoped is not None and got is not None:
-            same, tone = number(got - hoped) == "0", got > hoped
-            text = "as predicted" if same else f"{number(abs(got - hoped))} {'more' if tone else 'less'}"
-            gap = Badge("good" if same else "warn" if tone else "plain", text)
+            same, more = number(got - hoped) == "0", got > hoped
+            text = "as predicted" if same else f"{number(abs(got - hoped))} {'more' if more else 'less'}"
+            gap = Badge("good" if same else "warn" if more else "plain", text)
         rows.append(Row((label, *("" if each is None else number(each) for each in values), gap)))
     columns = {"Figure": "name", "Before": "num", "Predicted": "num", "Achieved": "num", "Difference": "code"}
     return Table("Predicted against achieved", columns, rows)

@@ -40,13 +40,12 @@ function pager(card, size, total, draw) {
   const previous = button("previous", "Previous", () => turn(-size));
   const next = button("next", "Next", () => turn(size));
   const bar = element("div", "pager", status, previous, next);
-  card.append(bar);
+  card.querySelector(".head").append(bar);  // above the rows, so that it stays put as they change
 
   function turn(by) {
     if (first + by < 0 || first + by >= items.length) return;
     first += by;
     show();
-    bar.scrollIntoView({block: "nearest"});
   }
 
   function show() {

@@ -31,7 +31,7 @@ def stuck_tables(review: Review) -> Iterator[Table]:
     rows = [
         Row((each.code, abridge(each.hosts, 20), f"{each.servers:,}", each.reason)) for each in review.snapshot.left_out
     ]
-    yield Table("Hosts left out", {"Code": "code", "Hosts": "name", "Servers": "num", "Why": "prose"}, rows)
+    yield Table("Hosts left out", {"Code": "code", "Hosts": "prose", "Servers": "num", "Why": "prose"}, rows)
 
 
 def _violations(review: Review) -> Table:
@@ -56,7 +56,7 @@ def _of_plan(plan: Plan) -> Iterator[Table]:
     yield Table("Unresolved", {"Code": "code", "Cause": "code", "Host": "name", "Why": "prose"}, rows)
     if idle := plan.why_empty:
         held = ", ".join(f"{count:,} by {code}" for code, count in idle.blocked_by.items())
-        columns = {"Code": "code", "Servers held back": "name", "Why": "prose"}
+        columns = {"Code": "code", "Servers held back": "prose", "Why": "prose"}
         yield Table("Why there are no moves", columns, [Row((idle.code, held or "none", idle.reason))])
     rows = [Row((each.server_name, each.code, each.reason), each.server_id) for each in plan.left_in_place]
     yield Table("Left in place", {"Server": "name", "Code": "code", "Why": "prose"}, rows)
@@ -68,5 +68,6 @@ def _why(entry: Unresolved, with_examples: bool) -> str:
     refusals = [
         f"{each.filter} closes {counted(each.hosts, 'host')}" + f": {each.example}" * with_examples
         for each in entry.refusals
+        if each.example not in entry.reason
     ]
     return " · ".join([entry.reason, *entry.rules, *refusals])

@@ -66,8 +66,8 @@ main { max-width: 1560px; margin: auto; padding: 16px 20px 40px; }
 main, section:not(.card) { display: grid; grid-template-columns: minmax(0, 1fr); gap: 10px; }
 .card { min-width: 0; border: 1px solid var(--line); border-radius: 8px; background: var(--card); overflow: hidden; }
 .head { display: flex; flex-wrap: wrap; align-items: baseline; gap: 2px 16px; padding: 10px 14px; }
-.pager { display: flex; justify-content: end; align-items: center; gap: 8px; padding: 7px 14px; }
-.pager, .host, td, .tiles { border-top: 1px solid var(--line); }
+.pager { display: flex; align-items: baseline; gap: 8px; margin-left: auto; }
+.host, td, .tiles { border-top: 1px solid var(--line); }
 
 .banner {
   display: flex; gap: 14px; padding: 14px 18px; border-left: 5px solid var(--tone);
@@ -93,10 +93,9 @@ th, td { padding: 4px 8px; text-align: left; vertical-align: baseline; }
 th, .headings { color: var(--muted); font-size: 12px; font-weight: normal; }
 :is(th, td):first-child { padding-left: 14px; }
 :is(th, td):last-child { padding-right: 14px; }
-td.code, [data-page] th { white-space: nowrap; }
 td.name, td.prose { overflow-wrap: anywhere; }
-[data-page] :is(.num, .code) { width: 1%; }
-[data-page] .name { width: 14%; min-width: 110px; }
+td.code, [data-page] :is(.num, .code, .name) { white-space: nowrap; }
+[data-page] :is(.num, .code, .name) { width: 1%; padding-right: 18px; }
 td.prose { min-width: 260px; }
 .badge { color: var(--tone); font-weight: 600; }
 .badge.plain { font-weight: normal; }
@@ -104,8 +103,8 @@ td.prose { min-width: 260px; }
 .badge.warn::before { content: "! "; }
 .badge.bad::before { content: "✕ "; }
 
-.host { display: grid; grid-template-columns: 160px 270px 1fr 1fr; gap: 6px 20px; padding: 8px 14px; }
-.single .host { grid-template-columns: 160px 270px 1fr; }
+.host { display: grid; grid-template-columns: 150px 290px 1fr 1fr; gap: 6px 20px; padding: 8px 14px; }
+.single .host { grid-template-columns: 150px 290px 1fr; }
 .host > * { min-width: 0; }
 .headings { padding-block: 4px; }
 .label { display: flex; flex-wrap: wrap; align-content: start; gap: 0 6px; font-size: 12px; overflow-wrap: anywhere; }
@@ -114,7 +113,7 @@ td.prose { min-width: 260px; }
 .label .name[aria-expanded=true]::before { content: "▾ "; }
 .state { padding: 0 5px; border: 1px solid var(--line); border-radius: 4px; }
 .bars {
-  display: grid; grid-template-columns: 56px 1fr 88px; gap: 1px 6px;
+  display: grid; grid-template-columns: 56px 1fr 92px; gap: 1px 6px;
   align-content: start; align-items: center; font-size: 12px;
 }
 .track { position: relative; height: 8px; border-radius: 2px; background: var(--soft); }
@@ -123,7 +122,6 @@ td.prose { min-width: 260px; }
 .mark { position: absolute; top: -2px; width: 2px; height: 12px; margin-left: -1px; background: var(--ink); }
 .num.over, .breach, .chip em { color: var(--bad); font-style: normal; font-weight: 600; }
 .servers, .marks, #legend { display: flex; flex-wrap: wrap; align-content: start; gap: 4px; }
-.marks { margin-left: auto; }
 #legend { max-height: 96px; padding: 3px 14px 10px; overflow-y: auto; }
 .breach { width: 100%; font-size: 12px; }
 .chip {
@@ -138,18 +136,20 @@ td.prose { min-width: 260px; }
 .chip.broken { border-color: var(--bad); }
 .chip.hit, .chip[aria-pressed=true] { box-shadow: 0 0 0 2px var(--accent); text-decoration: underline; }
 .details { grid-column: 1 / -1; border-radius: 6px; background: var(--page); font-size: 12px; }
+.details :is(th, td:nth-child(-n + 3)) { white-space: nowrap; }
 .details p { padding: 6px 14px 0; }
 
 .charts, .pair { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 390px), 1fr)); gap: 10px; }
 .pair { grid-template-columns: 6fr 5fr; }
-figure { display: flex; flex-direction: column; justify-content: space-between; gap: 6px; padding: 10px 14px; }
-svg { display: block; width: 100%; }
+figure { display: flex; flex-direction: column; gap: 6px; padding: 10px 14px; }
+svg { display: block; width: 100%; margin-top: auto; }
 svg text { fill: var(--muted); font-size: 11px; }
 svg circle { fill: var(--card); stroke: var(--accent); stroke-width: 2; }
-svg rect { fill: var(--tone); }
-svg rect.good { fill: color-mix(in srgb, var(--good) 55%, var(--card)); }
+svg rect { fill: color-mix(in srgb, var(--tone) 35%, var(--card)); }
+svg rect:not(.good) { stroke: var(--tone); stroke-width: 1.5; }
+svg .inside { fill: var(--ink); pointer-events: none; }
 svg .flag {
-  fill: var(--bad); stroke: var(--card); stroke-width: 4; paint-order: stroke;
+  fill: var(--ink); stroke: var(--card); stroke-width: 3; paint-order: stroke;
   font-size: 13px; font-weight: bold; text-anchor: middle; pointer-events: none;
 }
 .grid { stroke: var(--line); }

@@ -68,8 +68,11 @@ _PARTS = """\
     {% for bar in it.bars %}
     <rect class="{{ bar.tone }}" x="{{ bar.x }}" y="{{ bar.y }}" width="{{ bar.width }}" height="{{ bar.height }}">
       <title>{{ bar.title | text }}</title></rect>
-      {% if bar.sign %}
-    <text class="flag" x="{{ bar.x + bar.width / 2 }}" y="{{ bar.y + bar.height / 2 }}" dy="4">{{ bar.sign }}</text>
+      {% set middle = (bar.y + bar.height / 2) | round(1) %}
+      {% if bar.label %}
+    <text class="inside" x="{{ bar.x }}" y="{{ middle }}" dx="6" dy="4">{{ bar.sign }} {{ bar.label | text }}</text>
+      {% elif bar.sign %}
+    <text class="flag" x="{{ bar.x }}" y="{{ middle }}" dx="2" dy="4">{{ bar.sign }}</text>
       {% endif %}
     {% endfor %}
   </svg>
@@ -172,7 +175,7 @@ _PAGE = """\
     <div id="legend" role="group" aria-label="Show only the hosts of a rule">
       {% for key in legend %}
       <button type="button" class="chip hue{{ key.hue }}" aria-pressed="false"><b>{{ key.letter }}</b>
-        {{- key.label | text }} <span class="muted">{{ key.servers | length }}</span></button>
+        {{- key.label | text }} <span class="muted">{{ "{:,}".format(key.servers | length) }}</span></button>
       {% endfor %}
     </div>
     {% endif %}

@@ -14,7 +14,8 @@ from .words import counted, duration, moment
 
 _LEFT, _RIGHT, _HEIGHT, _TOP = 14, 626, 112, 16  # in a drawing of 640 by 150
 _STEPS_SECONDS = (1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 43200)
-_MOST_TICKS = 6
+_MOST_TICKS, _DAY = 6, 86_400
+_LINE, _LETTER = 18, 8  # the room that a label needs
 
 
 class Bar(NamedTuple):
@@ -24,6 +25,7 @@ class Bar(NamedTuple):
     height: float
     tone: str
     sign: str  # so that colour is not the only signal
+    label: str
     title: str
 
 
@@ -41,23 +43,28 @@ def timeline(review: Review, result: Result) -> Timeline | None:
     last = max(each for each in (started[-1][0], result.ended_at, *(move.ended_at for move in result.moves)) if each)
     spans = [(start, max(start, result.moves[step - 1].ended_at or last)) for start, step in started]
     lanes, seconds = _lanes(spans), max(1.0, (last - origin).total_seconds())
-    pitch, scale = min(28.0, _HEIGHT / (max(lanes) + 1)), (_RIGHT - _LEFT) / seconds
+    pitch, scale = min(38.0, _HEIGHT / (max(lanes) + 1)), (_RIGHT - _LEFT) / seconds
     bars = []
     for (_, step), (start, end), lane in zip(started, spans, lanes, strict=True):
         move, took = result.moves[step - 1], (end - start).total_seconds()
-        title = f"{step}. {review.name_of(move.server_id, move.server_name)} to {move.target}: {move.outcome}, "
+        name = review.name_of(move.server_id, move.server_name)
+        title = f"{step}. {name} to {move.target}: {move.outcome}, "
+        width = max(took * scale - 1, 1 if move.outcome == "completed" else 3)
+        fits = pitch >= _LINE and len(name) * _LETTER + _LINE < width
         bars.append(
             Bar(
                 x=round(_LEFT + (start - origin).total_seconds() * scale, 1),
                 y=round(_TOP + lane * pitch, 1),
-                width=round(max(took * scale - 1, 1 if move.outcome == "completed" else 3), 1),
+                width=round(width, 1),
                 height=round(pitch * 0.8, 2),
                 tone=TONES[move.outcome],
                 sign={"completed": "", "failed": "✕"}.get(move.outcome, "?"),
+                label=name if fits else "",
                 title=title + (duration(took) if move.ended_at else "no end seen"),
             )
         )
-    gap = next((each for each in _STEPS_SECONDS if seconds / each <= _MOST_TICKS), 86400 * (1 + int(seconds) // 518400))
+    days = _DAY * (1 + int(seconds) // (_DAY * _MOST_TICKS))
+    gap = next((each for each in _STEPS_SECONDS if seconds / each <= _MOST_TICKS), days)
     ticks = [Tick(round(_LEFT + each * scale, 1), duration(each)) for each in range(0, int(seconds) + 1, gap)]
     sentence = f"{counted(len(bars), 'move')} started from {moment(origin)}, up to {max(lanes) + 1} at once."
     if any(bar.sign for bar in bars):

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from ..._model.errors import abridge
 from ..._model.plan import Plan
 from ..._model.result import Result
 from .review import Review
@@ -36,7 +37,7 @@ def verdict_of(review: Review) -> Verdict:
 
 def _of_snapshot(review: Review) -> Verdict:
     broken = review.before.figures.violations
-    title = f"Snapshot: {counted(broken, 'rule violation')}" if broken else "Snapshot: none of Nova's rules is broken"
+    title = f"Snapshot: {counted(broken, 'rule violation')}" if broken else "Snapshot: no rule violation found"
     lead = "There is no plan, and so no policy: only capacity and anti-affinity groups are checked."
     points = [*_some("warn", [each.reason for each in review.before.violations], "stuck"), *_of_hosts(review)]
     return Verdict("warn" if _any_worry(points) else "plain", title, lead, points)
@@ -70,6 +71,7 @@ def _of_run(review: Review, result: Result) -> Verdict:
     points = list(_some("bad", [*failures, *(each.reason for each in result.problems)], "run"))
     failed = result.status == "failed" or bool(points)
     points += [*_of_ending(result), *_left_over(review), *_some("warn", review.warnings, "stuck")]
+    points += _of_hosts(review)
     done = f"{outcomes['completed']:,} of {counted(len(result.moves), 'move')} completed"
     tally = ", ".join(f"{count:,} {outcome.replace('_', ' ')}" for outcome, count in sorted(outcomes.items()))
     lead = f"Moves: {tally}." if tally else "The plan has no moves."
@@ -79,7 +81,7 @@ def _of_run(review: Review, result: Result) -> Verdict:
         title = "Check mode: nothing was moved" + ", and the run would fail" * failed
         return Verdict("bad" if failed else "warn", title, lead, points)
     if failed:
-        return Verdict("bad", f"Run failed: {done}", lead, points)
+        return Verdict("bad", f"Run failed{'' if result.ended_at else ', and unfinished'}: {done}", lead, points)
     if result.ended_at is None:
         return Verdict("warn", f"Run unfinished: {done}", lead, points)
     if result.status == "partial" or outcomes["completed"] < len(result.moves):
@@ -92,7 +94,7 @@ def _of_ending(result: Result) -> Iterator[Point]:
     if result.ended_at is None:
         yield Point("warn", "The run has no end time: it is still going, or it was killed.")
     elif result.moves and not result.after:
-        yield Point("warn", "The cloud was not read after the run, so what it achieved is not known.")
+        yield Point("warn", "The cloud was not read after the run, so its figures are not known.")
     if result.stopped_by:
         yield Point("warn", f"The run was stopped early, by: {result.stopped_by}.", "run")
 
@@ -103,9 +105,12 @@ def _violations_left(review: Review) -> int:
 
 def _left_over(review: Review) -> Iterator[Point]:
     if left := _violations_left(review):
-        yield Point("warn", f"The cloud is left with {counted(left, 'rule violation')}.", "stuck")
-    if review.plan:
-        yield from _some("warn", [f"Unresolved: {each.reason}" for each in review.plan.unresolved], "stuck")
+        known = "By the outcomes alone, the" if review.result and not review.result.after else "The"
+        yield Point("warn", f"{known} cloud is left with {counted(left, 'rule violation')}.", "stuck")
+    if review.plan and review.plan.unresolved:
+        kinds = Counter(each.code for each in review.plan.unresolved)
+        tally = ", ".join(f"{count:,} {code}" for code, count in kinds.most_common())
+        yield Point("warn", f"Unresolved by the plan: {tally}.", "stuck")
 
 
 def _of_moves(plan: Plan) -> Iterator[Point]:
@@ -115,7 +120,9 @@ def _of_moves(plan: Plan) -> Iterator[Point]:
         yield Point("warn", f"One-way, to a newer hypervisor: {counted(one_way, 'move')}.", "moves")
     if plan.moves and plan.unchecked:
         yield Point(
-            "plain", f"Nova may still refuse a move: {counted(len(plan.unchecked), 'thing')} unchecked.", "stuck"
+            "plain",
+            f"Nova may still refuse a move. Not checked: {abridge(each.code for each in plan.unchecked)}.",
+            "stuck",
         )
     if plan.left_in_place:
         yield Point("plain", f"{counted(len(plan.left_in_place), 'server')} cannot move.", "stuck")

@@ -1,0 +1,65 @@
+"""The work of placement_report."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ansible.module_utils.basic import AnsibleModule
+
+from .._model.errors import InputError
+from .._model.plan import read_plan
+from .._model.result import read_result
+from .._model.snapshot import read_snapshot
+from .._report.formats import render
+from .._report.subject import Subject, subject_of
+from .documents import load_document, save_text
+
+Document = TypeVar("Document")
+
+_FORMAT_OF_SUFFIX = {
+    ".html": "html",
+    ".htm": "html",
+    ".md": "markdown",
+    ".csv": "csv",
+    ".sh": "shell",
+    ".prom": "prometheus",
+}
+
+
+def write_report(module: AnsibleModule) -> dict[str, Any]:
+    params, dest = module.params, module.params["dest"]
+    form = params["format"] or _FORMAT_OF_SUFFIX.get(Path(dest or "").suffix.lower(), "text")
+    for option in ("snapshot_file", "plan_file", "result_file"):
+        if dest and params[option] and Path(dest).resolve() == Path(params[option]).resolve():
+            raise InputError(f"{dest}: dest would overwrite {option}. Name another file.")
+    subject = subject_of(
+        load_document(module, "snapshot", read_snapshot),
+        _optional(module, "plan", read_plan),
+        _optional(module, "result", read_result),
+    )
+    report = render(subject, form, params["view"], params["sort_by"], params["reverse"])
+    if form == "shell":
+        _warn_about_script(module, subject)
+    returned = {"format": form, "summary": report.summary}
+    if not dest:
+        return {**returned, "changed": False, "content": report.content}
+    # In check mode, an earlier task may only have pretended to create the folder.
+    no_folder_yet = module.check_mode and not Path(dest).parent.exists()
+    return {**returned, "changed": no_folder_yet or save_text(module, dest, report.content), "dest": dest}
+
+
+def _optional(module: AnsibleModule, option: str, read: Callable[[object, str], Document]) -> Document | None:
+    given = module.params[option] is not None or module.params[f"{option}_file"] is not None
+    return load_document(module, option, read) if given else None
+
+
+def _warn_about_script(module: AnsibleModule, subject: Subject) -> None:
+    if subject.plan is None:
+        module.warn("No plan was given, so the script makes no move.")
+        return
+    for warning in subject.verdict.warnings:
+        module.warn(warning)
+    if subject.result:
+        module.warn("The script holds every move of the plan, whatever the result says of it.")

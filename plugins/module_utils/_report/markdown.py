@@ -1,0 +1,126 @@
+"""Reports as Markdown, for tickets and merge requests."""
+
+from __future__ import annotations
+
+import html
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from .._model.errors import abridge
+from .._model.plan import Plan
+from .._model.result import Result
+from .._model.snapshot import Snapshot
+from . import wording
+from .host_map import HostEntry
+from .subject import Subject
+from .table import printable
+from .wording import Rows, gib
+
+_ROWS = 25
+# Markup, and what would make a bare address into a link. An underscore within a word is no markup.
+_MARKUP = re.compile(r"[\\`*\[\]|~#$@{}]|(?<![^\W_])_|_(?![^\W_])|:(?=/)|(?<=www)\.", re.IGNORECASE)
+
+
+def summary_lines(subject: Subject, hosts: Sequence[HostEntry]) -> list[str]:
+    plan, result = subject.plan, subject.result
+    lines = [f"**{_escaped(wording.verdict(subject))}**", *_provenance(subject.snapshot)]
+    lines += _section("Objections", wording.objections(subject))
+    if result:
+        lines += _run(result)
+    lines += _section("Figures", _figures(subject))
+    lines += _section("Moves", _moves(subject))
+    if plan:
+        lines += _section("Unresolved", [("What", "why"), *((each.code, each.reason) for each in plan.unresolved)])
+        lines += _section("Hosts", _host_changes(plan))
+        lines += _section("Notes", [("About", "note"), *_notes(plan)])
+    elif not result:
+        lines += _section("Hosts", wording.host_rows(hosts, wording.is_measured(hosts)))
+    return lines + _section("Warnings", wording.cautions(subject))
+
+
+def map_lines(snapshot: Snapshot, hosts: Sequence[HostEntry]) -> list[str]:
+    lines, measured = [f"**{wording.totals(hosts)}**", *_provenance(snapshot)], wording.is_measured(hosts)
+    for entry in hosts:
+        lines += ["", f"### {_escaped(wording.host_line(entry))}"]
+        if entry.servers:
+            lines += ["", *_table(wording.server_rows(entry, measured))]
+    return lines
+
+
+def _run(result: Result) -> list[str]:
+    lines = ["", f"Stopped early ({_escaped(result.stopped_by)})."] if result.stopped_by else []
+    if result.emptied_hosts:
+        lines += ["", f"Emptied hosts: {_escaped(abridge(result.emptied_hosts, _ROWS))}."]
+    lost: Rows = [
+        (step, move.outcome, move.server_name, move.source, move.target, move.reason or "")
+        for outcome in ("unknown", "failed", "skipped")
+        for step, move in enumerate(result.moves, 1)
+        if move.outcome == outcome
+    ]
+    lines += _section("Not made", [("Step", "outcome", "server", "from", "to", "why"), *lost])
+    return lines + _section("Problems", [("Problem", "why"), *((each.code, each.reason) for each in result.problems)])
+
+
+def _figures(subject: Subject) -> Rows:
+    stages = subject.stages
+    return [
+        ("Figure", *(stages if subject.plan or subject.result else ("now",))),
+        ("Rule violations", *(each.violations for each in stages.values())),
+        ("vCPU deviation", *(f"{each.vcpu_deviation:.3f}" for each in stages.values())),
+        ("Memory deviation (GiB)", *(f"{each.memory_deviation_gib:.3f}" for each in stages.values())),
+        ("Hosts in use", *(each.hosts_in_use for each in stages.values())),
+    ]
+
+
+def _moves(subject: Subject) -> Rows:
+    rows: Rows = [("Step", "server", "from", "to", "kind", "why", *(("outcome",) if subject.result else ()))]
+    for step, (move, made) in enumerate(subject.moves, 1):
+        kind = move.kind + ", one-way" * move.one_way
+        cells = step, move.server_name or move.server_id, move.source, move.target, kind, move.reason or move.code or ""
+        rows.append((*cells, made.outcome) if made else cells)
+    return rows
+
+
+def _host_changes(plan: Plan) -> Rows:
+    rows: Rows = [("Host", "servers", "vCPUs", "memory (GiB)")]
+    for host in plan.hosts:
+        before, after = host.before, host.after
+        vcpus = f"{before.vcpus} → {after.vcpus} of {host.vcpu_capacity}"
+        memory = f"{gib(before.memory_mb)} → {gib(after.memory_mb)} of {gib(host.memory_capacity_mb)}"
+        rows.append((host.name, f"{before.servers} → {after.servers}", vcpus, memory))
+    return rows
+
+
+def _notes(plan: Plan) -> Iterator[tuple[str, str]]:
+    for title, hosts in (("Empty afterwards", plan.emptied_hosts), ("Kept as spares", plan.spare_hosts)):
+        if hosts:
+            yield title, abridge(hosts, _ROWS)
+    if slots := plan.slots:
+        yield "Room for new servers", f"{slots.before} → {slots.after}, of {slots.wanted} wanted"
+    if held := Counter(each.code for each in plan.left_in_place):
+        yield "Left in place", ", ".join(f"{count} {code}" for code, count in held.most_common())
+    if plan.moves:
+        yield from (("Not checked", each.reason) for each in plan.unchecked)
+
+
+def _provenance(snapshot: Snapshot) -> list[str]:
+    line = " ".join(wording.provenance(snapshot))
+    return ["", _escaped(line)] if line else []
+
+
+def _section(title: str, rows: Rows) -> list[str]:
+    if not rows[1:]:
+        return []
+    hidden = len(rows) - 1 - _ROWS
+    return ["", f"### {title}", "", *_table(rows[: _ROWS + 1]), *(["", f"... and {hidden} more"] if hidden > 0 else [])]
+
+
+def _table(rows: Rows) -> list[str]:
+    heading, *body = (f"| {' | '.join(_escaped(str(cell)) for cell in row)} |" for row in rows)
+    return [heading, "|" + " --- |" * len(rows[0]), *body]
+
+
+def _escaped(text: str) -> str:
+    """Enough for text within a line. No line starts with a name."""
+    return html.escape(_MARKUP.sub(r"\\\g<0>", printable(text)), quote=False)

@@ -1,0 +1,142 @@
+"""What a report is about: a snapshot, with a plan and a result that are known to belong to it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeVar
+
+from .._checking.verdict import Verdict, check_plan
+from .._model.errors import InputError
+from .._model.plan import Figures, HostChange, Move, Plan
+from .._model.result import MoveResult, Result
+from .._model.snapshot import Server, Snapshot
+from .host_map import HostEntry, host_entries
+from .table import printable
+
+AnyMove = TypeVar("AnyMove", Move, MoveResult)
+
+
+@dataclass(frozen=True)
+class Subject:
+    snapshot: Snapshot
+    plan: Plan | None
+    result: Result | None
+    verdict: Verdict  # of the plan, or else of no moves
+
+    @cached_property
+    def hosts(self) -> list[HostEntry]:
+        return host_entries(self.snapshot)
+
+    @property
+    def before(self) -> Figures:
+        return (self.plan and self.plan.before) or (self.result and self.result.before) or self.verdict.before
+
+    @property
+    def stages(self) -> dict[str, Figures]:
+        """The cloud's figures at each stage that has any."""
+        plan, result = self.plan, self.result
+        found = {
+            "before": self.before,
+            "predicted": plan.after if plan else result and result.predicted,
+            "achieved": result and result.after,
+        }
+        return {stage: figures for stage, figures in found.items() if figures}
+
+    @cached_property
+    def moves(self) -> list[tuple[Move, MoveResult | None]]:
+        """Each move with what became of it. A result can stand in for its plan."""
+        if self.result is None:
+            return [(move, None) for move in self.plan.moves] if self.plan else []
+        planned = self.plan.moves if self.plan else _sized(self.snapshot, list(map(_as_move, self.result.moves)))
+        return list(zip(planned, self.result.moves, strict=True))
+
+
+def subject_of(snapshot: Snapshot, plan: Plan | None = None, result: Result | None = None) -> Subject:
+    """Refuses documents that do not belong together, and fills in what those written by hand leave out."""
+    for name, document in (("plan", plan), ("result", result)):
+        if document and (why := _misfit(snapshot, document)):
+            cure = "Give the snapshot from which the plan was made."
+            raise InputError(printable(f"The {name} does not belong to the snapshot: {why}. {cure}"))
+    if plan and result and (why := _difference(plan, result)):
+        raise InputError(f"The result does not belong to the plan: {why}. Give the plan that was applied.")
+    if result:
+        result = replace(result, moves=_named(snapshot, result.moves))
+    if plan is None:
+        return Subject(snapshot, None, result, check_plan(snapshot, Plan(moves=())))
+    plan = replace(plan, moves=_sized(snapshot, plan.moves))
+    verdict = check_plan(snapshot, plan)
+    plan = replace(
+        plan,
+        before=plan.before or verdict.before,
+        after=plan.after or verdict.after,
+        hosts=plan.hosts or _host_changes(snapshot, plan.moves),
+    )
+    return Subject(snapshot, plan, result, verdict)
+
+
+def _misfit(snapshot: Snapshot, document: Plan | Result) -> str | None:
+    if document.cloud and snapshot.cloud and document.cloud.id != snapshot.cloud.id:
+        made_for, this = (each.name or each.id for each in (document.cloud, snapshot.cloud))
+        return f"it is for another cloud or region ({made_for}) than the snapshot ({this})"
+    hosts = {host.name for host in snapshot.hosts}
+    host_of = {server.id: server.host for server in snapshot.servers}
+    for step, (server_id, source, target) in enumerate(_routes(document), 1):
+        if server_id not in host_of:
+            return f"move {step} names the server {server_id}, which is not in the snapshot"
+        if target not in hosts:
+            return f"move {step} names the host {target}, which is not in the snapshot"
+        if host_of[server_id] != source:
+            return f"move {step} takes the server {server_id} from {source}, but it is on {host_of[server_id]}"
+        host_of[server_id] = target
+    return None
+
+
+def _difference(plan: Plan, result: Result) -> str | None:
+    if len(plan.moves) != len(result.moves):
+        return f"the plan has {len(plan.moves)} moves and the result {len(result.moves)}"
+    pairs = enumerate(zip(_routes(plan), _routes(result), strict=True), 1)
+    return next((f"they differ at move {step}" for step, (planned, made) in pairs if planned != made), None)
+
+
+def _routes(document: Plan | Result) -> list[tuple[str, str, str]]:
+    return [(move.server_id, move.source, move.target) for move in document.moves]
+
+
+def _as_move(made: MoveResult) -> Move:
+    return Move(server_id=made.server_id, source=made.source, target=made.target, kind=made.kind)
+
+
+def _by_id(snapshot: Snapshot) -> dict[str, Server]:
+    return {server.id: server for server in snapshot.servers}
+
+
+def _named(snapshot: Snapshot, moves: Sequence[AnyMove]) -> tuple[AnyMove, ...]:
+    """The id decides which server moves, so the approver must see that server's name, whatever the move says."""
+    servers = _by_id(snapshot)
+    return tuple(replace(move, server_name=servers[move.server_id].name) for move in moves)
+
+
+def _sized(snapshot: Snapshot, moves: Sequence[Move]) -> tuple[Move, ...]:
+    servers = _by_id(snapshot)
+    return tuple(
+        replace(move, vcpus=servers[move.server_id].vcpus, memory_mb=servers[move.server_id].memory_mb)
+        for move in _named(snapshot, moves)
+    )
+
+
+def _host_changes(snapshot: Snapshot, moves: Sequence[Move]) -> tuple[HostChange, ...]:
+    targets = {move.server_id: move.target for move in moves}
+    touched = {name for move in moves for name in (move.source, move.target)}
+    return tuple(
+        HostChange(
+            name=now.host.name,
+            vcpu_capacity=now.host.vcpu_capacity,
+            memory_capacity_mb=now.host.memory_capacity_mb,
+            before=now.allocated,
+            after=later.allocated,
+        )
+        for now, later in zip(host_entries(snapshot), host_entries(snapshot, targets), strict=True)
+        if now.host.name in touched
+    )

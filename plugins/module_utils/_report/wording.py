@@ -1,0 +1,120 @@
+"""The sentences and table rows that the text and Markdown reports share. Each escapes them in its own way."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC
+
+from .._model.errors import abridge
+from .._model.snapshot import Snapshot
+from .host_map import HostEntry, Use
+from .plan_text import plan_summary
+from .result_text import headline
+from .subject import Subject
+
+Rows = list[tuple[object, ...]]
+
+_USE_HEADINGS = ("load (cores)", "disk", "network")
+
+
+def verdict(subject: Subject) -> str:
+    if subject.result:
+        return headline(subject.result)
+    if problems := subject.verdict.problems:
+        return f"The plan is NOT SAFE: {counted(len(problems), 'problem')}. Do not apply it."
+    if subject.plan:
+        return ("The plan is safe. " if subject.plan.moves else "") + plan_summary(subject.plan)[0]
+    broken = subject.before.violations
+    return f"{totals(subject.hosts)} {counted(broken, 'violation') if broken else 'No violation'} of Nova's rules."
+
+
+def totals(hosts: Sequence[HostEntry]) -> str:
+    servers = sum(entry.allocated.servers for entry in hosts)
+    vcpus = sum(entry.allocated.vcpus for entry in hosts), sum(entry.host.vcpu_capacity for entry in hosts)
+    memory = sum(entry.allocated.memory_mb for entry in hosts), sum(entry.host.memory_capacity_mb for entry in hosts)
+    return (
+        f"{counted(servers, 'server')} on {counted(len(hosts), 'host')}: "
+        f"{vcpus[0]} of {vcpus[1]} vCPUs and {gib(memory[0])} of {gib(memory[1])} GiB allocated."
+    )
+
+
+def provenance(snapshot: Snapshot) -> Iterator[str]:
+    """Which cloud this is, when it was read, and what is missing from it."""
+    if cloud := snapshot.cloud:
+        yield f"Cloud: {cloud.name or cloud.id}{f', region {cloud.region}' if cloud.region else ''}."
+    if snapshot.taken_at:
+        yield f"Facts read at {snapshot.taken_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC."
+    if hosts := [name for each in snapshot.left_out for name in each.hosts]:
+        yield f"Left out, with {counted(sum(each.servers for each in snapshot.left_out), 'server')}: {abridge(hosts)}."
+
+
+def cautions(subject: Subject) -> Rows:
+    plan, result = subject.plan, subject.result
+    found = (*(result.warnings if result else ()), *((*subject.verdict.warnings, *plan.warnings) if plan else ()))
+    return [("Warning",), *((each,) for each in dict.fromkeys(found))]
+
+
+def objections(subject: Subject) -> Rows:
+    return [("Not safe", "why"), *((each.code, each.reason) for each in subject.verdict.problems)]
+
+
+def host_rows(hosts: Sequence[HostEntry], measured: bool) -> Rows:
+    heading = ("Host", "zone", "state", "servers", "vCPUs", "memory (GiB)", "free (GiB)")
+    rows: Rows = [heading + (_USE_HEADINGS if measured else ())]
+    for entry in hosts:
+        host, used = entry.host, entry.allocated
+        memory = f"{gib(used.memory_mb)} of {gib(host.memory_capacity_mb)}", gib(entry.free_memory_mb)
+        cells = host.name, host.zone or "-", _state(entry), used.servers, f"{used.vcpus} of {host.vcpu_capacity}"
+        rows.append((*cells, *memory, *(_use(entry.use) if measured else ())))
+    return rows
+
+
+def host_line(entry: HostEntry) -> str:
+    host, used = entry.host, entry.allocated
+    about = ", ".join(filter(None, (host.zone, _state(entry))))
+    parts = [
+        counted(used.servers, "server"),
+        f"{used.vcpus} of {host.vcpu_capacity} vCPUs",
+        f"{gib(used.memory_mb)} of {gib(host.memory_capacity_mb)} GiB ({gib(entry.free_memory_mb)} free)",
+    ]
+    labels = ("load {} cores", "disk {}", "network {}")
+    parts += [label.format(cell) for label, cell in zip(labels, _use(entry.use), strict=True) if cell != "-"]
+    return f"{host.name} ({about}): {', '.join(parts)}"
+
+
+def server_rows(entry: HostEntry, measured: bool) -> Rows:
+    rows: Rows = [("Server", "vCPUs", "GiB", *(_USE_HEADINGS if measured else ()), "status", "id")]
+    for server, use in entry.servers:
+        status = server.status + ", locked" * server.locked
+        figures = server.vcpus, gib(server.memory_mb), *(_use(use) if measured else ())
+        rows.append((server.name, *figures, status, server.id))
+    return rows
+
+
+def is_measured(hosts: Sequence[HostEntry]) -> bool:
+    return any(figure is not None for entry in hosts for figure in entry.use)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def gib(megabytes: int) -> str:
+    return f"{megabytes / 1024:.1f}".removesuffix(".0")
+
+
+def _state(entry: HostEntry) -> str:
+    return ("up" if entry.host.up else "down") + ("" if entry.host.enabled else ", disabled")
+
+
+def _use(use: Use) -> tuple[str, str, str]:
+    return "-" if use.cpu is None else f"{use.cpu:.1f}", _rate(use.disk), _rate(use.network)
+
+
+def _rate(bytes_per_second: float | None) -> str:
+    if bytes_per_second is None:
+        return "-"
+    for unit, size in (("GB/s", 1e9), ("MB/s", 1e6), ("kB/s", 1e3)):
+        if bytes_per_second >= size:
+            return f"{bytes_per_second / size:.1f} {unit}"
+    return f"{bytes_per_second:.0f} B/s"

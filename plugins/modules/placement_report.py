@@ -1,0 +1,185 @@
+#!/usr/bin/python
+# Copyright: The Evenkeel maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: placement_report
+short_description: Report on a cloud's placement, a migration plan or a run
+version_added: 0.1.0
+description:
+  - Turns a snapshot, with or without a plan and a result, into a page, a table, metrics or a script.
+  - Fails if the plan or the result does not belong to the snapshot. Give the snapshot from which the plan was made.
+  - Checks the plan as M(evenkeel.cloud.plan_check) does. A report says if it is unsafe, and a script is refused.
+  - Needs no cloud and no openstacksdk.
+author:
+  - The Evenkeel maintainers
+requirements:
+  - python >= 3.11
+  - pyyaml
+extends_documentation_fragment:
+  - evenkeel.cloud.documents.snapshot
+  - ansible.builtin.files
+options:
+  plan:
+    description: The plan, as M(evenkeel.cloud.migration_plan) returns it or written by hand. Or give O(plan_file).
+    type: dict
+  plan_file:
+    description: A JSON or YAML file that holds the plan.
+    type: path
+  result:
+    description: The result of a run, as M(evenkeel.cloud.live_migrate) saves it. Or give O(result_file).
+    type: dict
+  result_file:
+    description: A JSON or YAML file that holds the result.
+    type: path
+  format:
+    description:
+      - What to write.
+      - By default it follows the ending of O(dest), which is C(.html), C(.md), C(.csv), C(.sh) or C(.prom).
+        With another ending or no O(dest), it is V(text).
+    type: str
+    choices:
+      html: One page that needs no network.
+      markdown: The verdict and short tables, for a ticket.
+      text: The verdict and short tables, for a job log.
+      csv: A row for each server or move.
+      shell: The plan as C(openstack server migrate) commands that check each move and stop at the first failure.
+      prometheus: Gauges for node_exporter's textfile collector.
+  view:
+    description:
+      - What the formats V(text), V(markdown) and V(csv) show.
+    type: str
+    choices:
+      summary: The default of V(text) and V(markdown). It stays short on a large cloud.
+      map: For V(text) and V(markdown), every host of the snapshot with its servers, their sizes and measured load.
+      servers: For V(csv), and its default with a snapshot alone.
+      moves: For V(csv), and its default with a plan or a result.
+  sort_by:
+    description:
+      - The order of the snapshot's hosts in V(text), V(markdown) and V(csv), lowest first.
+      - V(load), V(disk) and V(network) need measured load. Hosts without that figure come last.
+    type: str
+    choices: [name, servers, vcpus_used, memory_used, memory_free, load, disk, network]
+    default: name
+  reverse:
+    description: Put the highest first.
+    type: bool
+    default: false
+  dest:
+    description:
+      - The file to write. It is replaced in one step, and only if its content differs. Its folder must exist.
+      - Without it, the report is returned as RV(content).
+    type: path
+attributes:
+  check_mode:
+    description: Can run in check mode.
+    support: full
+    details: Says whether O(dest) would change, and writes nothing.
+  diff_mode:
+    description: Shows what would change, in diff mode.
+    support: none
+seealso:
+  - module: evenkeel.cloud.placement_facts
+  - module: evenkeel.cloud.migration_plan
+  - module: evenkeel.cloud.live_migrate
+"""
+
+EXAMPLES = r"""
+- name: Describe a small cloud and a move
+  ansible.builtin.set_fact:
+    small_cloud:
+      hosts:
+        - {name: cmp01, vcpus: 8, memory_mb: 16384}
+        - {name: cmp02, vcpus: 8, memory_mb: 16384}
+      servers:
+        - {id: s1, name: web-1, host: cmp01, vcpus: 2, memory_mb: 4096}
+        - {id: s2, name: web-2, host: cmp01, vcpus: 2, memory_mb: 4096}
+    one_move:
+      moves:
+        - {server_id: s1, source: cmp01, target: cmp02}
+
+- name: Word the plan for a ticket
+  evenkeel.cloud.placement_report:
+    snapshot: "{{ small_cloud }}"
+    plan: "{{ one_move }}"
+    format: markdown
+  register: ticket
+
+- name: Show it
+  ansible.builtin.debug:
+    msg: "{{ ticket.content.splitlines() }}"
+
+- name: Save the plan as openstack commands
+  evenkeel.cloud.placement_report:
+    snapshot: "{{ small_cloud }}"
+    plan: "{{ one_move }}"
+    format: shell
+    dest: moves.sh
+    mode: "0750"
+"""
+
+RETURN = r"""
+content:
+  description: The report.
+  type: str
+  returned: without O(dest)
+dest:
+  description: The file that holds the report.
+  type: str
+  returned: with O(dest)
+format:
+  description: The format that was written.
+  type: str
+  returned: success
+  sample: markdown
+summary:
+  description:
+    - Lines for a job log, the verdict first, whatever the format.
+    - With O(view=map), the map of a small cloud, or else the first 20 hosts without their servers.
+  type: list
+  elements: str
+  returned: success
+"""
+
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._ansible.runner import run
+
+_SORT_KEYS = ["name", "servers", "vcpus_used", "memory_used", "memory_free", "load", "disk", "network"]
+
+
+def report(module: AnsibleModule) -> dict[str, Any]:
+    from ..module_utils._ansible.reporting import write_report
+
+    return write_report(module)
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "snapshot": {"type": "dict"},
+            "snapshot_file": {"type": "path"},
+            "plan": {"type": "dict"},
+            "plan_file": {"type": "path"},
+            "result": {"type": "dict"},
+            "result_file": {"type": "path"},
+            "format": {"type": "str", "choices": ["html", "markdown", "text", "csv", "shell", "prometheus"]},
+            "view": {"type": "str", "choices": ["summary", "map", "servers", "moves"]},
+            "sort_by": {"type": "str", "choices": _SORT_KEYS, "default": "name"},
+            "reverse": {"type": "bool", "default": False},
+            "dest": {"type": "path"},
+        },
+        required_one_of=[("snapshot", "snapshot_file")],
+        mutually_exclusive=[("snapshot", "snapshot_file"), ("plan", "plan_file"), ("result", "result_file")],
+        add_file_common_args=True,
+        supports_check_mode=True,
+    )
+    run(module, report)
+
+
+if __name__ == "__main__":
+    main()

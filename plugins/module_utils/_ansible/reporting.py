@@ -51,7 +51,7 @@ def write_report(module: AnsibleModule) -> dict[str, Any]:
 
 
 def _optional(module: AnsibleModule, option: str, read: Callable[[object, str], Document]) -> Document | None:
-    given = module.params[option] is not None or module.params[f"{option}_file"] is not None
+    given = module.params[option] is not None or module.params[f"{option}_file"]
     return load_document(module, option, read) if given else None
 
 

@@ -24,6 +24,7 @@ requirements:
 extends_documentation_fragment:
   - evenkeel.cloud.connection
   - evenkeel.cloud.progress
+  - ansible.builtin.files
 options:
   dest:
     description:
@@ -348,7 +349,9 @@ def main() -> None:
         "wait_for_migrations": {"type": "int", "default": 0},
     }
     module = AnsibleModule(
-        argument_spec={**CONNECTION_OPTIONS, **PROGRESS_OPTIONS, **LOAD_OPTIONS, **options}, supports_check_mode=True
+        argument_spec={**CONNECTION_OPTIONS, **PROGRESS_OPTIONS, **LOAD_OPTIONS, **options},
+        add_file_common_args=True,
+        supports_check_mode=True,
     )
     run(module, gather_facts)
 

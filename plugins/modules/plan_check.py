@@ -23,8 +23,9 @@ extends_documentation_fragment:
   - evenkeel.cloud.documents.snapshot
 options:
   plan:
-    description: The plan, as M(evenkeel.cloud.migration_plan) returns it. Give this or O(plan_file).
-    type: dict
+    description: The plan, as M(evenkeel.cloud.migration_plan) returns it or as JSON or YAML text. Give this or
+      O(plan_file).
+    type: raw
   plan_file:
     description: A JSON or YAML file that holds the plan. Give this or O(plan).
     type: path
@@ -125,9 +126,9 @@ def main() -> None:
     alternatives = [("snapshot", "snapshot_file"), ("plan", "plan_file")]
     module = AnsibleModule(
         argument_spec={
-            "snapshot": {"type": "dict"},
+            "snapshot": {"type": "raw"},
             "snapshot_file": {"type": "path"},
-            "plan": {"type": "dict"},
+            "plan": {"type": "raw"},
             "plan_file": {"type": "path"},
         },
         required_one_of=alternatives,

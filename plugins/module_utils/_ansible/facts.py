@@ -34,10 +34,10 @@ def gather_facts(module: AnsibleModule) -> dict[str, Any]:
     from .._openstack.diagnostics import read_counters
     from .._openstack.gather import gather
     from .._openstack.history import wait_for_quiet, with_history
-    from .documents import check_destination, save_document
+    from .documents import apply_file_options, check_destination, save_document
 
     if dest and not module.check_mode:
-        check_destination(dest)
+        check_destination(dest, module.params["unsafe_writes"])
     patience, hours = module.params["wait_for_migrations"], module.params["history_hours"]
     for option, value in (("wait_for_migrations", patience), ("history_hours", hours)):
         if not 0 <= value <= _MOST_SECONDS_OR_HOURS:
@@ -55,10 +55,10 @@ def gather_facts(module: AnsibleModule) -> dict[str, Any]:
     if not dest:
         _refuse_garbling(snapshot, module.no_log_values)
         return {**result, "changed": False, "ansible_facts": {"evenkeel_snapshot": snapshot}}
-    changed = not _describes_same_cloud(Path(dest), snapshot)
+    changed = apply_file_options(module, dest) or not _describes_same_cloud(Path(dest), snapshot)
     if not module.check_mode:
         save_document(module, dest, snapshot)
-    return {**result, "changed": changed, "ansible_facts": {"evenkeel_snapshot": _summary(snapshot, dest)}}
+    return {**result, "changed": changed, "ansible_facts": {"evenkeel_snapshot": snapshot_summary(snapshot, dest)}}
 
 
 def _refuse_garbling(snapshot: dict[str, Any], secrets: set[str]) -> None:
@@ -86,6 +86,6 @@ def _lasting(snapshot: dict[str, Any]) -> dict[str, Any]:
     return {**snapshot, "taken_at": None, "load": (snapshot.get("load") or {}).get("source")}
 
 
-def _summary(snapshot: dict[str, Any], file: str) -> dict[str, Any]:
+def snapshot_summary(snapshot: dict[str, Any], file: str) -> dict[str, Any]:
     heading = {key: value for key, value in snapshot.items() if key in _HEADING}
     return {**heading, "file": str(Path(file).absolute()), "counts": {key: len(snapshot[key]) for key in _LISTS}}

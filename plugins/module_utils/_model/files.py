@@ -31,23 +31,29 @@ _SLIPS = (
 
 def read_file(path: str) -> Any:
     """The plain data of a file. YAML scalars stay text, so that a host named `010` or `no` keeps its name."""
-    text = _read_text(path)
+    return read_text(_decoded(path), path)
+
+
+def read_text(text: str, origin: str) -> Any:
+    """The same for JSON or YAML in a string. `origin` names the file or option in errors."""
     if text.lstrip().startswith(("{", "[")):
         try:
             return json.loads(text, object_pairs_hook=_without_duplicates)
         except json.JSONDecodeError as error:
             if len(text) > MAX_YAML_MB << 20:
-                raise InputError(f"{path}: line {error.lineno}: not valid JSON: {error.msg}. Save it again.") from None
+                raise InputError(
+                    f"{origin}: line {error.lineno}: not valid JSON: {error.msg}. Save it again."
+                ) from None
         except (ValueError, RecursionError):
             pass  # the YAML reader finds the same fault, and knows its line
     if len(text) > MAX_YAML_MB << 20:
-        raise InputError(f"{path}: past {MAX_YAML_MB} MB, a file must be JSON with no repeated key. Save it as such.")
+        raise InputError(f"{origin}: past {MAX_YAML_MB} MB, a file must be JSON with no repeated key. Save it as such.")
     try:
         return _YamlReader(text).document()
     except yaml.MarkedYAMLError as error:
-        raise InputError(f"{path}: {_explained(error, text)}") from None
+        raise InputError(f"{origin}: {_explained(error, text)}") from None
     except yaml.YAMLError:
-        raise InputError(f"{path}: holds control characters. Save it as plain UTF-8 text.") from None
+        raise InputError(f"{origin}: holds control characters. Save it as plain UTF-8 text.") from None
 
 
 def _explained(error: yaml.MarkedYAMLError, text: str) -> str:
@@ -64,7 +70,7 @@ def _explained(error: yaml.MarkedYAMLError, text: str) -> str:
     return f"line {at + 1}: {error.problem}. Correct the YAML or JSON there."
 
 
-def _read_text(path: str) -> str:
+def _decoded(path: str) -> str:
     try:
         with Path(path).open("rb") as file:
             content = file.read((MAX_FILE_MB << 20) + 1)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import dataclasses
 import math
+import re
 import types
 import typing
 from collections.abc import Callable, Mapping
@@ -22,6 +23,24 @@ Record = TypeVar("Record")
 Reader = Callable[[Any], Any]
 
 _FLAGS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
+# The lists whose entries hold no comma. Names of servers and projects can, so one text there stays one entry.
+_LISTED_IN_TEXT = frozenset(
+    (
+        "aggregates",
+        "drain",
+        "filters",
+        "hosts",
+        "ids",
+        "members",
+        "move_unchecked",
+        "remove",
+        "tag",
+        "tags",
+        "traits",
+        "zones",
+    )
+)
+_ENTRY = re.compile(r"(?:\{\d*,\d*\}|\[[^][]*\]|[^,\n])+")  # a pattern keeps the commas of {1,3} and [a,b]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -157,6 +176,11 @@ def folded(word: str) -> str:
     return word.strip().lower().replace("-", "_")
 
 
+def _entries(text: str) -> list[str]:
+    """Of a list typed as one text, with commas or on lines."""
+    return [entry for each in _ENTRY.findall(text) if (entry := each.strip())]
+
+
 def _choice_reader(choices: tuple[str, ...]) -> Reader:
     by_folded = {folded(choice): choice for choice in choices}
 
@@ -202,8 +226,18 @@ def _limited_reader(read_plain: Reader, limit: Between | AtMostItems | ReadBy) -
     return read
 
 
+def _shapes(hint: Any) -> set[Any]:
+    """The outermost type of each form that a value may take."""
+    is_union = typing.get_origin(hint) in (types.UnionType, typing.Union)
+    return {typing.get_origin(each) or each for each in (typing.get_args(hint) if is_union else [hint])}
+
+
 def _record_reader(kind: Any) -> Reader:
     readers = {name: _reader(hint) for name, hint in typing.get_type_hints(kind, include_extras=True).items()}
+    shapes = {name: _shapes(hint) for name, hint in typing.get_type_hints(kind).items()}
+    listed = {name for name in _LISTED_IN_TEXT.intersection(shapes) if tuple in shapes[name]}
+    # A survey gives empty text for no answer. In a list that selects, the default would be everything.
+    blank_is_default = {name for name in shapes if name in ("drain", "remove") or not shapes[name] & {str, tuple}}
     required = [
         field.name
         for field in dataclasses.fields(kind)
@@ -220,6 +254,10 @@ def _record_reader(kind: Any) -> Reader:
                 raise Invalid(f"unknown key {str(key)[:60]!r}. {suggest(name, readers)}")
             if name in values:
                 raise Invalid(f"the key {name!r} is given twice. Keep one.")
+            if isinstance(item, str):
+                if name in blank_is_default and not item.strip():
+                    continue
+                item = (name in listed and _entries(item)) or item
             if item is not None:
                 values[name] = _within(name, readers[name], item)
         for name in required:

@@ -82,7 +82,7 @@ def test_what_is_written_reads_back():
         (snapshot(server={"status": "ACTVE"}), "servers[0].status: 'ACTVE' is not a status of Nova's. Did you mean"),
         (snapshot(group={"policy": "antiaffinity"}), "server_groups[0].policy: 'antiaffinity' is not supported. Did"),
         (snapshot(group={"members": ["web-1"]}), "server_groups[0].members: 'web-1' is a server's name. Write its id"),
-        (snapshot(group={"members": "s1, s2"}), "server_groups[0].members: 's1, s2' is read as one id. Write a list"),
+        (snapshot(group={"members": ["s1, s2"]}), "server_groups[0].members: 's1, s2' is read as one id. Write a list"),
     ],
 )
 def test_a_refusal_names_the_file_the_key_and_the_cure(data, message):

@@ -12,6 +12,7 @@ description:
   - Searches with a genetic algorithm for the placement that breaks the fewest hard rules and then costs least, and
     orders the moves so that each is safe when they run one by one.
   - Moves nothing, and needs no cloud and no openstacksdk. Reports a change when the plan has moves.
+  - Empties the hosts that M(evenkeel.cloud.snapshot_edit) has removed, as well as those to drain.
   - The same snapshot, policy and O(seed) give the same plan, unless O(time_limit) cuts the search short.
   - The keys of a policy are described in C(docs/policies.md), and those of a plan in C(docs/formats.md).
 author:
@@ -25,6 +26,7 @@ extends_documentation_fragment:
   - evenkeel.cloud.documents.snapshot
   - evenkeel.cloud.documents.policy
   - evenkeel.cloud.progress
+  - ansible.builtin.files
 options:
   max_moves:
     description: The most moves that the plan may have. Overrides C(max_moves) in the policy.
@@ -211,9 +213,9 @@ from ..module_utils._ansible.runner import run
 def main() -> None:
     module = AnsibleModule(
         argument_spec={
-            "snapshot": {"type": "dict"},
+            "snapshot": {"type": "raw"},
             "snapshot_file": {"type": "path"},
-            "policy": {"type": "dict"},
+            "policy": {"type": "raw"},
             "policy_file": {"type": "path"},
             "max_moves": {"type": "int"},
             "default_max_moves": {"type": "int"},
@@ -239,6 +241,7 @@ def main() -> None:
         },
         required_one_of=[("snapshot", "snapshot_file")],
         mutually_exclusive=[("snapshot", "snapshot_file"), ("policy", "policy_file")],
+        add_file_common_args=True,
         supports_check_mode=True,
     )
     run(module, plan_migrations)

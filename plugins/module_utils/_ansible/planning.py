@@ -11,9 +11,10 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from .._model.errors import InputError, abridge
-from .._model.policy import ClassicSettings, Policy, read_policy
+from .._model.fitting import read_policy_for
+from .._model.policy import ClassicSettings, Policy
 from .._model.records import folded, read_record, to_data
-from .._model.snapshot import read_snapshot
+from .._model.snapshot import Snapshot, read_snapshot
 from .._report.plan_text import plan_diff, plan_summary
 from .._report.table import printable
 from .progress import progress_writer
@@ -26,7 +27,7 @@ def plan_migrations(module: AnsibleModule) -> dict[str, Any]:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from .._planning.planner import make_plan
     from .._search.effort import Effort, Timer
-    from .documents import check_destination, load_document, save_document
+    from .documents import apply_file_options, check_destination, load_document, save_document
     from .policy import load_policy
 
     params = module.params
@@ -36,9 +37,10 @@ def plan_migrations(module: AnsibleModule) -> dict[str, Any]:
     workers = params["workers"] or min(_DEFAULT_WORKERS, _usable_cores())
     effort = Effort(params["effort"], workers, Timer(params["time_limit"], progress_writer(module)))
     if params["dest"] and not module.check_mode:
-        check_destination(params["dest"])
-    policy = load_policy(module, partial(_policy_with_options, params))
-    plan = make_plan(load_document(module, "snapshot", read_snapshot), policy, params["seed"], effort)
+        check_destination(params["dest"], params["unsafe_writes"])
+    snapshot = load_document(module, "snapshot", read_snapshot)
+    policy = load_policy(module, partial(_policy_with_options, params, snapshot))
+    plan = make_plan(snapshot, policy, params["seed"], effort)
 
     for warning in plan.warnings:
         module.warn(printable(warning))
@@ -46,9 +48,10 @@ def plan_migrations(module: AnsibleModule) -> dict[str, Any]:
         kinds = abridge(sorted({each.code for each in plan.unresolved}))
         module.warn(f"The plan leaves {len(plan.unresolved)} unresolved ({kinds}). Its 'unresolved' list says why.")
     document = to_data(plan)
+    changed = bool(params["dest"] and apply_file_options(module, params["dest"])) or bool(plan.moves)
     if params["dest"] and not module.check_mode:
         save_document(module, params["dest"], document)
-    result = {"changed": bool(plan.moves), "ansible_facts": {"evenkeel_plan": document}, "summary": plan_summary(plan)}
+    result = {"changed": changed, "ansible_facts": {"evenkeel_plan": document}, "summary": plan_summary(plan)}
     return {**result, "diff": plan_diff(plan)} if module._diff else result
 
 
@@ -60,22 +63,27 @@ def _usable_cores() -> int:
 def _overridden(written: dict[str, Any], params: dict[str, Any]) -> dict[str, Any]:
     """Before the policy is read, because its defaults depend on these keys."""
     overrides = {key: params[key] for key in ("algorithm", "drain_locked", "drain_stopped") if params[key] is not None}
-    if params["drain_hosts"]:
-        overrides["drain"] = params["drain_hosts"]
+    if hosts := _names(params["drain_hosts"]):
+        overrides["drain"] = hosts
     if params["only_drain"]:
         overrides |= {"goal": "drain", "balancer": "none", "make_space": None, "algorithm": "memetic"}
     return {key: value for key, value in written.items() if folded(str(key)) not in overrides} | overrides
 
 
-def _policy_with_options(params: dict[str, Any], data: object, origin: str) -> Policy:
+def _names(given: list[str] | None) -> list[str]:
+    """Ansible cuts text at its commas, but leaves the spaces, and the brackets and quotes of a list typed as text."""
+    return [name for each in given or () for line in each.splitlines() if (name := line.strip(" \t[]'\""))]
+
+
+def _policy_with_options(params: dict[str, Any], snapshot: Snapshot, data: object, origin: str) -> Policy:
     if data is None or isinstance(data, dict):
         data = _overridden(data or {}, params)
-    policy = read_policy(data, origin)
+    policy = read_policy_for(snapshot, data, origin)
     if classic := {key: params[key] for key in to_data(policy.classic) if params[key] is not None}:
         if policy.algorithm != "classic":
             raise InputError(f"{', '.join(classic)}: only the classic algorithm takes this. Set 'algorithm: classic'.")
         policy = replace(policy, classic=read_record(ClassicSettings, to_data(policy.classic) | classic, ""))
-    policy = replace(policy, exclude=replace(policy.exclude, ids=(*policy.exclude.ids, *params["exclude_ids"])))
+    policy = replace(policy, exclude=replace(policy.exclude, ids=(*policy.exclude.ids, *_names(params["exclude_ids"]))))
     if params["resuming"]:
         policy = replace(policy, min_hours_between_runs=0.0)
     if params["max_moves"] is not None:

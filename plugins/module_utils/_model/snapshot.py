@@ -73,6 +73,7 @@ class Host:
     hypervisor_version: int | None = None
     cpu_model: str | None = None
     host_ip: str | None = None
+    removed: bool = False  # by a what-if. It stays listed, as the source of the moves that empty it
 
     @property
     def vcpu_capacity(self) -> int:

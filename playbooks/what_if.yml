@@ -1,0 +1,35 @@
+---
+- name: Plan for a saved snapshot with other hosts, and touch no cloud
+  hosts: localhost
+  connection: local
+  become: false
+  gather_facts: false
+  vars_files:
+    - vars/paths.yml
+  vars:
+    # Check mode writes no file, so there the snapshot travels as a fact.
+    __evenkeel_what_if_file: "{{ '' if ansible_check_mode else __evenkeel_output_dir ~ '/what-if-snapshot.json' }}"
+  tasks:
+    - name: Prepare
+      ansible.builtin.import_tasks: tasks/offline.yml
+
+    - name: Change the snapshot
+      evenkeel.cloud.snapshot_edit:
+        snapshot_file: "{{ __evenkeel_snapshot_file }}"
+        changes: "{{ evenkeel_changes | default(omit, true) }}"
+        changes_file: "{{ evenkeel_changes_file | expanduser | realpath if evenkeel_changes_file | default('') else omit }}"
+        dest: "{{ __evenkeel_what_if_file or omit }}"
+      changed_when: false
+
+    - name: Plan
+      ansible.builtin.import_role:
+        name: evenkeel.cloud.rebalance
+        tasks_from: plan
+      vars:
+        rebalance_policy_file: "{{ __evenkeel_policy_file }}"
+        rebalance_snapshot_file: "{{ __evenkeel_what_if_file }}"
+        rebalance_output_dir: "{{ __evenkeel_output_dir }}"
+        # Not plan.json, where a real plan may await approval.
+        rebalance_plan_file: "{{ __evenkeel_output_dir }}/what-if-plan.json"
+        rebalance_drain_hosts: "{{ evenkeel_drain_hosts | default([]) }}"
+        __rebalance_keep_facts: true

@@ -1,0 +1,105 @@
+"""A policy that holds none of the original's text, and asks the same of the renamed cloud.
+
+No renaming keeps what any pattern matches and captures, so each server's new name says which rules selected it:
+`server-07.r2a-5` is on the first side of rule 2, with the fifth set of captures.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from .._model.nova_settings import MODELLED_FILTERS, NovaSettings
+from .._model.policy import Exclusions, Policy
+from .._model.rules import Domains, Rule, Scope
+from .._policy.budgets import project_limits
+from .._policy.facts import Facts
+from .._policy.new_servers import unplaced_server
+from .._policy.selection import hosts_in_scope, project_ids
+from .._policy.selectors import Match, Selection
+from .aliases import Aliases
+
+
+class OperatorRules:
+    def __init__(self, facts: Facts, aliases: Aliases) -> None:
+        self._facts, self._aliases = facts, aliases
+        self.marks: dict[str, str] = defaultdict(str)  # by server id: the end of its name
+        self.policy = self._policy(facts.policy)
+
+    def _policy(self, policy: Policy) -> Policy:
+        facts, aliases = self._facts, self._aliases
+        named = {each for entry in policy.project_max_moves for each in project_ids(facts.snapshot, entry, "")}
+        limits = {aliases["project"](p): limit for p, limit in project_limits(facts).items() if p and p in named}
+        space = policy.make_space
+        if space:
+            new = unplaced_server(facts.snapshot, space, "make_space", "policy: make_space")
+            flavor, project = aliases["flavor"].of(new.flavor), aliases["project"].of(new.project_id)
+            space = replace(space, flavor=flavor, project=project, zone=aliases["zone"].of(space.zone))
+        return replace(
+            policy,
+            rules=tuple(self._rule(number, each) for number, each in enumerate(facts.rulebook.selections)),
+            project_max_moves=limits,
+            drain=tuple(map(aliases.host, policy.drain)),
+            make_space=space,
+            scope=self._scope(policy.scope),
+            exclude=Exclusions(ids=tuple(sorted(map(aliases.server, facts.excluded)))),
+            nova=self._nova(policy.nova),
+            verdicts=None,
+        )
+
+    def _rule(self, number: int, selection: Selection) -> Rule:
+        rule = selection.rule
+        captures: dict[tuple[str | None, ...], int] = {}
+        servers = self._side(f"r{number}a", selection.servers, rule, captures)
+        other: Any
+        if rule.hosts:
+            other = self._scope(rule.hosts)
+        elif rule.domains:
+            other = self._domains(rule.domains)
+        else:
+            same = rule.others == rule.servers
+            other = servers if same else self._side(f"r{number}b", selection.others, rule, captures)
+        return replace(rule, name=self._aliases["rule"](str(number)), servers=servers, **{rule.kind: other})
+
+    def _side(self, mark: str, matches: list[Match], rule: Rule, captures: dict[tuple[str | None, ...], int]) -> str:
+        """Marks the servers, and gives the pattern that finds them."""
+        series, listed = self._aliases.server, self._facts.snapshot.servers
+        pattern = rule.servers if isinstance(rule.servers, str) else rule.servers.name
+        groups = re.compile(pattern or "").groups
+        for place, captured in matches:
+            number = captures.setdefault(captured[:groups], len(captures) + 1)
+            self.marks[listed[place].id] += f".{mark}-{number}" if groups else f".{mark}"
+        capture = r"-(\d+)" if groups else ""
+        return rf"{series.prefix}\d{{{series.width}}}.*\.{mark}{capture}\b.*"
+
+    def _scope(self, scope: Scope) -> Scope:
+        aliases = self._aliases
+        hosts = scope.hosts and (self._either(hosts_in_scope(self._facts.snapshot, Scope(hosts=scope.hosts))),)
+        return Scope(
+            zones=scope.zones and tuple(map(aliases["zone"], scope.zones)),
+            aggregates=scope.aggregates and tuple(map(aliases["aggregate"], scope.aggregates)),
+            hosts=hosts,
+        )
+
+    def _either(self, hosts: Iterable[str]) -> str:
+        return "|".join(sorted(map(self._aliases.host, hosts)))
+
+    def _domains(self, domains: Domains) -> Domains:
+        if domains.key:
+            return replace(domains, key=self._aliases["key"](domains.key))
+        names = (each.name for each in self._facts.snapshot.aggregates)
+        matched = filter(re.compile(domains.aggregates or "").fullmatch, names)
+        return replace(domains, aggregates="|".join(map(self._aliases["aggregate"], matched)))
+
+    def _nova(self, nova: NovaSettings) -> NovaSettings:
+        cells = defaultdict(list)
+        for host, cell in self._facts.cell_of.items():
+            cells[self._aliases["cell"](cell)].append(host)
+        filters = nova.enabled_filters and tuple(
+            name if name.lower() in MODELLED_FILTERS else self._aliases["filter_"](name)
+            for name in nova.enabled_filters
+        )
+        return replace(nova, enabled_filters=filters, cells={cell: (self._either(h),) for cell, h in cells.items()})

@@ -26,7 +26,8 @@ def suggest(word: str, known: Iterable[str]) -> str:
         return f"Did you mean {misread!r}? Put it in quotes, or YAML reads it as a number."
     if nearest := difflib.get_close_matches(word.casefold(), by_folded, n=1):
         return f"Did you mean {by_folded[nearest[0]]!r}?"
-    return f"Choose from: {abridge(by_folded.values(), 20)}." if by_folded else "There is none to choose from."
+    shown = (name if name.isprintable() else repr(name) for name in by_folded.values())
+    return f"Choose from: {abridge(shown, 20)}." if by_folded else "There is none to choose from."
 
 
 def _as_yaml_number(name: str) -> str | None:

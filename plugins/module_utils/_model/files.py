@@ -19,13 +19,14 @@ MAX_ALIASED_VALUES = 1_000_000
 
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
+_COMMENT = "has a comment that neither JSON nor YAML allows. Remove it, or start it with #."
 
 # What a parser's complaint usually comes from, by the look of the line.
 _SLIPS = (
     (r"^ *\t", "is indented with a tab. Indent with spaces."),
     (r"^ *\xa0|[:-]\xa0", "has a no-break space, as text copied from a web page does. Type a plain space."),
     (r"^\s*```", "is a Markdown fence. Remove it."),
-    (r"(^|[\s,{\[])(//|/\*)", "has a comment that neither JSON nor YAML allows. Remove it, or start it with #."),
+    (r"(^|[\s,{\[])(//|/\*)", _COMMENT),
 )
 
 
@@ -36,6 +37,8 @@ def read_file(path: str) -> Any:
 
 def read_text(text: str, origin: str) -> Any:
     """The same for JSON or YAML in a string. `origin` names the file or option in errors."""
+    if re.match(r"\s*(//|/\*)", text):  # YAML would take it, and the JSON below, for one text
+        raise InputError(f"{origin}: line {len(text[: text.index('/') + 1].splitlines())}: {_COMMENT}")
     if text.lstrip().startswith(("{", "[")):
         try:
             return json.loads(text, object_pairs_hook=_without_duplicates)

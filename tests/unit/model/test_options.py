@@ -46,6 +46,8 @@ def test_ways_to_name_the_hosts_to_drain(options):
         ({"drain_hosts": [1.1]}, "Did you mean '1.10'? Put it in quotes"),
         ({"policy": {"scope": {"zones": None}}}, "scope.zones: is empty, which would mean the whole cloud"),
         ({"policy": {"scope": {"zones": ""}}}, "scope.zones: is empty"),
+        ({"policy": "rules: {servers: {project: , tag: db}, avoid: D}"}, "rules[0].servers.project: is empty"),
+        ({"policy": '// why\n{"goal":"repair"}'}, "policy: line 1: has a comment"),
         ({"policy": "policy.yml"}, "Give a file's path as policy_file"),
         ({"policy": "goal: repair\ngoal: drain"}, "policy: line 2: the key 'goal' is given twice"),
         ({"snapshot": ""}, "snapshot: is empty"),

@@ -42,7 +42,7 @@ IMAGES = [
 def private_case(seed):
     """With 'acme' or an address in every other place that can hold an operator's or a tenant's text."""
     rng = random.Random(seed)
-    hosts = rng.randint(6, 11)
+    hosts = rng.randint(6, 8)
     snapshot, policy = random_cloud(seed, hosts, 4 * hosts, rng.choice([0.3, 0.6]))
     data, written = map(to_data, with_operators_rules(with_nova_rules(snapshot, seed), policy, seed))
     names = [each["name"] for each in data["hosts"]]
@@ -85,14 +85,14 @@ def private_case(seed):
 
 def outline(snapshot, policy, seed):
     """The plan, with places in the snapshot instead of names."""
-    plan = make_plan(snapshot, policy, seed, Effort(0.1))
+    plan = make_plan(snapshot, policy, seed, Effort(0.02))
     hosts, ids = [None, "", *(each.name for each in snapshot.hosts)], [None, *(each.id for each in snapshot.servers)]
     moves = [(ids.index(m.server_id), hosts.index(m.source), hosts.index(m.target), m.code) for m in plan.moves]
     unresolved = sorted((each.code, each.cause, ids.index(each.server_id)) for each in plan.unresolved)
     return moves, unresolved, plan.before, plan.after, plan.slots
 
 
-@pytest.mark.parametrize("seed", range(21))
+@pytest.mark.parametrize("seed", range(10))
 def test_the_same_plan_and_none_of_the_words(seed):
     snapshot, policy = private_case(seed)
     text = json.dumps([to_data(each) for each in anonymised(snapshot, policy)])

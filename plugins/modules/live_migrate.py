@@ -28,19 +28,30 @@ requirements:
   - openstacksdk
   - pyyaml
 extends_documentation_fragment:
+  - ansible.builtin.files
   - evenkeel.cloud.connection
   - evenkeel.cloud.progress
 options:
   plan:
-    description: The plan, as M(evenkeel.cloud.migration_plan) returns it. Give this or O(plan_file).
+    description: The plan, as M(evenkeel.cloud.migration_plan) returns it. Give this, O(plan_file) or O(packed_plan).
     type: dict
   plan_file:
-    description: A JSON or YAML file that holds the plan. Give this or O(plan).
+    description: A JSON or YAML file that holds the plan. Give this, O(plan) or O(packed_plan).
     type: path
+  packed_plan:
+    description: The plan, as P(evenkeel.cloud.plan_artifacts#filter) packs it. Give this, O(plan) or O(plan_file).
+    type: str
+  max_plan_age:
+    description:
+      - Refuse a plan whose facts are older than this many seconds, by the cloud's clock. V(0) is no limit.
+      - A plan is never too old once Nova has a record of one of its moves, or if it has no C(created_at).
+    type: int
+    default: 86400
   result_file:
     description:
       - A JSON file for the result, rewritten before each request and after each outcome. Its folder must exist.
       - It is not written in check mode, and writing it does not count as a change.
+      - O(mode), O(owner) and the other file options apply to it.
     type: path
   max_parallel:
     description: The most migrations in flight at once. Those that others started count against every throttle.
@@ -342,6 +353,7 @@ LIMIT_OPTIONS = {
     "max_per_source": {"type": "int", "default": 1},
     "max_per_target": {"type": "int", "default": 1},
     "batch_size": {"type": "int", "default": 0},
+    "max_plan_age": {"type": "int", "default": 86400},
     "move_timeout": {"type": "int", "default": 900},
     "move_timeout_per_gib": {"type": "int", "default": 120},
     "poll_interval": {"type": "float", "default": 2},
@@ -386,6 +398,7 @@ def migrate(module: AnsibleModule) -> dict[str, Any]:
     from ..module_utils._migration.limits import Limits
     from ..module_utils._migration.surroundings import Surroundings
     from ..module_utils._model.errors import EvenkeelError
+    from ..module_utils._model.packed import unpack_plan
     from ..module_utils._model.plan import Plan, read_plan
     from ..module_utils._model.records import read_record
     from ..module_utils._openstack.connection import connect
@@ -412,8 +425,9 @@ def migrate(module: AnsibleModule) -> dict[str, Any]:
     given = {name: module.params[name] for name in LIMIT_OPTIONS} | {
         "windows": listed_windows(module.params["windows"])
     }
+    packed = module.params.pop("packed_plan")  # or Ansible would send it back
     try:
-        plan = load_document(module, "plan", read_plan)
+        plan = load_document(module, "plan", read_plan) if packed is None else unpack_plan(packed)
         limits = read_record(Limits, given, "")
         compute = (NovaCompute if module.params["only_steps"] is None else AnnouncedOnly)(connect(options))
         world = Surroundings(compute=compute, progress=progress, save=save, cancelled=cancelled)
@@ -432,12 +446,14 @@ def main() -> None:
             **LIMIT_OPTIONS,
             "plan": {"type": "dict"},
             "plan_file": {"type": "path"},
+            "packed_plan": {"type": "str"},
             "earlier_moves": {"type": "list", "elements": "dict"},
             "only_steps": {"type": "list", "elements": "int"},
             "result_file": {"type": "path"},
         },
-        required_one_of=[("plan", "plan_file")],
-        mutually_exclusive=[("plan", "plan_file")],
+        required_one_of=[("plan", "plan_file", "packed_plan")],
+        mutually_exclusive=[("plan", "plan_file", "packed_plan")],
+        add_file_common_args=True,
         supports_check_mode=True,
     )
     run(module, migrate)

@@ -24,6 +24,7 @@ from .._report.table import printable
 from .documents import check_destination, save_document
 
 _PREVIEWED = ("check_mode", "failed_earlier")
+_MAX_WARNINGS = 20
 
 
 def result_saver(module: AnsibleModule) -> Callable[[Result], object]:
@@ -83,8 +84,10 @@ def false_start(
 
 def module_result(module: AnsibleModule, applied: Applied) -> dict[str, Any]:
     result, data = applied.result, to_data(applied.result)
-    for warning in result.warnings:
+    for warning in result.warnings[:_MAX_WARNINGS]:
         module.warn(printable(warning))
+    if (unshown := len(result.warnings) - _MAX_WARNINGS) > 0:
+        module.warn(f"{unshown} more warnings are not shown. A result file lists them all.")
     returned = {
         key: data[key]
         for key in ("status", "moves", "problems", "before", "after", "predicted", "stopped_by", "statistics")

@@ -13,6 +13,7 @@ from .._model.policy import Policy
 from .._model.result import MoveResult, Problem, Result
 from .._policy.facts import Facts, Refusal
 from . import checks
+from .age import too_old
 from .clock import Clock
 from .cold import ColdWatch
 from .control import check_control
@@ -77,6 +78,8 @@ class _Call:
             return self._conclude(stopped_by, (), changed=False)
         self.facts = once_landed(self.facts, [self.moves[step] for step in ledger.steps("unknown")])
         check_before(self.plan, self.facts, self.world.compute, ledger, self.dropped)
+        if not earlier:  # or this run has passed the check already
+            ledger.problems += too_old(self.plan, self.limits.max_plan_age, self.world.compute, ledger)
         if ledger.problems:
             return self._refuse()
         batch = [step for step in self._batch() if step in self.offered]

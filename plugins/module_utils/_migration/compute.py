@@ -65,6 +65,9 @@ class Migration:
 class Compute(Protocol):
     def snapshot(self) -> Snapshot: ...
 
+    def now(self) -> datetime:
+        """By the cloud's clock."""
+
     def server(self, server_id: str) -> ServerState | None:
         """None if it has been deleted."""
 

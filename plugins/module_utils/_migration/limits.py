@@ -26,6 +26,7 @@ class Limits:
     max_failures: Amount = 0  # how many are put up with, so 0 stops at the first
     canary: bool = False
     batch_size: Amount = 0
+    max_plan_age: Amount = 86400
     priority: Weights = field(default_factory=Weights)
 
     windows: tuple[str, ...] = ()

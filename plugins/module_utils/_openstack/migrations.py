@@ -40,6 +40,9 @@ class NovaCompute:
         with understood("the cloud"):
             return gather(self._cloud)
 
+    def now(self) -> datetime:
+        return self._nova.now()
+
     def server(self, server_id: str) -> ServerState | None:
         try:
             body = self._nova.get(_server_path(server_id))

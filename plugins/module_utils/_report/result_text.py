@@ -37,7 +37,7 @@ def result_lines(result: Result) -> list[str]:
 
 
 def digest(result: Result) -> dict[str, Any]:
-    """Small, and free of tenants' words: AWX hands artifacts to later jobs as variables, which are templated."""
+    """Small, and free of tenants' words: AWX hands artifacts to later jobs as variables, which can be templated."""
     lost = [move for outcome in ("unknown", "failed", "skipped") for move in result.moves if move.outcome == outcome]
     return {
         "status": result.status,
@@ -86,6 +86,8 @@ def host_diff(moves: Iterable[MoveResult]) -> dict[str, str]:
 def _advice(result: Result) -> str:
     if result.stopped_by == "cancelled":
         return "It was cancelled, and Nova carries on with what is in flight. Apply the same plan again to adopt that."
+    if any(problem.code == "plan_too_old" for problem in result.problems):
+        return "No move was started. Plan again, or raise max_plan_age (migrate_max_plan_age in the playbooks)."
     if any(move.code == "pre_check_failed" for move in result.moves):
         further = "further " if any(move.outcome == "completed" for move in result.moves) else ""
         return f"The plan does not fit the cloud as it is now, so no {further}move was started. Plan again."

@@ -169,6 +169,9 @@ class StandIn:
             aggregates=(Aggregate(name="ops"),),
         )
 
+    def now(self):
+        return self.clock.now()
+
     def server(self, server_id):
         self._answer("server")
         return self.servers.get(server_id)

@@ -4,11 +4,22 @@
   become: false
   gather_facts: false
   vars_files:
+    - vars/inputs.yml
     - vars/paths.yml
   environment: "{{ __evenkeel_environment }}"
+  module_defaults:
+    group/evenkeel.cloud.openstack:
+      region_name: "{{ __evenkeel_region or omit }}"
   tasks:
     - name: Work locally
       ansible.builtin.import_tasks: tasks/local.yml
+
+    - name: Refuse to go on without the plan of an earlier job
+      ansible.builtin.fail:
+        msg: >-
+          There is no plan to apply, since the artifact {{ __evenkeel_packed_plan_name }} is missing. Nothing was moved.
+          Run this job in a workflow, after a job of evenkeel.cloud.plan that has succeeded.
+      when: __evenkeel_needs_artifact and __evenkeel_packed_plan is falsy
 
     - name: Create the output folder
       ansible.builtin.file:  # noqa: risky-file-permissions (the operator's umask decides)
@@ -23,5 +34,6 @@
         name: evenkeel.cloud.migrate
       vars:
         migrate_cloud: "{{ evenkeel_cloud | default('') }}"
-        migrate_plan_file: "{{ __evenkeel_plan_file }}"
+        migrate_packed_plan: "{{ __evenkeel_packed_plan }}"
+        migrate_plan_file: "{{ '' if __evenkeel_packed_plan else __evenkeel_plan_file }}"
         migrate_result_file: "{{ __evenkeel_output_dir }}/result.json"

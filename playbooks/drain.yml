@@ -4,8 +4,12 @@
   become: false
   gather_facts: false
   vars_files:
+    - vars/inputs.yml
     - vars/paths.yml
   environment: "{{ __evenkeel_environment }}"
+  module_defaults:
+    group/evenkeel.cloud.openstack:
+      region_name: "{{ __evenkeel_region or omit }}"
   tasks:
     - name: Work locally
       ansible.builtin.import_tasks: tasks/local.yml
@@ -17,12 +21,16 @@
           nor evenkeel_plan_file. For those, run evenkeel.cloud.plan with evenkeel_drain_hosts.
       when: __evenkeel_snapshot_file != '' or evenkeel_plan_file | default('') is truthy
 
+    - name: Check the policy
+      ansible.builtin.import_tasks: tasks/one_policy.yml
+
     - name: Drain
       ansible.builtin.import_role:
         name: evenkeel.cloud.drain
       vars:
         drain_hosts: "{{ evenkeel_drain_hosts | default([]) }}"
         drain_cloud: "{{ evenkeel_cloud | default('') }}"
+        drain_policy: "{{ __evenkeel_policy }}"
         drain_policy_file: "{{ __evenkeel_policy_file }}"
         drain_load: "{{ __evenkeel_load }}"
         drain_output_dir: "{{ __evenkeel_output_dir }}"

@@ -5,13 +5,20 @@
   become: false
   gather_facts: false
   vars_files:
+    - vars/inputs.yml
     - vars/paths.yml
   environment: "{{ __evenkeel_environment }}"
+  module_defaults:
+    group/evenkeel.cloud.openstack:
+      region_name: "{{ __evenkeel_region or omit }}"
   tasks:
     - name: Refuse a variable that would be ignored
       ansible.builtin.fail:
         msg: Load is measured when facts are gathered, so give evenkeel_load or evenkeel_snapshot_file, not both.
       when: __evenkeel_snapshot_file != '' and __evenkeel_load is truthy
+
+    - name: Check the policy
+      ansible.builtin.import_tasks: tasks/one_policy.yml
 
     - name: Plan
       ansible.builtin.import_role:
@@ -19,9 +26,18 @@
         tasks_from: plan
       vars:
         rebalance_cloud: "{{ evenkeel_cloud | default('') }}"
+        rebalance_policy: "{{ __evenkeel_policy }}"
         rebalance_policy_file: "{{ __evenkeel_policy_file }}"
         rebalance_snapshot_file: "{{ __evenkeel_snapshot_file }}"
         rebalance_output_dir: "{{ __evenkeel_output_dir }}"
         rebalance_plan_file: "{{ __evenkeel_plan_file }}"
+        rebalance_zones: "{{ evenkeel_zones | default([]) }}"
         rebalance_drain_hosts: "{{ evenkeel_drain_hosts | default([]) }}"
         rebalance_load: "{{ __evenkeel_load }}"
+
+    - name: Publish the plan for a later job
+      ansible.builtin.set_stats:
+        data: "{{ ansible_facts.evenkeel_plan | evenkeel.cloud.plan_artifacts(__evenkeel_artifact_suffix) }}"
+        per_host: false
+        aggregate: false
+      no_log: true  # not secret, but AWX would store the packed plan once more

@@ -4,8 +4,12 @@
   become: false
   gather_facts: false
   vars_files:
+    - vars/inputs.yml
     - vars/paths.yml
   environment: "{{ __evenkeel_environment }}"
+  module_defaults:
+    group/evenkeel.cloud.openstack:
+      region_name: "{{ __evenkeel_region or omit }}"
   tasks:
     - name: Work locally
       ansible.builtin.import_tasks: tasks/local.yml
@@ -17,13 +21,18 @@
           For a snapshot, run evenkeel.cloud.plan.
       when: __evenkeel_snapshot_file != ''
 
+    - name: Check the policy
+      ansible.builtin.import_tasks: tasks/one_policy.yml
+
     - name: Rebalance
       ansible.builtin.import_role:
         name: evenkeel.cloud.rebalance
       vars:
         rebalance_cloud: "{{ evenkeel_cloud | default('') }}"
+        rebalance_policy: "{{ __evenkeel_policy }}"
         rebalance_policy_file: "{{ __evenkeel_policy_file }}"
         rebalance_output_dir: "{{ __evenkeel_output_dir }}"
         rebalance_plan_file: "{{ __evenkeel_plan_file }}"
+        rebalance_zones: "{{ evenkeel_zones | default([]) }}"
         rebalance_drain_hosts: "{{ evenkeel_drain_hosts | default([]) }}"
         rebalance_load: "{{ __evenkeel_load }}"

@@ -5,8 +5,12 @@
   become: false
   gather_facts: false
   vars_files:
+    - vars/inputs.yml
     - vars/paths.yml
   environment: "{{ __evenkeel_environment }}"
+  module_defaults:
+    group/evenkeel.cloud.openstack:
+      region_name: "{{ __evenkeel_region or omit }}"
   tasks:
     - name: Refuse to guess the hosts
       ansible.builtin.fail:

@@ -108,6 +108,7 @@ def test_rebalance_keeps_names_as_text_and_secrets_to_itself(empty_lab, playbook
         ("rebalance", {"evenkeel_snapshot_file": "cloud.json"}, "For a snapshot, run evenkeel.cloud.plan"),
         ("apply", {"migrate_tasks_after_run": "typo.yml"}, "There is no task file"),
         ("plan", {"evenkeel_snapshot_file": "cloud.json", "evenkeel_load": {"file": "load.json"}}, "not both"),
+        ("plan", {"evenkeel_policy": "max_moves: 5", "evenkeel_policy_file": "policy.yml"}, "not both"),
         ("drain", {"evenkeel_drain_hosts": " , "}, "No host to drain is named"),
         ("drain", {"evenkeel_drain_hosts": "a", "drain_tasks_when_empty": "a.yml"}, "Set drain_rolling"),
         (

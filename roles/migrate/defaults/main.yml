@@ -2,6 +2,8 @@
 migrate_cloud: null
 migrate_plan: null
 migrate_plan_file: null
+migrate_packed_plan: null
+migrate_max_plan_age: 86400
 migrate_result_file: null
 migrate_max_parallel: 2
 migrate_max_per_source: 1

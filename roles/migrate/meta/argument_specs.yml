@@ -12,17 +12,29 @@ argument_specs:
         description: The name of a cloud in C(clouds.yaml), or a mapping of its settings. By default, C(OS_*) variables.
         type: raw
       migrate_plan:
-        description: The plan. Give this or O(migrate_plan_file).
+        description: The plan. Give this, O(migrate_plan_file) or O(migrate_packed_plan).
         type: dict
       migrate_plan_file:
-        description: A file that holds the plan. Give this or O(migrate_plan).
+        description: A file that holds the plan.
         type: path
+      migrate_packed_plan:
+        description: The plan, as the playbook C(evenkeel.cloud.plan) publishes it for AWX.
+        type: str
+      migrate_max_plan_age:
+        description:
+          - Refuse a plan whose facts are older than this many seconds, by the cloud's clock. V(0) is no limit, and
+            empty text is the default.
+          - A plan is never too old once Nova has a record of one of its moves, or if it has no C(created_at).
+        type: raw
+        default: 86400
       migrate_result_file:
         description: A JSON file for the result, rewritten after each outcome. Its folder must exist.
         type: path
       migrate_max_parallel:
-        description: The most migrations in flight at once. Those that others started count against every throttle.
-        type: int
+        description:
+          - The most migrations in flight at once. Empty text is the default.
+          - Those that others started count against every throttle.
+        type: raw
         default: 2
       migrate_max_per_source:
         description: The most migrations in flight from one host.

@@ -4,11 +4,13 @@
     cloud: "{{ migrate_cloud | default(omit, true) }}"
     plan: "{{ migrate_plan | default(omit, true) }}"
     plan_file: "{{ migrate_plan_file | default(omit, true) }}"
+    packed_plan: "{{ migrate_packed_plan | default(omit, true) }}"
+    max_plan_age: "{{ omit if migrate_max_plan_age in [none, ''] else migrate_max_plan_age }}"
     result_file: "{{ migrate_result_file | default(omit, true) }}"
     earlier_moves: "{{ migrate_result.moves if migrate_result.next_batch else omit }}"
     only_steps: "{{ __migrate_batch_steps if migrate_tasks_before_batch else omit }}"
     control_file: "{{ __migrate_control_file if migrate_control_file else omit }}"
-    max_parallel: "{{ migrate_max_parallel }}"
+    max_parallel: "{{ omit if migrate_max_parallel in [none, ''] else migrate_max_parallel }}"
     max_per_source: "{{ migrate_max_per_source }}"
     max_per_target: "{{ migrate_max_per_target }}"
     max_per_project: "{{ migrate_max_per_project }}"
@@ -18,7 +20,7 @@
     canary: "{{ migrate_canary }}"
     priority: "{{ migrate_priority | default(omit, true) }}"
     windows: "{{ migrate_windows | default(omit, true) }}"
-    time_zone: "{{ migrate_time_zone }}"
+    time_zone: "{{ migrate_time_zone | default(omit, true) }}"
     batch_size: "{{ migrate_batch_size }}"
     move_timeout: "{{ migrate_move_timeout }}"
     move_timeout_per_gib: "{{ migrate_move_timeout_per_gib }}"
@@ -41,3 +43,4 @@
     migrate_result: >-
       {{ migrate_result | combine({'moves': __migrate_call.moves, 'next_batch': __migrate_call.next_batch})
          if __migrate_previewing | default(false) else __migrate_call }}
+  no_log: true  # not secret, but AWX would store every move once more

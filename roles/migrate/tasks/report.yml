@@ -5,8 +5,9 @@
 
 - name: report | Publish the result in short
   ansible.builtin.set_stats:
-    data:
-      evenkeel_result: "{{ migrate_result.digest | combine(__migrate_verdict, {'earlier_rounds': __migrate_rounds}) }}"
+    data: >-
+      {{ {'evenkeel_result' ~ __evenkeel_artifact_suffix | default(''):
+          migrate_result.digest | combine(__migrate_verdict, {'earlier_rounds': __migrate_rounds})} }}
     per_host: false
     aggregate: false
 

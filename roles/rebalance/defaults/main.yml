@@ -6,6 +6,7 @@ rebalance_snapshot_file: null
 rebalance_output_dir: evenkeel-output
 rebalance_plan_file: null
 rebalance_load: null
+rebalance_zones: null
 rebalance_drain_hosts: null
 rebalance_only_drain: false
 rebalance_drain_locked: null

@@ -27,6 +27,9 @@ argument_specs:
         rebalance_load:
           description: Where to read measured load, as for the option C(load) of M(evenkeel.cloud.placement_facts).
           type: dict
+        rebalance_zones:
+          description: The zones to plan for, as a list or as text with commas, instead of the policy's C(scope.zones).
+          type: raw
         rebalance_drain_hosts:
           description:
             - Hosts to empty, as a list or as text with commas, instead of the policy's C(drain). They are not disabled.
@@ -42,8 +45,8 @@ argument_specs:
           description: Whether stopped servers leave them, by cold migration. By default as the policy says, and so not.
           type: bool
         rebalance_max_moves:
-          description: The most moves to plan, whatever the policy says.
-          type: int
+          description: The most moves to plan, whatever the policy says. Empty text leaves it to the policy.
+          type: raw
         rebalance_seed:
           description: The seed of the search. By default, that of M(evenkeel.cloud.migration_plan).
           type: int

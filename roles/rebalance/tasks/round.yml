@@ -27,6 +27,8 @@
     migrate_cloud: "{{ rebalance_cloud }}"
     migrate_plan: "{{ __rebalance_planned.ansible_facts.evenkeel_plan }}"
     migrate_plan_file: null
+    migrate_packed_plan: null
+    migrate_max_plan_age: 0
     migrate_result_file: "{{ rebalance_output_dir }}/result{{ __rebalance_suffix }}"
     __migrate_may_replan: "{{ __rebalance_round | int < rebalance_replans | int }}"
     __migrate_earlier_rounds: "{{ __rebalance_failed_rounds }}"

@@ -8,3 +8,6 @@ __rebalance_plan_file: >-
 # A list, text with commas, or the text of a list, which is what -e key=value makes of one.
 __rebalance_drain_hosts: >-
   {{ [rebalance_drain_hosts or []] | flatten | join(',') | regex_findall('[^][, \t\n"' ~ "']+") }}
+# The same, but a zone's name can hold a space.
+__rebalance_zones: >-
+  {{ [rebalance_zones or []] | flatten | join(',') | regex_findall('[^][,"' ~ "']+") | map('trim') | select | list }}

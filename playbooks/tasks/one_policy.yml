@@ -1,0 +1,6 @@
+---
+# If one replaced the other, an answer such as "max_moves: 5" would drop the file's hard rules unseen.
+- name: one_policy | Refuse two policies
+  ansible.builtin.fail:
+    msg: Give evenkeel_policy or evenkeel_policy_file, not both.
+  when: __evenkeel_policy is truthy and __evenkeel_policy_file != ''

@@ -1,0 +1,15 @@
+---
+# A survey's answers are text, and empty when the question was passed over.
+__evenkeel_policy: "{{ evenkeel_policy | default({}, true) | evenkeel.cloud.from_text('evenkeel_policy') }}"
+__evenkeel_region: "{{ evenkeel_region | default('', true) | string | trim }}"
+
+# AWX merges the artifacts of parallel jobs by name, so each part of an estate has names of its own.
+__evenkeel_artifact_suffix: >-
+  {{ '_' ~ evenkeel_part | string | regex_replace('[^A-Za-z0-9]', '_') if evenkeel_part | default('', true) else '' }}
+__evenkeel_packed_plan_name: evenkeel_packed_plan{{ __evenkeel_artifact_suffix }}
+__evenkeel_packed_plan: "{{ lookup('ansible.builtin.vars', __evenkeel_packed_plan_name, default='') or '' }}"
+# In a workflow, a plan.json that nobody named is not the plan that was approved.
+__evenkeel_needs_artifact: >-
+  {{ evenkeel_require_artifact | default(false, true) | bool
+     or (evenkeel_plan_file | default('') is falsy
+         and (awx_workflow_job_id is defined or tower_workflow_job_id is defined or __evenkeel_artifact_suffix != '')) }}

@@ -18,6 +18,7 @@ build_ignore:
   - "*/.*"
   - "*.tar.gz"
   - Makefile
+  - awx
   - build
   - dist
   - evenkeel-output

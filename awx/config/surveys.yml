@@ -1,0 +1,78 @@
+---
+# Every question is text, so that it can be left empty. In AWX an answer overrides the template's variable even then,
+# so each default repeats that variable.
+__awx_questions:
+  region:
+    variable: evenkeel_region
+    question_name: Region
+    question_description: Needed only if the cloud has several.
+    default: "{{ evenkeel_awx_vars.evenkeel_region | default('', true) | string }}"
+    type: text
+    required: false
+    min: 0
+    max: 4096
+  zones:
+    variable: evenkeel_zones
+    question_name: Zones
+    question_description: With commas. If empty, the policy's scope.
+    default: "{{ evenkeel_awx_vars.evenkeel_zones | default('', true) | string }}"
+    type: text
+    required: false
+    min: 0
+    max: 4096
+  policy_file:
+    variable: evenkeel_policy_file
+    question_name: Policy file
+    question_description: A path from the project's top. Give this, the policy itself, or neither.
+    default: "{{ evenkeel_awx_vars.evenkeel_policy_file | default('', true) | string }}"
+    type: text
+    required: false
+    min: 0
+    max: 4096
+  policy:
+    variable: evenkeel_policy
+    question_name: Policy
+    question_description: As YAML or JSON, in place of a policy file.
+    default: >-
+      {{ evenkeel_awx_vars.evenkeel_policy | to_nice_yaml if evenkeel_awx_vars.evenkeel_policy | default('') is mapping
+         else evenkeel_awx_vars.evenkeel_policy | default('', true) | string }}
+    type: textarea
+    required: false
+    min: 0
+    max: 65536
+  max_moves:
+    variable: rebalance_max_moves
+    question_name: Most moves
+    question_description: If empty, the policy's max_moves.
+    default: "{{ evenkeel_awx_vars.rebalance_max_moves | default('') | string }}"
+    type: text
+    required: false
+    min: 0
+    max: 4096
+  max_parallel:
+    variable: migrate_max_parallel
+    question_name: Migrations at once
+    question_description: If empty, 2.
+    default: "{{ evenkeel_awx_vars.migrate_max_parallel | default('', true) | string }}"
+    type: text
+    required: false
+    min: 0
+    max: 4096
+  hosts:
+    variable: evenkeel_drain_hosts
+    question_name: Hosts
+    question_description: With commas.
+    default: ""
+    type: text
+    required: true
+    min: 1
+    max: 4096
+  note:
+    variable: drain_note
+    question_name: Note
+    question_description: Added to the reason for which the hosts are disabled.
+    default: "{{ evenkeel_awx_vars.drain_note | default('', true) | string }}"
+    type: text
+    required: false
+    min: 0
+    max: 4096

@@ -1,0 +1,3 @@
+---
+- name: Empty compute hosts
+  ansible.builtin.import_playbook: evenkeel.cloud.drain

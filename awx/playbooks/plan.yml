@@ -1,0 +1,3 @@
+---
+- name: Plan migrations, and publish the plan
+  ansible.builtin.import_playbook: evenkeel.cloud.plan

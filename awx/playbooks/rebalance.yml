@@ -1,0 +1,3 @@
+---
+- name: Plan migrations and carry them out
+  ansible.builtin.import_playbook: evenkeel.cloud.rebalance

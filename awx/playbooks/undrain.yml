@@ -1,0 +1,3 @@
+---
+- name: Enable again the hosts that a drain disabled
+  ansible.builtin.import_playbook: evenkeel.cloud.undrain

@@ -1,0 +1,15 @@
+---
+- name: part_nodes | Create the nodes that run {{ __awx_node.playbook }}
+  awx.awx.workflow_job_template_node:
+    workflow_job_template: "{{ __awx_estate_workflows[__awx_node.workflow] }}"
+    organization: "{{ evenkeel_awx_organization }}"
+    lookup_organization: "{{ evenkeel_awx_organization }}"
+    identifier: "{{ __awx_node.playbook }}_{{ item.name }}"
+    unified_job_template: Evenkeel part {{ __awx_node.playbook }}
+    extra_data: "{{ item.vars | combine({'evenkeel_part': item.name | string}) }}"
+    credentials: ["{{ item.credential | default(evenkeel_awx_credential) }}"]
+    instance_groups: "{{ item.instance_groups | default(omit) }}"
+    always_nodes: "{{ __awx_node.always | default(omit) }}"
+  loop: "{{ evenkeel_awx_parts }}"
+  loop_control:
+    label: "{{ item.name }}"

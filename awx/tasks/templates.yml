@@ -1,0 +1,47 @@
+---
+- name: templates | Create the job templates
+  awx.awx.job_template:
+    name: "{{ item.name }}"
+    description: "{{ item.description }}"
+    organization: "{{ evenkeel_awx_organization }}"
+    project: Evenkeel
+    inventory: Evenkeel
+    execution_environment: Evenkeel
+    playbook: awx/playbooks/{{ item.playbook }}.yml
+    credentials: ["{{ evenkeel_awx_credential }}"]
+    extra_vars: "{{ evenkeel_awx_vars }}"
+    ask_job_type_on_launch: true
+    survey_enabled: true
+    survey_spec:
+      name: "{{ item.name }}"
+      description: ""
+      spec: "{{ item.survey | map('extract', __awx_questions) | list }}"
+  loop: "{{ __awx_templates }}"
+  loop_control:
+    label: "{{ item.name }}"
+
+- name: templates | Create the workflow
+  awx.awx.workflow_job_template:
+    name: "{{ __awx_workflow.name }}"
+    organization: "{{ evenkeel_awx_organization }}"
+    survey_enabled: true
+    survey_spec:
+      name: "{{ __awx_workflow.name }}"
+      description: ""
+      spec: "{{ __awx_workflow.survey | map('extract', __awx_questions) | list }}"
+
+- name: templates | Create its nodes, each before the one that leads to it
+  awx.awx.workflow_job_template_node:
+    workflow_job_template: "{{ __awx_workflow.name }}"
+    organization: "{{ evenkeel_awx_organization }}"
+    lookup_organization: "{{ evenkeel_awx_organization }}"
+    identifier: "{{ item.identifier }}"
+    unified_job_template: "{{ item.template | default(omit) }}"
+    approval_node: "{{ item.approval | default(omit) }}"
+    success_nodes: "{{ item.next | default(omit) }}"
+  loop:
+    - {identifier: apply, template: Evenkeel apply}
+    - {identifier: approve, approval: "{{ __awx_approval }}", next: [apply]}
+    - {identifier: plan, template: Evenkeel plan, next: [approve]}
+  loop_control:
+    label: "{{ item.identifier }}"

@@ -8,8 +8,9 @@ class ModuleDocFragment:
     SNAPSHOT = r"""
 options:
   snapshot:
-    description: The cloud, as M(evenkeel.cloud.placement_facts) returns it. Give this or O(snapshot_file).
-    type: dict
+    description: The cloud, as M(evenkeel.cloud.placement_facts) returns it or as JSON or YAML text. Give this or
+      O(snapshot_file).
+    type: raw
   snapshot_file:
     description:
       - A JSON or YAML file that holds the snapshot. Give this or O(snapshot).
@@ -20,8 +21,9 @@ options:
     POLICY = r"""
 options:
   policy:
-    description: The goal, rules and costs. With neither this nor O(policy_file), vCPUs and memory are evened out.
-    type: dict
+    description: The goal, rules and costs, as a mapping or as JSON or YAML text. With neither this nor
+      O(policy_file), vCPUs and memory are evened out.
+    type: raw
   policy_file:
     description: A YAML or JSON file that holds the policy.
     type: path

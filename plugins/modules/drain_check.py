@@ -31,7 +31,7 @@ options:
     required: true
   plan:
     description: A plan that drains the hosts, which says why a server cannot move. Give this, O(plan_file) or neither.
-    type: dict
+    type: raw
   plan_file:
     description: A JSON or YAML file that holds that plan.
     type: path
@@ -115,7 +115,7 @@ def main() -> None:
             **CONNECTION_OPTIONS,
             **PROGRESS_OPTIONS,
             "hosts": {"type": "list", "elements": "str", "required": True},
-            "plan": {"type": "dict"},
+            "plan": {"type": "raw"},
             "plan_file": {"type": "path"},
             "preview": {"type": "bool", "default": False},
             "wait": {"type": "float", "default": 0},

@@ -34,7 +34,7 @@ extends_documentation_fragment:
 options:
   plan:
     description: The plan, as M(evenkeel.cloud.migration_plan) returns it. Give this, O(plan_file) or O(packed_plan).
-    type: dict
+    type: raw
   plan_file:
     description: A JSON or YAML file that holds the plan. Give this, O(plan) or O(packed_plan).
     type: path
@@ -444,7 +444,7 @@ def main() -> None:
             **PROGRESS_OPTIONS,
             **CANCEL_OPTIONS,
             **LIMIT_OPTIONS,
-            "plan": {"type": "dict"},
+            "plan": {"type": "raw"},
             "plan_file": {"type": "path"},
             "packed_plan": {"type": "str"},
             "earlier_moves": {"type": "list", "elements": "dict"},

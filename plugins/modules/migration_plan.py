@@ -43,6 +43,10 @@ options:
     description: The hosts to empty. Overrides C(drain) in the policy.
     type: list
     elements: str
+  zones:
+    description: The availability zones to plan for. Overrides C(scope.zones) in the policy.
+    type: list
+    elements: str
   only_drain:
     description:
       - Whether to plan only the moves that the drain and the hard rules need, whatever the policy's goal and balancer.
@@ -221,6 +225,7 @@ def main() -> None:
             "default_max_moves": {"type": "int"},
             "exclude_ids": {"type": "list", "elements": "str", "default": []},
             "drain_hosts": {"type": "list", "elements": "str"},
+            "zones": {"type": "list", "elements": "str"},
             "only_drain": {"type": "bool", "default": False},
             "drain_locked": {"type": "bool"},
             "drain_stopped": {"type": "bool"},

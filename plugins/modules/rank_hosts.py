@@ -172,9 +172,9 @@ SERVER_OPTIONS = {
 def main() -> None:
     module = AnsibleModule(
         argument_spec={
-            "snapshot": {"type": "dict"},
+            "snapshot": {"type": "raw"},
             "snapshot_file": {"type": "path"},
-            "policy": {"type": "dict"},
+            "policy": {"type": "raw"},
             "policy_file": {"type": "path"},
             "servers": {"type": "list", "elements": "dict", "required": True, "options": SERVER_OPTIONS},
             "max_hosts": {"type": "int", "default": 100},

@@ -16,6 +16,7 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 RELAY_INTERVAL_SECONDS = 0.2
+_OPTIONAL = ("policy", "policy_file", "changes", "changes_file", "max_moves", "seed", "time_limit")
 
 
 class ModuleAction(ActionBase):
@@ -28,7 +29,9 @@ class ModuleAction(ActionBase):
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         result: dict[str, Any] = super().run(tmp, task_vars)
-        variables, arguments = task_vars or {}, dict(self._task.args)
+        variables = task_vars or {}
+        # A survey gives empty text for no answer.
+        arguments = {key: value for key, value in self._task.args.items() if value != "" or key not in _OPTIONAL}
         local = self._connection.transport == "local"
         detached = bool(self._task.async_val) and not self._connection.has_native_async
         if local:

@@ -37,12 +37,7 @@ def result_saver(module: AnsibleModule) -> Callable[[Result], object]:
         raise InputError(f"{path}: result_file would overwrite the plan. Name another file.")
 
     def save(result: Result) -> None:
-        try:
-            save_document(module, path, to_data(result))
-        except InputError:
-            raise
-        except Exception as error:  # Ansible's atomic_move raises nothing narrower
-            raise InputError(f"{path}: cannot be written: {error}") from None
+        save_document(module, path, to_data(result))
 
     return save
 

@@ -36,7 +36,8 @@ def check_plan(snapshot: Snapshot, plan: Plan) -> Verdict:
 
 def other_cloud(snapshot: Snapshot, plan: Plan) -> Iterator[Problem]:
     if plan.cloud and snapshot.cloud and plan.cloud.id != snapshot.cloud.id:
-        made_for, this = (each.name or each.id for each in (plan.cloud, snapshot.cloud))
+        alike = plan.cloud.name == snapshot.cloud.name  # regions share a name, and AWX calls every cloud devstack
+        made_for, this = (each.id if alike else each.name or each.id for each in (plan.cloud, snapshot.cloud))
         reason = f"the plan was made for another cloud or region ({made_for}) than this one ({this})"
         yield Problem(code="other_cloud", reason=reason)
 

@@ -12,8 +12,8 @@ argument_specs:
           description: The name of a cloud in C(clouds.yaml), or a mapping of its settings. By default, C(OS_*) variables.
           type: raw
         rebalance_policy:
-          description: The policy. Give this, O(rebalance_policy_file) or neither.
-          type: dict
+          description: The policy, as a mapping or as text. Give this, O(rebalance_policy_file) or neither.
+          type: raw
         rebalance_policy_file:
           description: A file that holds the policy.
           type: path

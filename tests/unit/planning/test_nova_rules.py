@@ -311,6 +311,6 @@ def test_a_slip_does_not_turn_a_filter_off(declared, message):
         read_policy({"nova": {"enabled_filters": declared}})
 
 
-def test_an_aggregates_hosts_in_one_text_are_an_error():
+def test_an_aggregates_hosts_in_one_entry_are_an_error():
     with pytest.raises(InputError, match=r"aggregates\[0\].hosts: 'A, B' is read as one name"):
-        cloud("AB", [], aggregates=[{"name": "kept", "hosts": "A, B"}])
+        cloud("AB", [], aggregates=[{"name": "kept", "hosts": ["A, B"]}])

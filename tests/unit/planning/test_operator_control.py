@@ -204,6 +204,6 @@ def test_an_empty_plan_names_the_trait_that_closes_the_emptiest_host():
     )
 
 
-def test_traits_typed_as_one_text_are_an_error():
+def test_traits_typed_as_one_entry_are_an_error():
     with pytest.raises(InputError, match=r"hosts\[0\].traits"):
-        cloud([host("A", traits="CUSTOM_A, CUSTOM_B")], [])
+        cloud([host("A", traits=["CUSTOM_A, CUSTOM_B"])], [])

@@ -8,6 +8,8 @@ authors:
   - The Evenkeel maintainers
 license:
   - GPL-3.0-or-later
+# Galaxy requires an address, and the project has no public one yet.
+repository: https://example.org/evenkeel/cloud
 tags:
   - cloud
   - openstack
@@ -26,5 +28,6 @@ build_ignore:
   - pyproject.toml
   - requirements-bench.txt
   - requirements-dev.txt
+  - requirements-packaging.txt
   - tests
   - venv

@@ -37,3 +37,6 @@
         migrate_packed_plan: "{{ __evenkeel_packed_plan }}"
         migrate_plan_file: "{{ '' if __evenkeel_packed_plan else __evenkeel_plan_file }}"
         migrate_result_file: "{{ __evenkeel_output_dir }}/result.json"
+        migrate_snapshot_file: "{{ __evenkeel_saved if __evenkeel_saved is file and not __evenkeel_packed_plan else '' }}"
+        migrate_report_file: "{{ __evenkeel_output_dir }}/report.html"
+        __evenkeel_saved: "{{ __evenkeel_output_dir }}/snapshot.json"

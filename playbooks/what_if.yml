@@ -31,5 +31,6 @@
         rebalance_output_dir: "{{ __evenkeel_output_dir }}"
         # Not plan.json, where a real plan may await approval.
         rebalance_plan_file: "{{ __evenkeel_output_dir }}/what-if-plan.json"
+        rebalance_report_name: what-if-report
         rebalance_drain_hosts: "{{ evenkeel_drain_hosts | default([]) }}"
         __rebalance_keep_facts: true

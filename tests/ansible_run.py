@@ -52,6 +52,7 @@ class Playbook:
     """Runs playbooks in `folder`, out of reach of the developer's own clouds and Ansible settings."""
 
     folder: Path
+    programs: Path = BIN
 
     def __call__(
         self,
@@ -68,7 +69,7 @@ class Playbook:
             variables = Path(scratch, "variables.json")
             variables.write_text(json.dumps(extra_vars or {}, default=str))
             done = subprocess.run(
-                [BIN / "ansible-playbook", self._locate(playbook), "--extra-vars", f"@{variables}", *flags],
+                [self.programs / "ansible-playbook", self._locate(playbook), "--extra-vars", f"@{variables}", *flags],
                 cwd=self.folder,
                 env={**self._environment(Path(scratch)), "RECORD_TASKS_FILE": str(record), **(env or {})},
                 stdin=subprocess.DEVNULL,
@@ -104,6 +105,6 @@ class Playbook:
             "ANSIBLE_NOCOLOR": "1",
             "OS_CLIENT_CONFIG_FILE": str(no_clouds),
             "OS_CLIENT_SECURE_FILE": str(no_clouds),
-            "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
+            "PATH": f"{self.programs}{os.pathsep}{os.environ['PATH']}",
             "no_proxy": "127.0.0.1,localhost",
         }

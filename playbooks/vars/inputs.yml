@@ -1,6 +1,6 @@
 ---
 # A survey's answers are text, and empty when the question was passed over.
-__evenkeel_policy: "{{ evenkeel_policy | default({}, true) | evenkeel.cloud.from_text('evenkeel_policy') }}"
+__evenkeel_policy: "{{ evenkeel_policy if evenkeel_policy | default('', true) | string | trim else '' }}"
 __evenkeel_region: "{{ evenkeel_region | default('', true) | string | trim }}"
 
 # AWX merges the artifacts of parallel jobs by name, so each part of an estate has names of its own.

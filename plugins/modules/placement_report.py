@@ -24,13 +24,13 @@ extends_documentation_fragment:
 options:
   plan:
     description: The plan, as M(evenkeel.cloud.migration_plan) returns it or written by hand. Or give O(plan_file).
-    type: dict
+    type: raw
   plan_file:
     description: A JSON or YAML file that holds the plan.
     type: path
   result:
     description: The result of a run, as M(evenkeel.cloud.live_migrate) saves it. Or give O(result_file).
-    type: dict
+    type: raw
   result_file:
     description: A JSON or YAML file that holds the result.
     type: path
@@ -161,11 +161,11 @@ def report(module: AnsibleModule) -> dict[str, Any]:
 def main() -> None:
     module = AnsibleModule(
         argument_spec={
-            "snapshot": {"type": "dict"},
+            "snapshot": {"type": "raw"},
             "snapshot_file": {"type": "path"},
-            "plan": {"type": "dict"},
+            "plan": {"type": "raw"},
             "plan_file": {"type": "path"},
-            "result": {"type": "dict"},
+            "result": {"type": "raw"},
             "result_file": {"type": "path"},
             "format": {"type": "str", "choices": ["html", "markdown", "text", "csv", "shell", "prometheus"]},
             "view": {"type": "str", "choices": ["summary", "map", "servers", "moves"]},

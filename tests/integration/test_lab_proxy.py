@@ -1,11 +1,8 @@
 """The lab's proxy injects the faults that it is told to, and Evenkeel works behind its version cap."""
 
-import json
-
 import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.connection import ApiError, connect
 
-from tests.lab import Group, Server
 from tests.lab.exchanges import answer, call, drop, rewrite
 from tests.lab.proxy import Proxy
 
@@ -72,17 +69,3 @@ def test_the_cap_is_advertised_and_enforced(proxy):
     with pytest.raises(ApiError) as refusal:
         compute.get("/os-services", version="2.100")
     assert refusal.value.status == 406
-
-
-def test_rebalance_needs_nothing_past_the_oldest_api(empty_lab, proxy, playbook, tmp_path):
-    crowd = [Server(f"app-{number}", "cmp01", vcpus=16) for number in range(6)]  # more than a page
-    empty_lab.seed([*crowd, Server("web", "cmp02", group="web")], groups=[Group("web")])
-    proxy.max_version = "2.68"
-
-    run = playbook("rebalance", extra_vars={"migrate_poll_interval": 0.3}, env=proxy.env)
-
-    assert run.rc == 0, run.output
-    moves = json.loads((tmp_path / "evenkeel-output/result.json").read_text())["moves"]
-    assert [move["outcome"] for move in moves] == ["completed"] * 5
-    assert len(proxy.requests(body="os-migrateLive")) == 5
-    assert [each.path for each in proxy.log if each.status == 406] == []

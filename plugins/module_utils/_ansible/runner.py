@@ -11,6 +11,7 @@ from .._model.errors import EvenkeelError
 
 _PACKAGES = {
     "cloudpickle": "pygad",
+    "jinja2": "jinja2",
     "keystoneauth1": "openstacksdk",
     "numpy": "numpy",
     "openstack": "openstacksdk",

@@ -29,7 +29,7 @@ argument_specs:
         description:
           - The policy, whose rules and costs choose the targets. Its goal and its own C(drain) are set aside.
           - Give this, O(drain_policy_file) or neither.
-        type: dict
+        type: raw
       drain_policy_file:
         description: A file that holds the policy.
         type: path

@@ -10,6 +10,7 @@
     rebalance_load: "{{ drain_load }}"
     rebalance_output_dir: "{{ drain_output_dir }}/preview"
     rebalance_drain_hosts: "{{ __drain_group }}"
+    rebalance_report_name: ""
     rebalance_only_drain: true
     rebalance_drain_locked: "{{ drain_locked }}"
     rebalance_drain_stopped: "{{ drain_stopped }}"

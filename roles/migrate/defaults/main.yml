@@ -5,6 +5,8 @@ migrate_plan_file: null
 migrate_packed_plan: null
 migrate_max_plan_age: 86400
 migrate_result_file: null
+migrate_report_file: null
+migrate_snapshot_file: null
 migrate_max_parallel: 2
 migrate_max_per_source: 1
 migrate_max_per_target: 1

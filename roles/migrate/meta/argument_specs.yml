@@ -30,6 +30,14 @@ argument_specs:
       migrate_result_file:
         description: A JSON file for the result, rewritten after each outcome. Its folder must exist.
         type: path
+      migrate_report_file:
+        description:
+          - A file for the HTML report of the run. It needs O(migrate_snapshot_file) and O(migrate_result_file).
+          - A report that cannot be written does not fail the run.
+        type: path
+      migrate_snapshot_file:
+        description: The snapshot that the plan was made from, for the report.
+        type: path
       migrate_max_parallel:
         description:
           - The most migrations in flight at once. Empty text is the default.

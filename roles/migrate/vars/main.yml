@@ -37,3 +37,8 @@ __migrate_failed: "{{ migrate_result.status not in ['complete', 'partial'] or mi
 # The role rebalance passes the digests of the rounds that failed before this one.
 __migrate_rounds: "{{ __migrate_earlier_rounds | default([]) }}"
 __migrate_verdict: "{{ {'status': 'failed'} if __migrate_failed or __migrate_rounds else {} }}"
+
+# A run that ended before its first batch leaves an earlier run's result in the file.
+__migrate_reports: >-
+  {{ [migrate_report_file, migrate_snapshot_file, migrate_result_file] | reject | list == []
+     and migrate_result.moves | length > 0 and not ansible_check_mode }}

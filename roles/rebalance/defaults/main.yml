@@ -5,6 +5,7 @@ rebalance_policy_file: null
 rebalance_snapshot_file: null
 rebalance_output_dir: evenkeel-output
 rebalance_plan_file: null
+rebalance_report_name: report
 rebalance_load: null
 rebalance_zones: null
 rebalance_drain_hosts: null

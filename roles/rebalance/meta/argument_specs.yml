@@ -44,6 +44,10 @@ argument_specs:
         rebalance_drain_stopped:
           description: Whether stopped servers leave them, by cold migration. By default as the policy says, and so not.
           type: bool
+        rebalance_report_name:
+          description: The name, without C(.html), of the report in O(rebalance_output_dir). If it is empty, none is written.
+          type: str
+          default: report
         rebalance_max_moves:
           description: The most moves to plan, whatever the policy says. Empty text leaves it to the policy.
           type: raw

@@ -46,6 +46,17 @@
     __rebalance_inline: "{{ ansible_check_mode and __rebalance_given_snapshot == '' }}"
   register: __rebalance_planned
 
+- name: planning | Write the report
+  evenkeel.cloud.placement_report:
+    snapshot_file: "{{ __rebalance_given_snapshot or __rebalance_gathered_snapshot }}"
+    plan_file: "{{ __rebalance_plan_file }}"
+    dest: "{{ __rebalance_report_file }}"
+  check_mode: "{{ ansible_check_mode }}"
+  changed_when: false
+  when: __rebalance_report_file != ''
+
 - name: planning | Show the plan
   ansible.builtin.debug:
-    msg: "{{ __rebalance_planned.summary + ([] if ansible_check_mode else ['', 'Saved as ' ~ __rebalance_plan_file]) }}"
+    msg: "{{ __rebalance_planned.summary + ([] if ansible_check_mode else ['', 'Saved as ' ~ __rebalance_saved]) }}"
+  vars:
+    __rebalance_saved: "{{ [__rebalance_plan_file, __rebalance_report_file] | select | join(' and ') }}"

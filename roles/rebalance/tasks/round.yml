@@ -11,8 +11,8 @@
     path: "{{ __rebalance_stale }}"
     state: absent
   loop: >-
-    {{ query('ansible.builtin.fileglob', rebalance_output_dir ~ '/*-replan-*.json')
-       | select('search', '/(snapshot|plan|result)-replan-[0-9]+[.]json$') | list }}
+    {{ query('ansible.builtin.fileglob', rebalance_output_dir ~ '/*-replan-*.*')
+       | select('search', '/(snapshot|plan|result|report)-replan-[0-9]+[.](json|html)$') | list }}
   loop_control:
     loop_var: __rebalance_stale
   vars:
@@ -30,5 +30,7 @@
     migrate_packed_plan: null
     migrate_max_plan_age: 0
     migrate_result_file: "{{ rebalance_output_dir }}/result{{ __rebalance_suffix }}"
+    migrate_snapshot_file: "{{ __rebalance_gathered_snapshot }}"
+    migrate_report_file: "{{ __rebalance_report_file }}"
     __migrate_may_replan: "{{ __rebalance_round | int < rebalance_replans | int }}"
     __migrate_earlier_rounds: "{{ __rebalance_failed_rounds }}"

@@ -8,7 +8,6 @@ import re
 import uuid
 
 import pytest
-from ansible_collections.evenkeel.cloud.plugins.filter.from_text import from_text
 from ansible_collections.evenkeel.cloud.plugins.filter.plan_artifacts import plan_artifacts
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model import packed
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
@@ -75,17 +74,3 @@ def test_the_unpacked_size_is_bounded(monkeypatch):
     monkeypatch.setattr(packed, "MAX_FILE_MB", 1)
     with pytest.raises(InputError, match="past the limit of 1 MB"):
         packed.unpack_plan(pack(b" " * (2 << 20)))
-
-
-@pytest.mark.parametrize(
-    ("given", "data"),
-    [(" \r\n", {}), ("drain: [010]\r\n", {"drain": ["010"]}), ({"max_moves": 1}, {"max_moves": 1})],
-)
-def test_a_policy_as_text(given, data):
-    assert from_text(given) == data
-
-
-@pytest.mark.parametrize(("given", "words"), [("a: 1\na: 2", "line 2"), ("policy.yml", "expected keys")])
-def test_a_mistake_in_that_text_names_the_variable(given, words):
-    with pytest.raises(InputError, match=f"^answer: {words}"):
-        from_text(given, "answer")

@@ -127,7 +127,7 @@ class Policy:
         packs = self.goal in ("consolidate", "make_space")
         if packs and self.balancer not in ("whole_cloud", "none"):
             raise Invalid(f"the goal {self.goal} chooses its own hosts. Leave the balancer out.", "balancer")
-        if self.algorithm == "classic" and (packs or self.balancer != "whole_cloud"):
+        if self.algorithm == "classic" and (packs or self.balancer not in ("whole_cloud", "none")):
             raise Invalid("classic only balances, repairs and drains, with no balancer. Use memetic.", "algorithm")
 
     def _check_plugins(self) -> None:

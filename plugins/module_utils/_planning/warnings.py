@@ -10,6 +10,7 @@ from .._policy.budgets import project_limits
 from .._policy.ceilings import ceilings_of
 from .._policy.facts import Facts
 from .._policy.selection import idle_exclusions
+from .spares import empties_hosts
 
 _FIGURE_OF: Mapping[CostName, str] = {
     "cpu_load_balance": "cpu",
@@ -35,6 +36,8 @@ def policy_warnings(facts: Facts) -> Iterator[str]:
         owners = {server.project_id for server in facts.snapshot.servers}
         if idle := [str(project) for project in project_limits(facts) if project not in owners]:
             yield f"project_max_moves: no server belongs to {abridge(idle)}."
+    if facts.policy.spare_hosts and not empties_hosts(facts):
+        yield "spare_hosts does nothing, since the policy empties no hosts. It is for consolidate and power_saving."
     yield from _of_load(facts)
 
 

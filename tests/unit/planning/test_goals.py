@@ -31,6 +31,7 @@ def test_a_host_that_may_hold_more_than_is_listed_or_is_not_ours_is_never_called
 def test_too_few_spares_are_reported():
     (left,) = plan_for(cloud("AB", crowd(1)), goal="consolidate", spare_hosts=2).unresolved
     assert left.code == "spare_hosts"
+    assert "does nothing" in plan_for(cloud("AB", crowd(1)), spare_hosts=2).warnings[0]
 
 
 @pytest.mark.parametrize(("count", "moves", "slots"), [(1, 1, 1), (2, 2, 2), (5, 2, 2)])

@@ -9,7 +9,6 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.verdict i
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import Plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import read_policy
 from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.compiler import compile_problem
-from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.planner import _moves
 from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.facts import Facts
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search import packing
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.consolidation import consolidate
@@ -34,7 +33,7 @@ class Case:
 
     def check(self, pursuit):
         route = pursuit.route
-        moves = tuple(_moves(self.facts, self.compiled, route.steps))
+        moves = tuple(self.compiled.moves(self.facts, route.steps))
         assert not check_plan(self.snapshot, Plan(moves=moves, policy=self.facts.policy)).problems
         walk = Walk(self.problem, route.steps)
         assert walk.steps == route.steps

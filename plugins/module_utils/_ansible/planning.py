@@ -84,7 +84,7 @@ def _policy_with_options(params: dict[str, Any], snapshot: Snapshot, data: objec
             raise InputError(f"{', '.join(classic)}: only the classic algorithm takes this. Set 'algorithm: classic'.")
         policy = replace(policy, classic=read_record(ClassicSettings, to_data(policy.classic) | classic, ""))
     policy = replace(policy, exclude=replace(policy.exclude, ids=(*policy.exclude.ids, *_names(params["exclude_ids"]))))
-    if zones := _names(params["zones"] or ()):
+    if zones := _names(params["zones"]):
         policy = replace(policy, scope=replace(policy.scope, zones=tuple(zones)))
     if params["resuming"]:
         policy = replace(policy, min_hours_between_runs=0.0)

@@ -85,6 +85,10 @@ class MoveReasons:
         if any(cloud.overloads(source)):
             yield "capacity", f"relieves {source}, which is over its limit"
         yield from self.for_the_goal(move)
+        for group in cloud.facts.groups_of.get(server.id, ()):
+            peers = (each.server_id for _, each in self.arrivals[move.target] if each.source == source)
+            if group.policy == "soft-affinity" and any(each != server.id and each in group.members for each in peers):
+                yield "soft_affinity", f"stays with others of the soft affinity group {group.name}"
         later = [each for when, each in self.arrivals[source] if when > step]
         for arrival in later:
             if any(other is server for other, _ in cloud.foes(cloud.facts.servers[arrival.server_id], source)):

@@ -10,6 +10,7 @@ from .._policy.balancers import Marking
 from .._search.descent import descend
 from .._search.problem import Mask, Problem
 from .._search.pursuit import Pursuit
+from .._search.routes import pruned
 from .._search.walk import Route, Walk
 from .searching import Searcher
 
@@ -34,7 +35,8 @@ def cheapest(searcher: Searcher, problem: Problem, route: Route) -> Route:
         best = min(best, Walk(problem, found.steps).route(), key=lambda each: (each.score.hard, each.score.cost))
         if best.steps == found.steps or np.array_equal(movers, moved):
             break
-    return best
+    # If that search found a shorter way, it has spent the moves that it saved on the costs alone.
+    return Walk(problem, pruned(Walk(problem.only_rules(), best.steps)).steps).route()
 
 
 def by_balancer(searcher: Searcher, problem: Problem, marking: Marking) -> Pursuit:

@@ -1,6 +1,7 @@
 """What must hold of every plan, whatever the goal, preset and rules."""
 
 import random
+from dataclasses import replace
 
 import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.verdict import check_plan
@@ -47,3 +48,12 @@ def test_a_plan_is_safe_and_says_what_the_checker_finds(seed):
     assert not plan.moves or plan.moves[-1].after.violations == broken[1]
     hosts_after = {each.id: each.host for each in snapshot.servers} | {m.server_id: m.target for m in plan.moves}
     assert set(hosts_after.values()).isdisjoint(plan.emptied_hosts + plan.spare_hosts)
+
+
+def test_costs_add_no_move_to_a_repair():
+    snapshot, policy = random_case(134)
+    plan = make_plan(snapshot, policy, effort=Effort(0.1))
+    assert (policy.goal, plan.after.violations) == ("repair", 0)
+    for move in plan.moves:
+        rest = check_plan(snapshot, replace(plan, moves=tuple(each for each in plan.moves if each is not move)))
+        assert rest.problems or rest.after.violations

@@ -3,16 +3,14 @@
 import tempfile
 from pathlib import Path
 
-from ansible_collections.evenkeel.cloud.plugins.module_utils._report.html.page import render
-
 from tests.programs import ROOT
 
-from .cases import example
+from .cases import example, page_of
 from .devtools import Tab, started
 
 with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, started(Path(folder)) as browser:
     page = Path(folder) / "report.html"
-    page.write_text(render(*example(), None), encoding="utf-8")
+    page.write_text(page_of(*example(), None), encoding="utf-8")
     tab = Tab(browser, page)
     first_charts = tab.evaluate("document.querySelector('#effect figure').getBoundingClientRect().bottom")
     (ROOT / "docs/report.png").write_bytes(tab.screenshot(round(first_charts) + 9))

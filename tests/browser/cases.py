@@ -17,11 +17,17 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot imp
     read_snapshot,
 )
 from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.planner import make_plan
+from ansible_collections.evenkeel.cloud.plugins.module_utils._report.html.page import render
+from ansible_collections.evenkeel.cloud.plugins.module_utils._report.subject import subject_of
 
 from tests.programs import ROOT
 
 START = datetime(2026, 3, 1, 2, 10, tzinfo=UTC)
 CLOUD = CloudIdentity(id="example", name="example")
+
+
+def page_of(snapshot: Snapshot, plan: Plan | None, result: Result | None) -> str:
+    return render(subject_of(snapshot, plan, result))
 
 
 def example() -> tuple[Snapshot, Plan]:

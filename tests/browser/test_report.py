@@ -3,9 +3,8 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.evenkeel.cloud.plugins.module_utils._report.html.page import render
 
-from tests.browser.cases import example, large, run_of
+from tests.browser.cases import example, large, page_of, run_of
 from tests.browser.devtools import Tab, started
 from tests.clouds import cloud, group, host, plan_for, server
 
@@ -31,7 +30,7 @@ def show(browser, tmp_path):
 
     def open_report(snapshot, plan=None, result=None, **options):
         page = tmp_path / f"{len(opened)}.html"
-        page.write_text(render(snapshot, plan, result), encoding="utf-8")
+        page.write_text(page_of(snapshot, plan, result), encoding="utf-8")
         opened.append((page, Tab(browser, page, **options)))
         return opened[-1][1]
 
@@ -95,7 +94,9 @@ def test_the_verdict_and_every_row_are_there_without_scripts(show, planned):
 
 def test_the_security_policy_refuses_any_other_script(browser, planned, tmp_path):
     page = tmp_path / "altered.html"
-    page.write_text(render(*planned, None).replace("<main>", "<script>window.ran = 1</script><main>"), encoding="utf-8")
+    page.write_text(
+        page_of(*planned, None).replace("<main>", "<script>window.ran = 1</script><main>"), encoding="utf-8"
+    )
     tab = Tab(browser, page)
     assert tab.evaluate("window.ran") is None
     assert "Content Security Policy" in str(tab.errors())

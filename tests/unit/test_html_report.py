@@ -8,14 +8,14 @@ import sys
 from dataclasses import replace
 
 import pytest
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.load import HostUse, Load, ServerUse
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import Generation, Progress, read_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import read_policy
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.result import Problem, read_result
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import CloudIdentity
-from ansible_collections.evenkeel.cloud.plugins.module_utils._report.html.page import render
 
-from tests.browser.cases import example, run_of
+from tests.browser.cases import example, page_of, run_of
 from tests.clouds import cloud, crowd, group, plan_for, server
 from tests.programs import ROOT, run
 
@@ -36,38 +36,38 @@ def drawn(page):
 
 def test_a_sound_plan_and_its_run_are_good(planned):
     snapshot, plan = planned
-    assert verdict(render(snapshot, plan, None)) == ("good", "Safe to apply: 4 moves")
-    assert verdict(render(snapshot, plan, run_of(plan))) == ("good", "Run complete: 4 moves")
-    assert verdict(render(snapshot, None, run_of(plan))) == ("good", "Run complete: 4 moves")
+    assert verdict(page_of(snapshot, plan, None)) == ("good", "Safe to apply: 4 moves")
+    assert verdict(page_of(snapshot, plan, run_of(plan))) == ("good", "Run complete: 4 moves")
+    assert verdict(page_of(snapshot, None, run_of(plan))) == ("good", "Run complete: 4 moves")
+
+
+def test_an_unsafe_move_is_found_whatever_the_plan_claims(planned):
+    snapshot, plan = planned
+    locked = next(each for each in snapshot.servers if each.locked)
+    move = replace(plan.moves[0], server_id=locked.id, source=locked.host)
+    page = page_of(snapshot, replace(plan, moves=(move, *plan.moves[1:])), None)
+    assert verdict(page) == ("bad", "Do not apply: this plan is not safe")
+    assert "unsafe: server_locked" in page
 
 
 @pytest.mark.parametrize(
     ("change", "says"),
-    [
-        ({"target": "cmp99"}, "unsafe: target_missing"),
-        ({"server_id": "gone"}, "unsafe: server_missing"),
-        ({"source": "cmp03"}, "unsafe: not_on_source"),
-        ({"server_id": "s07"}, "unsafe: server_locked"),
-    ],
+    [({"cloud": CloudIdentity(id="other")}, "another cloud"), ({"policy": read_policy({"drain": ["cmp99"]})}, "cmp99")],
 )
-def test_an_unsafe_move_is_found_whatever_the_plan_claims(planned, change, says):
-    snapshot, plan = planned
-    page = render(snapshot, replace(plan, moves=(replace(plan.moves[0], **change), *plan.moves[1:])), None)
-    assert verdict(page) == ("bad", "Do not apply: this plan is not safe")
-    assert says in page
+def test_a_plan_that_does_not_fit_the_snapshot_gets_no_page(planned, change, says):
+    with pytest.raises(InputError, match=says):
+        page_of(planned[0], replace(planned[1], **change), None)
 
 
 @pytest.mark.parametrize(
     ("change", "tone", "says"),
     [
-        ({"cloud": CloudIdentity(id="other")}, "bad", "another cloud"),
-        ({"policy": read_policy({"drain": ["cmp99"]})}, "bad", "does not fit the snapshot"),
         ({"warnings": ("A rule matches nothing.",)}, "warn", "A rule matches nothing."),
         ({"moves": ()}, "warn", "The plan was edited"),
     ],
 )
 def test_a_doubtful_plan_is_not_good(planned, change, tone, says):
-    page = render(planned[0], replace(planned[1], **change), None)
+    page = page_of(planned[0], replace(planned[1], **change), None)
     assert verdict(page)[0] == tone
     assert says in page
 
@@ -85,26 +85,24 @@ def test_a_doubtful_plan_is_not_good(planned, change, tone, says):
         ("complete", ["not_started"], {}, "warn", "Run partial: 3 of 4"),
         ("complete", [], {"ended_at": None}, "warn", "Run unfinished"),
         ("complete", [], {"after": None}, "warn", "Run complete: 4 moves, with warnings"),
-        ("complete", [], {"cloud": CloudIdentity(id="other")}, "warn", "Run complete: 4 moves, with warnings"),
-        ("complete", [], {"moves": ()}, "warn", "Run complete: 0 moves, with warnings"),
     ],
 )
 def test_a_run_is_as_bad_as_its_worst_part(planned, status, last, change, tone, title):
-    found = verdict(render(*planned, replace(run_of(planned[1], status, *last), **change)))
+    found = verdict(page_of(*planned, replace(run_of(planned[1], status, *last), **change)))
     assert found[0] == tone
     assert found[1].startswith(title)
 
 
 def test_a_run_is_judged_by_what_it_achieved(planned):
     snapshot, plan = planned
-    page = render(snapshot, plan, replace(run_of(plan), after=plan.before))
+    page = page_of(snapshot, plan, replace(run_of(plan), after=plan.before))
     assert verdict(page) == ("warn", "Run complete: 4 moves, with 2 rule violations left")
     assert "2 more" in page
 
 
 def test_a_server_is_drawn_where_the_run_left_it(planned):
     snapshot, plan = planned
-    data = drawn(render(snapshot, plan, run_of(plan, "failed", "failed", "not_started")))
+    data = drawn(page_of(snapshot, plan, run_of(plan, "failed", "failed", "not_started")))
     where = {each["id"]: data["hosts"][each["on"][1]]["name"] for each in data["servers"]}
     expected = [move.target for move in plan.moves[:2]] + [move.source for move in plan.moves[2:]]
     assert [where[move.server_id] for move in plan.moves] == expected
@@ -113,25 +111,25 @@ def test_a_server_is_drawn_where_the_run_left_it(planned):
 def test_a_plan_and_result_written_by_hand(planned):
     move = {"server_id": "s14", "source": "cmp03", "target": "cmp04"}
     plan = read_plan({"moves": [move]})
-    page = render(planned[0], plan, None)
+    page = page_of(planned[0], plan, None)
     assert verdict(page) == ("warn", "Safe to apply: 1 move, with warnings")
     assert "holds no policy" in page
     result = read_result({"status": "partial", "moves": [{**move, "outcome": "not_started", "code": "check_mode"}]})
-    assert verdict(render(planned[0], plan, result)) == ("warn", "Check mode: nothing was moved")
+    assert verdict(page_of(planned[0], plan, result)) == ("warn", "Check mode: nothing was moved")
 
 
 def test_a_snapshot_alone():
     servers = [server("a", "A"), server("b", "A")]
-    assert verdict(render(cloud("AB", servers), None, None))[0] == "plain"
-    assert verdict(render(cloud("", []), None, None))[0] == "plain"
+    assert verdict(page_of(cloud("AB", servers), None, None))[0] == "plain"
+    assert verdict(page_of(cloud("", []), None, None))[0] == "plain"
     broken = cloud("AB", servers, [group("anti-affinity", "a", "b")])
-    assert verdict(render(broken, None, None)) == ("warn", "Snapshot: 2 rule violations")
+    assert verdict(page_of(broken, None, None)) == ("warn", "Snapshot: 2 rule violations")
 
 
 def test_what_is_stuck_is_explained():
     snapshot = cloud("AB", crowd(2, locked=True))
     plan = plan_for(snapshot, drain=["A"])
-    page = html.unescape(render(snapshot, plan, None))
+    page = html.unescape(page_of(snapshot, plan, None))
     assert verdict(page) == ("warn", "No moves, with 2 rule violations left")
     assert all(each.reason in page for each in (*plan.unresolved, *plan.left_in_place, *plan.unchecked, plan.why_empty))
 
@@ -149,20 +147,20 @@ def test_the_gain_in_a_sentence(planned, gains, sentence):
     snapshot, plan = planned
     steps = [Progress(gain=gain, violations=0, vcpu_deviation=0, memory_deviation_gib=0) for gain in gains]
     moves = tuple(replace(move, after=step) for move, step in zip(plan.moves, steps, strict=True))
-    assert sentence in render(snapshot, replace(plan, moves=moves), None)
+    assert sentence in page_of(snapshot, replace(plan, moves=moves), None)
 
 
 @pytest.mark.parametrize("costs", [[0], [-7.5], [0.002, 0.001], [1e15, 1e15 - 1], [5, -5]])
 def test_convergence_at_any_scale(planned, costs):
     snapshot, plan = planned
     history = tuple(Generation(number=n, rules_mended=0, cost=cost) for n, cost in enumerate(costs))
-    assert "Convergence" in render(snapshot, replace(plan, search=replace(plan.search, convergence=history)), None)
+    assert "Convergence" in page_of(snapshot, replace(plan, search=replace(plan.search, convergence=history)), None)
 
 
 def test_load_that_was_not_measured_is_not_shown_as_measured():
     snapshot = cloud("ABCD", [*crowd(1), *crowd(2, "B"), *crowd(1, "C"), *crowd(1, "D")])
     load = Load(servers={"web-A0": ServerUse(cpu=1), "web-B0": ServerUse(cpu=1)}, hosts={"D": HostUse(cpu=5)})
-    bars = [host["bars"][2] for host in drawn(render(replace(snapshot, load=load), None, None))["hosts"]]
+    bars = [host["bars"][2] for host in drawn(page_of(replace(snapshot, load=load), None, None))["hosts"]]
     assert [(bar.get("used"), bar.get("guessed")) for bar in bars] == [
         ([1, 1], False),
         ([3, 3], True),
@@ -173,8 +171,5 @@ def test_load_that_was_not_measured_is_not_shown_as_measured():
 
 def test_the_same_input_gives_the_same_bytes_in_another_process(planned, monkeypatch):
     monkeypatch.setenv("PYTHONHASHSEED", "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1")
-    code = (
-        f"from {render.__module__} import render; from tests.browser.cases import *; "
-        "s, p = example(); print(ascii(render(s, p, run_of(p))))"
-    )
-    assert run(sys.executable, "-c", code, cwd=ROOT).strip() == ascii(render(*planned, run_of(planned[1])))
+    code = "from tests.browser.cases import *; s, p = example(); print(ascii(page_of(s, p, run_of(p))))"
+    assert run(sys.executable, "-c", code, cwd=ROOT).strip() == ascii(page_of(*planned, run_of(planned[1])))

@@ -18,12 +18,11 @@ from .._model.errors import EvenkeelError, InputError
 from .._model.files import read_file
 from .._model.plan import Plan
 from .._model.records import to_data
-from .._model.result import MoveResult, Result, read_result
+from .._model.result import PREVIEWED, MoveResult, Result, read_result
 from .._report.result_text import digest, failure_message, headline, host_diff, result_lines
 from .._report.table import printable
 from .documents import check_destination, save_document
 
-_PREVIEWED = ("check_mode", "failed_earlier")
 _MAX_WARNINGS = 20
 
 
@@ -57,7 +56,7 @@ def earlier_moves(module: AnsibleModule) -> tuple[MoveResult, ...]:
     given, module.params["earlier_moves"] = module.params["earlier_moves"] or [], None  # or Ansible would send it back
     moves = [{key: value for key, value in move.items() if key != "step"} for move in given]
     # A preview announces a batch, just as a batch announces the next.
-    moves = [{**move, "code": "later_batch"} if move.get("code") in _PREVIEWED else move for move in moves]
+    moves = [{**move, "code": "later_batch"} if move.get("code") in PREVIEWED else move for move in moves]
     return read_result({"status": "partial", "moves": moves}, "earlier_moves").moves
 
 

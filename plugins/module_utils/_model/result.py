@@ -17,6 +17,8 @@ Outcome = Literal["completed", "failed", "skipped", "not_started", "unknown"]
 Probe = Literal["answered", "silent", "not_probeable"]
 Status = Literal["complete", "partial", "failed"]
 
+PREVIEWED = ("check_mode", "failed_earlier")  # the codes of moves that check mode would have made
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class MoveResult:

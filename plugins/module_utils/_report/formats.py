@@ -40,7 +40,7 @@ def _content(subject: Subject, form: str, view: str | None, hosts: Sequence[Host
     if form == "html":
         from .html.page import render as render_page
 
-        return render_page(subject.snapshot, subject.plan, subject.result)
+        return render_page(subject)
     if form == "csv":
         of_moves = view == "moves" if view else bool(subject.plan or subject.result)
         return moves_csv(subject) if of_moves else servers_csv(subject, hosts)

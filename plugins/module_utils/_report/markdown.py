@@ -13,6 +13,7 @@ from .._model.result import Result
 from .._model.snapshot import Snapshot
 from . import wording
 from .host_map import HostEntry
+from .result_text import not_made
 from .subject import Subject
 from .table import printable
 from .wording import Rows, gib
@@ -52,12 +53,7 @@ def _run(result: Result) -> list[str]:
     lines = ["", f"Stopped early ({_escaped(result.stopped_by)})."] if result.stopped_by else []
     if result.emptied_hosts:
         lines += ["", f"Emptied hosts: {_escaped(abridge(result.emptied_hosts, _ROWS))}."]
-    lost: Rows = [
-        (step, move.outcome, move.server_name, move.source, move.target, move.reason or "")
-        for outcome in ("unknown", "failed", "skipped")
-        for step, move in enumerate(result.moves, 1)
-        if move.outcome == outcome
-    ]
+    lost: Rows = [(step, m.outcome, m.server_name, m.source, m.target, m.reason or "") for step, m in not_made(result)]
     lines += _section("Not made", [("Step", "outcome", "server", "from", "to", "why"), *lost])
     return lines + _section("Problems", [("Problem", "why"), *((each.code, each.reason) for each in result.problems)])
 

@@ -9,7 +9,7 @@ from typing import Any
 from .._model.errors import abridge
 from .._model.plan import Figures
 from .._model.records import to_data
-from .._model.result import MoveResult, Result, Statistics
+from .._model.result import PREVIEWED, MoveResult, Result, Statistics
 from .table import printable, table
 
 _MAX_PROBLEMS = 10
@@ -38,7 +38,7 @@ def result_lines(result: Result) -> list[str]:
 
 def digest(result: Result) -> dict[str, Any]:
     """Small, and free of tenants' words: AWX hands artifacts to later jobs as variables, which can be templated."""
-    lost = [move for outcome in ("unknown", "failed", "skipped") for move in result.moves if move.outcome == outcome]
+    lost = [move for _, move in not_made(result)]
     return {
         "status": result.status,
         "stopped_by": result.stopped_by,
@@ -52,12 +52,18 @@ def digest(result: Result) -> dict[str, Any]:
     }
 
 
+def not_made(result: Result) -> list[tuple[int, MoveResult]]:
+    """With their steps, the most serious first. Those that never started are left out, as they share one reason."""
+    steps = list(enumerate(result.moves, 1))
+    return [each for outcome in ("unknown", "failed", "skipped") for each in steps if each[1].outcome == outcome]
+
+
 def headline(result: Result) -> str:
     counts = Counter(move.outcome for move in result.moves)
     if not counts:
         return f"Result: {result.status}. The plan has no moves."
-    if checked := sum(move.code in ("check_mode", "failed_earlier") for move in result.moves):
-        if result.problems:
+    if checked := sum(move.code in PREVIEWED for move in result.moves):
+        if result.status == "failed":
             return f"Check mode: {checked} of {counts.total()} moves would be made, and the run would fail."
         return f"Check mode: the plan passes its checks, and {checked} of {counts.total()} moves would be made."
     tally = ", ".join(f"{count} {outcome.replace('_', ' ')}" for outcome, count in sorted(counts.items()))
@@ -117,11 +123,5 @@ def _figures(before: Figures, predicted: Figures | None, after: Figures) -> list
 
 
 def _unfinished(result: Result) -> list[str]:
-    """Completed moves have had their lines of progress, and those that never started share one reason."""
-    rows = [
-        (step, move.outcome, move.server_name, move.source, move.target, move.reason)
-        for outcome in ("unknown", "failed", "skipped")
-        for step, move in enumerate(result.moves, 1)
-        if move.outcome == outcome
-    ]
+    rows = [(step, m.outcome, m.server_name, m.source, m.target, m.reason or "") for step, m in not_made(result)]
     return table([("#", "outcome", "server", "from", "to", "why"), *rows]) if rows else []

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
-from .._checking.verdict import Verdict, check_plan
+from .._checking.verdict import Verdict, check_plan, other_cloud
 from .._model.errors import InputError
 from .._model.plan import Figures, HostChange, Move, Plan
 from .._model.result import MoveResult, Result
@@ -16,6 +16,8 @@ from .host_map import HostEntry, host_entries
 from .table import printable
 
 AnyMove = TypeVar("AnyMove", Move, MoveResult)
+
+_EDITED = "The plan was edited, or made from another snapshot. Its gain and costs may no longer hold."
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,11 @@ class Subject:
         }
         return {stage: figures for stage, figures in found.items() if figures}
 
+    @property
+    def warnings(self) -> list[str]:
+        of_plan = (*self.verdict.warnings, *self.plan.warnings) if self.plan else ()
+        return list(dict.fromkeys((*(self.result.warnings if self.result else ()), *of_plan)))
+
     @cached_property
     def moves(self) -> list[tuple[Move, MoveResult | None]]:
         """Each move with what became of it. A result can stand in for its plan."""
@@ -54,7 +61,7 @@ class Subject:
 
 
 def subject_of(snapshot: Snapshot, plan: Plan | None = None, result: Result | None = None) -> Subject:
-    """Refuses documents that do not belong together, and fills in what those written by hand leave out."""
+    """Refuses documents that do not belong together, and takes names, sizes and figures from the snapshot."""
     for name, document in (("plan", plan), ("result", result)):
         if document and (why := _misfit(snapshot, document)):
             cure = "Give the snapshot from which the plan was made."
@@ -67,19 +74,35 @@ def subject_of(snapshot: Snapshot, plan: Plan | None = None, result: Result | No
         return Subject(snapshot, None, result, check_plan(snapshot, Plan(moves=())))
     plan = replace(plan, moves=_sized(snapshot, plan.moves))
     verdict = check_plan(snapshot, plan)
-    plan = replace(
+    return Subject(snapshot, _as_replayed(snapshot, plan, verdict), result, verdict)
+
+
+def _as_replayed(snapshot: Snapshot, plan: Plan, verdict: Verdict) -> Plan:
+    """A plan from which someone has taken a move still claims all that it was to achieve."""
+    edited = not verdict.problems and (_differ(plan.before, verdict.before) or _differ(plan.after, verdict.after))
+    targets = {move.server_id: move.target for move in plan.moves}
+    occupied = {targets.get(server.id, server.host) for server in snapshot.servers}
+    return replace(
         plan,
-        before=plan.before or verdict.before,
-        after=plan.after or verdict.after,
-        hosts=plan.hosts or _host_changes(snapshot, plan.moves),
+        before=verdict.before,
+        after=verdict.after,
+        hosts=_host_changes(snapshot, plan.moves),
+        emptied_hosts=tuple(host for host in plan.emptied_hosts if host not in occupied),
+        warnings=(_EDITED, *plan.warnings) if edited else plan.warnings,
     )
-    return Subject(snapshot, plan, result, verdict)
+
+
+def _differ(stated: Figures | None, found: Figures) -> bool:
+    if stated is None:
+        return False
+    drifts = stated.vcpu_deviation - found.vcpu_deviation, stated.memory_deviation_gib - found.memory_deviation_gib
+    counts = [(each.violations, each.hosts_in_use) for each in (stated, found)]
+    return counts[0] != counts[1] or max(map(abs, drifts)) > 0.002
 
 
 def _misfit(snapshot: Snapshot, document: Plan | Result) -> str | None:
-    if document.cloud and snapshot.cloud and document.cloud.id != snapshot.cloud.id:
-        made_for, this = (each.name or each.id for each in (document.cloud, snapshot.cloud))
-        return f"it is for another cloud or region ({made_for}) than the snapshot ({this})"
+    if foreign := next(other_cloud(snapshot, Plan(moves=(), cloud=document.cloud)), None):
+        return foreign.reason
     hosts = {host.name for host in snapshot.hosts}
     host_of = {server.id: server.host for server in snapshot.servers}
     for step, (server_id, source, target) in enumerate(_routes(document), 1):

@@ -18,8 +18,9 @@ _USE_HEADINGS = ("load (cores)", "disk", "network")
 
 
 def verdict(subject: Subject) -> str:
-    if subject.result:
-        return headline(subject.result)
+    if result := subject.result:
+        unfinished = result.started_at and not result.ended_at
+        return headline(result) + (" The run is still going, or was killed." if unfinished else "")
     if problems := subject.verdict.problems:
         return f"The plan is NOT SAFE: {counted(len(problems), 'problem')}. Do not apply it."
     if subject.plan:
@@ -49,9 +50,7 @@ def provenance(snapshot: Snapshot) -> Iterator[str]:
 
 
 def cautions(subject: Subject) -> Rows:
-    plan, result = subject.plan, subject.result
-    found = (*(result.warnings if result else ()), *((*subject.verdict.warnings, *plan.warnings) if plan else ()))
-    return [("Warning",), *((each,) for each in dict.fromkeys(found))]
+    return [("Warning",), *((each,) for each in subject.warnings)]
 
 
 def objections(subject: Subject) -> Rows:

@@ -93,6 +93,30 @@ def test_a_plan_written_by_hand_gets_what_the_planner_would_have_said():
     assert [(m.server_name, m.memory_mb) for m in filled.moves] == [(m.server_name, m.memory_mb) for m in made.moves]
 
 
+def test_an_edited_plan_is_not_taken_at_its_word():
+    snapshot = cloud("AB", [*crowd(2), *crowd(4, "B")])
+    whole = plan_for(snapshot, goal="consolidate")
+    edited = replace(whole, moves=whole.moves[:-1])
+    for form in ("text", "markdown"):
+        for plan, is_whole in ((whole, True), (edited, False)):
+            content = report(form, snapshot, plan)
+            assert ("Empty afterwards" in content, "The plan was edited" in content) == (is_whole, not is_whole)
+    assert 'evenkeel_hosts_in_use{stage="predicted"} 2' in report("prometheus", snapshot, edited)
+
+
+@pytest.mark.parametrize("form", ["text", "markdown"])
+def test_a_killed_run_and_a_failed_preview_say_so(form):
+    killed = result_of(MOVE, outcome="completed", status="partial", started_at="2026-03-01T03:00:00Z")
+    assert "was killed" in report(form, SMALL, None, killed).splitlines()[0]
+    preview = result_of(MOVE, move("c", "cmp2", "cmp10", outcome="not_started", code="check_mode"))
+    assert "the run would fail" in report(form, SMALL, None, preview).splitlines()[0]
+
+
+def test_clouds_of_one_name_are_told_apart_by_id():
+    with pytest.raises(InputError, match=r"\(two\) than this one \(one\)"):
+        subject_of(SMALL, plan_of(cloud={"id": "two", "name": "east"}))
+
+
 @pytest.mark.parametrize(
     ("plan", "result", "message"),
     [

@@ -28,13 +28,13 @@ def outcome_badge(move: MoveResult) -> Badge:
 def move_tables(review: Review) -> Iterator[Table]:
     plan, result = review.plan, review.result
     if result:
-        reasons = [_why(move) for move in plan.moves] if plan and review.result_is_of_plan else []
+        reasons = [_why(move) for move in plan.moves] if plan else []
         rows = [
             _row(review, step, move, outcome_badge(move), _took(move), reasons[step - 1] if reasons else "")
             for step, move in enumerate(result.moves, 1)
         ]
         yield Table("Moves of the run", _COLUMNS | {"Outcome": "code", "Took": "num", "Purpose": "prose"}, rows)
-    if plan and not review.result_is_of_plan:
+    elif plan:
         unsafe = {each.step: Badge("bad", f"unsafe: {each.code}") for each in reversed(review.problems)}
         rows = [
             _row(review, step, move, unsafe.get(step, move.code or ""), _why(move))
@@ -44,10 +44,9 @@ def move_tables(review: Review) -> Iterator[Table]:
 
 
 def _row(review: Review, step: int, move: Move | MoveResult, *more: str | Badge) -> Row:
-    server = review.facts.servers.get(move.server_id)
-    size = (str(server.vcpus), gib(server.memory_mb)) if server else ("", "")
-    name = review.name_of(move.server_id, move.server_name)
-    return Row((str(step), name, move.source, move.target, *size, *more), move.server_id)
+    server = review.facts.servers[move.server_id]
+    cells = str(step), server.name or server.id, move.source, move.target, str(server.vcpus), gib(server.memory_mb)
+    return Row((*cells, *more), server.id)
 
 
 def _why(move: Move) -> str:

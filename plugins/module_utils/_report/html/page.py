@@ -8,9 +8,7 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..._model.plan import Plan
-from ..._model.result import Result
-from ..._model.snapshot import Snapshot
+from ..subject import Subject
 from ..table import printable
 from .effect import charts, cost_table
 from .figures import tiles
@@ -30,10 +28,10 @@ from .verdict import verdict_of
 from .words import counted, moment
 
 
-def render(snapshot: Snapshot, plan: Plan | None, result: Result | None) -> str:
+def render(subject: Subject) -> str:
     import jinja2
 
-    review = Review(snapshot, plan, result)
+    review, plan, result = Review(subject), subject.plan, subject.result
     keys, script = legend(review.facts), SCRIPT + HOSTS_SCRIPT
     environment = jinja2.Environment(
         autoescape=True,
@@ -57,9 +55,9 @@ def render(snapshot: Snapshot, plan: Plan | None, result: Result | None) -> str:
         measured=review.facts.use.cpu_is_measured,
         charts=list(charts(review)),
         costs=cost_table(plan) if plan and plan.costs else None,
-        timeline=timeline(review, result) if result else None,
+        timeline=timeline(result) if result else None,
         comparison=comparison(review, result) if result else None,
-        run=_filled(run_tables(review, result)) if result else [],
+        run=_filled(run_tables(result)) if result else [],
         moves=_filled(move_tables(review)),
         stuck=_filled(stuck_tables(review)),
     )

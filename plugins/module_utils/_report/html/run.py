@@ -14,7 +14,7 @@ from .words import number
 
 
 def comparison(review: Review, result: Result) -> Table:
-    predicted = result.predicted or (review.planned.figures if review.result_is_of_plan else None)
+    predicted = result.predicted or (review.plan and review.plan.after)
     before, rows = result.before or review.before.figures, []
     for key, label in FIGURES.items():
         values = [getattr(each, key) if each else None for each in (before, predicted, result.after)]
@@ -29,14 +29,14 @@ def comparison(review: Review, result: Result) -> Table:
     return Table("Predicted against achieved", columns, rows)
 
 
-def run_tables(review: Review, result: Result) -> Iterator[Table]:
+def run_tables(result: Result) -> Iterator[Table]:
     yield problem_table("Failed checks of the run", result.problems)
     rows = [
         Row(
             (
                 str(step),
                 outcome_badge(move),
-                review.name_of(move.server_id, move.server_name),
+                move.server_name or move.server_id,
                 move.source,
                 move.target,
                 move.code or "",

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from ..._model.result import Result
 from .charts import Tick
 from .moves import TONES
-from .review import Review
 from .words import counted, duration, moment
 
 _LEFT, _RIGHT, _HEIGHT, _TOP = 14, 626, 112, 16  # in a drawing of 640 by 150
@@ -35,7 +34,7 @@ class Timeline(NamedTuple):
     bars: list[Bar]
 
 
-def timeline(review: Review, result: Result) -> Timeline | None:
+def timeline(result: Result) -> Timeline | None:
     started = sorted((move.started_at, step) for step, move in enumerate(result.moves, 1) if move.started_at)
     if not started:
         return None
@@ -47,7 +46,7 @@ def timeline(review: Review, result: Result) -> Timeline | None:
     bars = []
     for (_, step), (start, end), lane in zip(started, spans, lanes, strict=True):
         move, took = result.moves[step - 1], (end - start).total_seconds()
-        name = review.name_of(move.server_id, move.server_name)
+        name = move.server_name or move.server_id
         title = f"{step}. {name} to {move.target}: {move.outcome}, "
         width = max(took * scale - 1, 1 if move.outcome == "completed" else 3)
         fits = pitch >= _LINE and len(name) * _LETTER + _LINE < width

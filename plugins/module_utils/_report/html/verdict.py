@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from ..._model.errors import abridge
 from ..._model.plan import Plan
-from ..._model.result import Result
+from ..._model.result import PREVIEWED, Result
 from .review import Review
 from .words import counted, duration, gib
 
@@ -62,7 +62,7 @@ def _of_plan(review: Review, plan: Plan) -> Verdict:
 def _of_run(review: Review, result: Result) -> Verdict:
     outcomes = Counter(move.outcome for move in result.moves)
     failures = [
-        f"move {step}, {review.name_of(move.server_id, move.server_name)} to {move.target}, {outcome}: "
+        f"move {step}, {move.server_name or move.server_id} to {move.target}, {outcome}: "
         f"{move.reason or 'no reason is given'}"
         for outcome in ("unknown", "failed")
         for step, move in enumerate(result.moves, 1)
@@ -77,7 +77,7 @@ def _of_run(review: Review, result: Result) -> Verdict:
     lead = f"Moves: {tally}." if tally else "The plan has no moves."
     if result.started_at and result.ended_at:
         lead += f" The run took {duration((result.ended_at - result.started_at).total_seconds())}."
-    if any(move.code in ("check_mode", "failed_earlier") for move in result.moves):
+    if any(move.code in PREVIEWED for move in result.moves):
         title = "Check mode: nothing was moved" + ", and the run would fail" * failed
         return Verdict("bad" if failed else "warn", title, lead, points)
     if failed:

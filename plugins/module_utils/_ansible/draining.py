@@ -17,6 +17,7 @@ from .._model.records import to_data
 from .._model.snapshot import CloudIdentity
 from .._report.table import printable
 from .connection import connection_options
+from .options import hosts_in
 from .progress import progress_writer
 from .services import described, seconds_in
 
@@ -36,7 +37,7 @@ def check_drain(module: AnsibleModule) -> dict[str, Any]:
         raise InputError("preview: there is no plan to preview. Give plan or plan_file.")
     plan = load_document(module, "plan", read_plan) if has_plan else None
     cloud = connect(options)
-    services = find_services(cloud.compute, params["hosts"])
+    services = find_services(cloud.compute, hosts_in(params["hosts"]))
     hosts = [each.host for each in services]
     if params["preview"] and plan and not set(hosts) <= set(plan.policy.drain if plan.policy else ()):
         raise InputError("plan: it was not made to drain all these hosts. Plan with them as drain_hosts.")

@@ -17,8 +17,9 @@ from .._what_if.anonymising import anonymised
 from .._what_if.changes import read_changes
 from .._what_if.editing import doubts, edited
 from .facts import snapshot_summary
+from .options import refuse_overwriting
 
-_FILES = ("snapshot_file", "changes_file", "policy_file", "dest", "policy_dest")
+_INPUTS = ("snapshot_file", "changes_file", "policy_file")
 
 
 def edit_snapshot(module: AnsibleModule) -> dict[str, Any]:
@@ -54,7 +55,5 @@ def _check_options(params: dict[str, Any]) -> None:
     for option in ("policy", "policy_file", "policy_dest"):
         if params[option] and not params["anonymise"]:
             raise InputError(f"{option}: a policy is read only to be anonymised. Set anonymise, or leave it out.")
-    seen: dict[Path, str] = {}
-    for option in (each for each in _FILES if params[each]):
-        if (other := seen.setdefault(Path(params[option]).resolve(), option)) != option and option.endswith("dest"):
-            raise InputError(f"{params[option]}: {option} would overwrite {other}. Name another file.")
+    refuse_overwriting(params, "dest", *_INPUTS)
+    refuse_overwriting(params, "policy_dest", *_INPUTS, "dest")

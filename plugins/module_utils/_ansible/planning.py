@@ -17,6 +17,7 @@ from .._model.records import folded, read_record, to_data
 from .._model.snapshot import Snapshot, read_snapshot
 from .._report.plan_text import plan_diff, plan_summary
 from .._report.table import printable
+from .options import hosts_in, names_in, refuse_overwriting
 from .progress import progress_writer
 
 _DEFAULT_WORKERS = 4
@@ -36,6 +37,7 @@ def plan_migrations(module: AnsibleModule) -> dict[str, Any]:
             raise InputError(f"{option}: expected a number from 0 up, found {params[option]}.")
     workers = params["workers"] or min(_DEFAULT_WORKERS, _usable_cores())
     effort = Effort(params["effort"], workers, Timer(params["time_limit"], progress_writer(module)))
+    refuse_overwriting(params, "dest", "snapshot_file", "policy_file")
     if params["dest"] and not module.check_mode:
         check_destination(params["dest"], params["unsafe_writes"])
     snapshot = load_document(module, "snapshot", read_snapshot)
@@ -63,16 +65,11 @@ def _usable_cores() -> int:
 def _overridden(written: dict[str, Any], params: dict[str, Any]) -> dict[str, Any]:
     """Before the policy is read, because its defaults depend on these keys."""
     overrides = {key: params[key] for key in ("algorithm", "drain_locked", "drain_stopped") if params[key] is not None}
-    if hosts := _names(params["drain_hosts"]):
+    if hosts := hosts_in(params["drain_hosts"]):
         overrides["drain"] = hosts
     if params["only_drain"]:
         overrides |= {"goal": "drain", "balancer": "none", "make_space": None, "algorithm": "memetic"}
     return {key: value for key, value in written.items() if folded(str(key)) not in overrides} | overrides
-
-
-def _names(given: list[str] | None) -> list[str]:
-    """Ansible cuts text at its commas, but leaves the spaces, and the brackets and quotes of a list typed as text."""
-    return [name for each in given or () for line in each.splitlines() if (name := line.strip(" \t[]'\""))]
 
 
 def _policy_with_options(params: dict[str, Any], snapshot: Snapshot, data: object, origin: str) -> Policy:
@@ -83,8 +80,9 @@ def _policy_with_options(params: dict[str, Any], snapshot: Snapshot, data: objec
         if policy.algorithm != "classic":
             raise InputError(f"{', '.join(classic)}: only the classic algorithm takes this. Set 'algorithm: classic'.")
         policy = replace(policy, classic=read_record(ClassicSettings, to_data(policy.classic) | classic, ""))
-    policy = replace(policy, exclude=replace(policy.exclude, ids=(*policy.exclude.ids, *_names(params["exclude_ids"]))))
-    if zones := _names(params["zones"]):
+    excluded = (*policy.exclude.ids, *names_in(params["exclude_ids"]))
+    policy = replace(policy, exclude=replace(policy.exclude, ids=excluded))
+    if zones := names_in(params["zones"]):
         policy = replace(policy, scope=replace(policy.scope, zones=tuple(zones)))
     if params["resuming"]:
         policy = replace(policy, min_hours_between_runs=0.0)

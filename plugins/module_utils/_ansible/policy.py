@@ -14,7 +14,7 @@ from .documents import load_document
 
 def load_policy(module: AnsibleModule, read: Callable[[object, str], Policy] = read_policy) -> Policy:
     """A plug-in's path starts from the policy file's folder, wherever the module runs."""
-    policy, folder = load_document(module, "policy", read), Path(module.params["policy_file"] or ".").absolute()
-    folder = folder.parent if module.params["policy_file"] else folder
+    policy, file = load_document(module, "policy", read), module.params["policy_file"]
+    folder = Path(file).absolute().parent if file else Path.cwd()
     plugins = (replace(each, file=str(folder / Path(each.file).expanduser())) for each in policy.plugins)
     return replace(policy, plugins=tuple(plugins))

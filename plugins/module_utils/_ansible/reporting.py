@@ -8,13 +8,13 @@ from typing import Any, TypeVar
 
 from ansible.module_utils.basic import AnsibleModule
 
-from .._model.errors import InputError
 from .._model.plan import read_plan
 from .._model.result import read_result
 from .._model.snapshot import read_snapshot
 from .._report.formats import render
 from .._report.subject import Subject, subject_of
 from .documents import load_document, save_text
+from .options import refuse_overwriting
 
 Document = TypeVar("Document")
 
@@ -31,9 +31,7 @@ _FORMAT_OF_SUFFIX = {
 def write_report(module: AnsibleModule) -> dict[str, Any]:
     params, dest = module.params, module.params["dest"]
     form = params["format"] or _FORMAT_OF_SUFFIX.get(Path(dest or "").suffix.lower(), "text")
-    for option in ("snapshot_file", "plan_file", "result_file"):
-        if dest and params[option] and Path(dest).resolve() == Path(params[option]).resolve():
-            raise InputError(f"{dest}: dest would overwrite {option}. Name another file.")
+    refuse_overwriting(params, "dest", "snapshot_file", "plan_file", "result_file")
     subject = subject_of(
         load_document(module, "snapshot", read_snapshot),
         _optional(module, "plan", read_plan),

@@ -13,6 +13,7 @@ from .._model.errors import EvenkeelError, InputError
 from .._report.table import printable
 from .cancel import Cancellation
 from .connection import connection_options
+from .options import hosts_in
 from .progress import progress_writer
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def set_services(module: AnsibleModule) -> dict[str, Any]:
 
     enabling, reason, seconds = params["state"] == "enabled", our_reason(params["note"]), seconds_in(module, "timeout")
     compute, clock = connect(options).compute, _ClockUntilCancelled(cancelled)
-    read = partial(find_services, compute, params["hosts"])
+    read = partial(find_services, compute, hosts_in(params["hosts"]))
     if params["state"] == "disabled" or module.check_mode:
         before = read()
     else:

@@ -8,9 +8,3 @@ __rebalance_report_file: >-
 __rebalance_plan_file: >-
   {{ rebalance_plan_file if rebalance_plan_file and not __rebalance_again
      else rebalance_output_dir ~ '/plan' ~ __rebalance_suffix }}
-# A list, text with commas, or the text of a list, which is what -e key=value makes of one.
-__rebalance_drain_hosts: >-
-  {{ [rebalance_drain_hosts or []] | flatten | join(',') | regex_findall('[^][, \t\n"' ~ "']+") }}
-# The same, but a zone's name can hold a space.
-__rebalance_zones: >-
-  {{ [rebalance_zones or []] | flatten | join(',') | regex_findall('[^][,"' ~ "']+") | map('trim') | select | list }}

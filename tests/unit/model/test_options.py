@@ -29,6 +29,8 @@ def planned(**options):
         {"policy": "goal=drain drain='010,1.10,1e3'"},
         {"policy": {"drain": "010, 1.10\n1e3,", "max_moves": "", "goal": " ", "failover": ""}},
         {"policy": "", "drain_hosts": "010, 1.10, 1e3"},
+        {"drain_hosts": "010 1.10\n1e3"},
+        {"drain_hosts": ["010,1.10", " 1e3"]},
         {"policy_file": "", "drain_hosts": "['010', '1.10', '1e3']"},
         {"policy": {"drain": "010,1.10,1e3"}, "drain_hosts": ""},
     ],
@@ -55,6 +57,14 @@ def test_ways_to_name_the_hosts_to_drain(options):
 )
 def test_a_refusal_names_the_cure(options, message):
     assert message in planned(**options)
+
+
+@pytest.mark.parametrize("option", ["snapshot_file", "policy_file"])
+def test_a_plan_never_overwrites_its_input(tmp_path, option):
+    files = {"snapshot_file": tmp_path / "snapshot.json", "policy_file": tmp_path / "policy.yml"}
+    files["snapshot_file"].write_text(json.dumps(SNAPSHOT))
+    files["policy_file"].write_text("goal: repair")
+    assert f"dest would overwrite {option}" in call("migration_plan", **files, dest=files[option])["msg"]
 
 
 def test_the_policy_of_a_plan_can_be_planned_with_again():

@@ -19,6 +19,7 @@ requirements:
   - python >= 3.11
   - openstacksdk
 extends_documentation_fragment:
+  - evenkeel.cloud.attributes
   - evenkeel.cloud.connection
   - evenkeel.cloud.progress
 options:
@@ -56,11 +57,8 @@ options:
     type: int
 attributes:
   check_mode:
-    description: Can run in check mode.
-    support: full
     details: Does not wait.
   diff_mode:
-    description: Shows what would change, in diff mode.
     support: full
 seealso:
   - module: evenkeel.cloud.drain_check

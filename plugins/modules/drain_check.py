@@ -21,6 +21,7 @@ requirements:
   - openstacksdk
   - pyyaml
 extends_documentation_fragment:
+  - evenkeel.cloud.attributes
   - evenkeel.cloud.connection
   - evenkeel.cloud.progress
 options:
@@ -45,13 +46,6 @@ options:
     description: Seconds to wait first for builds and migrations that involve the hosts. Those left are blockers.
     type: float
     default: 0
-attributes:
-  check_mode:
-    description: Can run in check mode.
-    support: full
-  diff_mode:
-    description: Shows what would change, in diff mode.
-    support: none
 seealso:
   - module: evenkeel.cloud.compute_service
   - module: evenkeel.cloud.migration_plan

@@ -28,6 +28,7 @@ requirements:
   - openstacksdk
   - pyyaml
 extends_documentation_fragment:
+  - evenkeel.cloud.attributes
   - ansible.builtin.files
   - evenkeel.cloud.connection
   - evenkeel.cloud.progress
@@ -181,11 +182,8 @@ options:
     type: int
 attributes:
   check_mode:
-    description: Can run in check mode.
-    support: full
     details: Runs the checks on fresh facts, and reports a change if there are moves to make.
   diff_mode:
-    description: Shows what would change, in diff mode.
     support: full
     details: Shows the servers that leave and reach each host.
 seealso:

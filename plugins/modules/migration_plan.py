@@ -23,6 +23,7 @@ requirements:
   - pygad
   - pyyaml
 extends_documentation_fragment:
+  - evenkeel.cloud.attributes
   - evenkeel.cloud.documents.snapshot
   - evenkeel.cloud.documents.policy
   - evenkeel.cloud.progress
@@ -115,11 +116,7 @@ options:
     description: A file to which the plan is also written, as JSON. Not written in check mode.
     type: path
 attributes:
-  check_mode:
-    description: Can run in check mode.
-    support: full
   diff_mode:
-    description: Shows what would change, in diff mode.
     support: full
     details: Shows the load of each host before and after, with the servers that leave and arrive.
 seealso:

@@ -22,6 +22,7 @@ requirements:
   - python >= 3.11
   - openstacksdk >= 1.0.1
 extends_documentation_fragment:
+  - evenkeel.cloud.attributes
   - evenkeel.cloud.connection
   - evenkeel.cloud.progress
   - ansible.builtin.files
@@ -167,12 +168,7 @@ options:
         type: str
 attributes:
   check_mode:
-    description: Can run in check mode.
-    support: full
     details: Reads the cloud, and does not write O(dest).
-  diff_mode:
-    description: Shows what would change, in diff mode.
-    support: none
   facts:
     description: Returns C(ansible_facts).
     support: full

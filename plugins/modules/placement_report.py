@@ -19,6 +19,7 @@ requirements:
   - python >= 3.11
   - pyyaml
 extends_documentation_fragment:
+  - evenkeel.cloud.attributes
   - evenkeel.cloud.documents.snapshot
   - ansible.builtin.files
 options:
@@ -74,12 +75,7 @@ options:
     type: path
 attributes:
   check_mode:
-    description: Can run in check mode.
-    support: full
     details: Says whether O(dest) would change, and writes nothing.
-  diff_mode:
-    description: Shows what would change, in diff mode.
-    support: none
 seealso:
   - module: evenkeel.cloud.placement_facts
   - module: evenkeel.cloud.migration_plan

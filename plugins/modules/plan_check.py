@@ -20,6 +20,7 @@ requirements:
   - python >= 3.11
   - pyyaml
 extends_documentation_fragment:
+  - evenkeel.cloud.attributes
   - evenkeel.cloud.documents.snapshot
 options:
   plan:
@@ -31,12 +32,7 @@ options:
     type: path
 attributes:
   check_mode:
-    description: Can run in check mode.
-    support: full
     details: Never changes anything.
-  diff_mode:
-    description: Shows what would change, in diff mode.
-    support: none
 seealso:
   - module: evenkeel.cloud.migration_plan
   - module: evenkeel.cloud.live_migrate

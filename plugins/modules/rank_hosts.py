@@ -19,6 +19,7 @@ requirements:
   - python >= 3.11
   - pyyaml
 extends_documentation_fragment:
+  - evenkeel.cloud.attributes
   - evenkeel.cloud.documents.snapshot
   - evenkeel.cloud.documents.policy
 options:
@@ -70,13 +71,6 @@ options:
     description: The most hosts to list in a cost table, and under each filter.
     type: int
     default: 100
-attributes:
-  check_mode:
-    description: Can run in check mode.
-    support: full
-  diff_mode:
-    description: Shows what would change, in diff mode.
-    support: none
 seealso:
   - module: evenkeel.cloud.placement_facts
   - module: evenkeel.cloud.migration_plan

@@ -18,6 +18,7 @@ requirements:
   - python >= 3.11
   - pyyaml
 extends_documentation_fragment:
+  - evenkeel.cloud.attributes
   - evenkeel.cloud.documents.snapshot
   - ansible.builtin.files
 options:
@@ -56,13 +57,6 @@ options:
   policy_dest:
     description: With O(anonymise), write the new policy to this file as JSON.
     type: path
-attributes:
-  check_mode:
-    description: Can run in check mode.
-    support: full
-  diff_mode:
-    description: Shows what would change, in diff mode.
-    support: none
 seealso:
   - module: evenkeel.cloud.placement_facts
   - module: evenkeel.cloud.migration_plan

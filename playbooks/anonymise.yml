@@ -5,6 +5,7 @@
   become: false
   gather_facts: false
   vars_files:
+    - vars/inputs.yml
     - vars/paths.yml
   tasks:
     - name: Prepare
@@ -13,6 +14,7 @@
     - name: Anonymise
       evenkeel.cloud.snapshot_edit:
         snapshot_file: "{{ __evenkeel_snapshot_file }}"
+        policy: "{{ __evenkeel_policy or omit }}"
         policy_file: "{{ __evenkeel_policy_file or omit }}"
         anonymise: true
         dest: "{{ __evenkeel_output_dir }}/anonymised-snapshot.json"

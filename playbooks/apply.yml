@@ -22,12 +22,7 @@
       when: __evenkeel_needs_artifact and __evenkeel_packed_plan is falsy
 
     - name: Create the output folder
-      ansible.builtin.file:  # noqa: risky-file-permissions (the operator's umask decides)
-        path: "{{ __evenkeel_output_dir }}"
-        state: directory
-      vars:
-        ansible_python_interpreter: "{{ ansible_playbook_python }}"
-      changed_when: false
+      ansible.builtin.import_tasks: tasks/output_dir.yml
 
     - name: Migrate
       ansible.builtin.import_role:

@@ -5,6 +5,7 @@
   become: false
   gather_facts: false
   vars_files:
+    - vars/inputs.yml
     - vars/paths.yml
   vars:
     # Not snapshot.json, to which the plan in the same folder belongs.
@@ -14,23 +15,16 @@
     __evenkeel_map_inline: "{{ ansible_check_mode and __evenkeel_snapshot_file == '' }}"
   environment: "{{ __evenkeel_environment }}"
   tasks:
-    - name: Refuse a variable that would be ignored
-      ansible.builtin.fail:
-        msg: Load is measured when facts are gathered, so give evenkeel_load or evenkeel_snapshot_file, not both.
-      when: __evenkeel_snapshot_file != '' and __evenkeel_load is truthy
+    - name: Check the source of load
+      ansible.builtin.import_tasks: tasks/one_load.yml
 
     - name: Create the output folder
-      ansible.builtin.file:  # noqa: risky-file-permissions (the operator's umask decides)
-        path: "{{ __evenkeel_output_dir }}"
-        state: directory
-      vars:
-        # For a localhost in an inventory, discovery can pick a Python that does not run.
-        ansible_python_interpreter: "{{ ansible_playbook_python }}"
-      changed_when: false
+      ansible.builtin.import_tasks: tasks/output_dir.yml
 
     - name: Gather facts
       evenkeel.cloud.placement_facts:
         cloud: "{{ evenkeel_cloud | default(omit, true) }}"
+        region_name: "{{ __evenkeel_region or omit }}"
         dest: "{{ omit if ansible_check_mode else __evenkeel_map_snapshot }}"
         load: "{{ __evenkeel_load | default(omit, true) }}"
       changed_when: false

@@ -12,10 +12,8 @@
     group/evenkeel.cloud.openstack:
       region_name: "{{ __evenkeel_region or omit }}"
   tasks:
-    - name: Refuse a variable that would be ignored
-      ansible.builtin.fail:
-        msg: Load is measured when facts are gathered, so give evenkeel_load or evenkeel_snapshot_file, not both.
-      when: __evenkeel_snapshot_file != '' and __evenkeel_load is truthy
+    - name: Check the source of load
+      ansible.builtin.import_tasks: tasks/one_load.yml
 
     - name: Check the policy
       ansible.builtin.import_tasks: tasks/one_policy.yml

@@ -5,6 +5,7 @@
   become: false
   gather_facts: false
   vars_files:
+    - vars/inputs.yml
     - vars/paths.yml
   vars:
     # Check mode writes no file, so there the snapshot travels as a fact.
@@ -26,11 +27,13 @@
         name: evenkeel.cloud.rebalance
         tasks_from: plan
       vars:
+        rebalance_policy: "{{ __evenkeel_policy }}"
         rebalance_policy_file: "{{ __evenkeel_policy_file }}"
         rebalance_snapshot_file: "{{ __evenkeel_what_if_file }}"
         rebalance_output_dir: "{{ __evenkeel_output_dir }}"
         # Not plan.json, where a real plan may await approval.
         rebalance_plan_file: "{{ __evenkeel_output_dir }}/what-if-plan.json"
         rebalance_report_name: what-if-report
+        rebalance_zones: "{{ evenkeel_zones | default([]) }}"
         rebalance_drain_hosts: "{{ evenkeel_drain_hosts | default([]) }}"
         __rebalance_keep_facts: true

@@ -4,11 +4,8 @@
     msg: Set evenkeel_snapshot_file. The playbook evenkeel.cloud.plan saves one as evenkeel-output/snapshot.json.
   when: __evenkeel_snapshot_file == ''
 
+- name: offline | Check the policy
+  ansible.builtin.import_tasks: one_policy.yml
+
 - name: offline | Create the output folder
-  ansible.builtin.file:  # noqa: risky-file-permissions (the operator's umask decides)
-    path: "{{ __evenkeel_output_dir }}"
-    state: directory
-  vars:
-    # For a localhost in an inventory, discovery can pick a Python that does not run.
-    ansible_python_interpreter: "{{ ansible_playbook_python }}"
-  changed_when: false
+  ansible.builtin.import_tasks: output_dir.yml

@@ -15,7 +15,7 @@ from .limits import Limits
 from .priority import Priority, Traits
 from .throttles import Flight, Reservation, Slot, Throttles, held_by
 
-_MENDING = frozenset(("never_with", "always_with", "anti_affinity", "capacity"))
+_MENDING = frozenset(("never_with", "always_with", "anti_affinity", "host_rule", "spread", "capacity", "failover"))
 _OVERDUE_SECONDS = 5.0  # the least that a running migration is expected to take yet
 
 

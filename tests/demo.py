@@ -67,7 +67,7 @@ def demonstrate() -> None:
     show(f"After {len(lab.migrations())} live migrations, read back from Nova", after)
     if violations(after):
         sys.exit("Rules are still broken.")
-    print(f"The snapshot, plan and result are in {OUTPUT}.")
+    print(f"The snapshot, plan, result and report.html are in {OUTPUT}.")
 
 
 def main() -> None:

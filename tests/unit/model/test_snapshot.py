@@ -5,7 +5,11 @@ from datetime import UTC, datetime
 import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.records import to_data
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import MAX_HOSTS, read_snapshot
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import (
+    MAX_HOSTS,
+    MAX_SERVERS,
+    read_snapshot,
+)
 
 HOST = {"name": "cmp01", "vcpus": 8, "memory_mb": 16384}
 SERVER = {"id": "s1", "name": "web-1", "host": "cmp01", "vcpus": 2, "memory_mb": 4096}
@@ -76,6 +80,7 @@ def test_what_is_written_reads_back():
         (snapshot(host={"up": "down"}), "hosts[0].up: expected true or false"),
         (snapshot(host={"name": False}), "hosts[0].name: expected text (put it in quotes)"),
         (snapshot(hosts=[HOST, HOST]), "hosts[1].name: 'cmp01' is used twice"),
+        (snapshot(servers=[{}] * (MAX_SERVERS + 1)), "servers: 200,001 entries are past the limit"),
         (snapshot(hosts=[HOST] * (MAX_HOSTS + 1)), "hosts: 20,001 entries are past the limit"),
         (snapshot(servers=[SERVER, SERVER]), "servers[1].id: 's1' is used twice"),
         (snapshot(server={"host": "cmp1"}), "servers[0].host: 'cmp1' is not among the hosts. Did you mean 'cmp01'?"),

@@ -3,7 +3,7 @@
 version: 3
 images:
   base_image:
-    name: quay.io/centos/centos:stream9  # BASE IMAGE: replace with any that has dnf and the package python3.11
+    name: almalinux:9  # BASE IMAGE: replace with any that has dnf and the package python3.11
 dependencies:
   python_interpreter:
     package_system: python3.11

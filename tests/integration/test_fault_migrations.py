@@ -2,6 +2,7 @@
 
 from tests.faults.case import REQUEST, case_fixture  # noqa: F401
 from tests.lab.exchanges import call, drop
+from tests.lab.version_cap import HIDES_CAUSES
 from tests.lab.waiting import wait_for
 
 
@@ -14,8 +15,10 @@ def test_harmless_failures_use_up_the_budget(case):
     result = case.start().result()
 
     assert case.verdict(result) == ["refused", "migration_failed", "migration_failed", "run_stopped"]
-    assert "told to fail at 'check'" in result.moves[0].reason
-    assert "told to fail at 'prepare'" in result.moves[2].reason
+    assert ("check_can_live_migrate_destination failed" if HIDES_CAUSES else "told to fail at 'check'") in result.moves[
+        0
+    ].reason
+    assert ("pre_live_migration failed" if HIDES_CAUSES else "told to fail at 'prepare'") in result.moves[2].reason
     assert result.problems == ()
 
 
@@ -79,7 +82,7 @@ def test_a_refusal_by_the_scheduler_and_a_target_disabled_in_mid_run(case):
     result = case.start().result()
 
     assert case.verdict(result) == ["refused", "target_disabled", "completed"]
-    assert "No valid host" in result.moves[0].reason
+    assert ("conductor_live_migrate_instance failed" if HIDES_CAUSES else "No valid host") in result.moves[0].reason
 
 
 def test_a_deletion_in_flight_and_servers_in_error_whatever_the_budget(case):

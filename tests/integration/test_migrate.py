@@ -5,9 +5,7 @@ import os
 import re
 
 from tests.lab import Aggregate, Group, Server
-
-# Instance actions give the cause of a failure from API 2.84.
-HIDES_CAUSES = int(os.environ.get("EVENKEEL_LAB_MAX_VERSION", "2.84")[2:]) < 84
+from tests.lab.version_cap import HIDES_CAUSES
 
 
 def plan_of(ids, *moves, **more):

@@ -1,10 +1,13 @@
 """Making the lab's Nova look like an older release."""
 
+import os
 import re
 
 from .client import Json
 from .exchanges import Action, Forward, Reply, Request, error_reply, rewrite
 
+# Instance actions give the cause of a failure from API 2.84.
+HIDES_CAUSES = int(os.environ.get("EVENKEEL_LAB_MAX_VERSION", "2.84")[2:]) < 84
 _VERSION_DOCUMENT = re.compile(r"(/v2\.1)?/?")
 
 

@@ -25,7 +25,8 @@ def result_lines(result: Result) -> list[str]:
     if result.emptied_hosts:
         lines.append(printable(f"Emptied hosts: {abridge(result.emptied_hosts, _MAX_IN_DIGEST)}."))
     if result.before and result.after and result.moves:
-        lines += ["", *_figures(result.before, result.predicted, result.after)]
+        last = "now" if any(move.code in PREVIEWED for move in result.moves) else "achieved"
+        lines += ["", *_figures({"before": result.before, "predicted": result.predicted, last: result.after})]
     if unfinished := _unfinished(result):
         lines += ["", *unfinished]
     if result.problems:
@@ -113,9 +114,9 @@ def _statistics(latest: Statistics) -> str:
     )
 
 
-def _figures(before: Figures, predicted: Figures | None, after: Figures) -> list[str]:
+def _figures(stages: dict[str, Figures | None]) -> list[str]:
     columns = [("", "Rule violations", "vCPU deviation", "Memory deviation (GiB)", "Hosts in use")]
-    for name, each in (("before", before), ("predicted", predicted), ("achieved", after)):
+    for name, each in stages.items():
         if each:
             deviations = f"{each.vcpu_deviation:.3f}", f"{each.memory_deviation_gib:.3f}"
             columns.append((name, str(each.violations), *deviations, str(each.hosts_in_use)))

@@ -6,8 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from .._model.plan import Idleness, Plan
-from .._model.policy import Policy
-from .._policy.facts import Refusal
+from .._policy.facts import Facts, Refusal
 from .._policy.pins import pins
 from .spares import empties_hosts
 from .unresolved import Leftovers
@@ -47,7 +46,7 @@ def why_empty(plan: Plan, left: Leftovers, resting: Mapping[str, Refusal]) -> Id
         code, reason = gap.code, f"No rule is broken, and {gap.reason}."
     elif blocked.total() == len(servers):
         code, reason = "nothing_can_move", f"None of the {len(servers)} servers can move. They are held: {counts}."
-    elif not plan.unresolved and (content := _goal_is_met(plan, facts.policy)):
+    elif not plan.unresolved and (content := _goal_is_met(plan, facts)):
         code, reason = content.code, f"No rule is broken, and {content.reason}.{held_back}"
     elif limit := left.spent_limit:
         code, reason = limit.code, f"{limit.code} allows no move."
@@ -62,8 +61,9 @@ def why_empty(plan: Plan, left: Leftovers, resting: Mapping[str, Refusal]) -> Id
     return Idleness(code=code, reason=reason, blocked_by=dict(blocked.most_common()))
 
 
-def _goal_is_met(plan: Plan, policy: Policy) -> Refusal | None:
-    if policy.goal == "consolidate" or policy.balancer == "power_saving":
+def _goal_is_met(plan: Plan, facts: Facts) -> Refusal | None:
+    policy = facts.policy
+    if empties_hosts(facts):
         return None
     if plan.balancer and not plan.balancer.over_used:
         return Refusal("none_over_used", "no host has been over-used for long enough")

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
 from typing import NamedTuple
 
-from .._model.snapshot import Host, Server
+from .._model.snapshot import Host
 from .ceilings import ceilings_of
 from .facts import Facts
 
@@ -33,13 +32,6 @@ def mark_hosts(facts: Facts) -> Marking:
     return Marking(over, _idle(facts, rest) if policy.balancer == "power_saving" else targets, targets, relieved)
 
 
-def _by_host(facts: Facts, amount: Callable[[Server], int]) -> Counter[str]:
-    totals: Counter[str] = Counter()
-    for server in facts.snapshot.servers:
-        totals[server.host] += amount(server)
-    return totals
-
-
 def _over_ceilings(facts: Facts, hosts: list[Host]) -> frozenset[tuple[str, str]]:
     limits, found = facts.policy.thresholds, set()
 
@@ -50,26 +42,21 @@ def _over_ceilings(facts: Facts, hosts: list[Host]) -> frozenset[tuple[str, str]
         return facts.policy.balancer != "even_guest_count" and facts.use.stayed(host, minutes, lambda x: x >= high)
 
     for ceiling in ceilings_of(facts):
-        used = _by_host(facts, ceiling.of_server)
+        used = facts.by_host(ceiling.of_server)
         found |= {(h.name, ceiling.code) for h in hosts if used[h.name] > ceiling.room(h) and counts(ceiling.code, h)}
     return frozenset(found)
 
 
-def _free_memory(facts: Facts) -> dict[str, int]:
-    used = _by_host(facts, lambda server: server.memory_mb)
-    return {name: host.memory_capacity_mb - host.unlisted_memory_mb - used[name] for name, host in facts.hosts.items()}
-
-
 def _calm(facts: Facts, hosts: list[Host]) -> frozenset[str]:
     """oVirt's margin below the threshold: a fifth of it, and at least ten points."""
-    limits, free = facts.policy.thresholds, _free_memory(facts)
+    limits, free = facts.policy.thresholds, facts.unallocated_mb
     below = min(0.8 * limits.high_utilization, limits.high_utilization - 10) / 100
     least_free = 0 if facts.policy.balancer == "power_saving" else limits.min_free_memory_for_under_utilized
     return frozenset(h.name for h in hosts if facts.use.cpu_share(h) < below and free[h.name] > least_free)
 
 
 def _idle(facts: Facts, hosts: list[Host]) -> frozenset[str]:
-    limits, free = facts.policy.thresholds, _free_memory(facts)
+    limits, free = facts.policy.thresholds, facts.unallocated_mb
     minutes, low = limits.cpu_overcommit_duration_minutes, limits.low_utilization / 100
     return frozenset(
         host.name
@@ -80,7 +67,7 @@ def _idle(facts: Facts, hosts: list[Host]) -> frozenset[str]:
 
 
 def _with_few_servers(facts: Facts, hosts: list[Host]) -> frozenset[str]:
-    counts, most = _by_host(facts, lambda server: 1), Counter[str | None]()
+    counts, most = facts.by_host(lambda server: 1), Counter[str | None]()
     for host in hosts:
         most[host.zone] = max(most[host.zone], counts[host.name])
     gap = facts.policy.thresholds.migration_threshold

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -92,9 +91,7 @@ def site_costs(facts: Facts) -> Iterator[SiteCost]:
     if factor := policy.factor("cpu_packing"):
         yield SiteCost("cpu_packing", factor, lambda s: (), lambda _, host: max(0.0, 1 - facts.use.cpu_share(host)))
     if factor := policy.factor("memory_packing"):
-        used = Counter({host.name: host.unlisted_memory_mb for host in facts.snapshot.hosts})
-        for server in facts.snapshot.servers:
-            used[server.host] += server.memory_mb
+        used = {name: host.memory_capacity_mb - facts.unallocated_mb[name] for name, host in facts.hosts.items()}
         free = {name: max(0.0, 1 - used[name] / max(1, host.memory_capacity_mb)) for name, host in facts.hosts.items()}
         yield SiteCost("memory_packing", factor, lambda s: (), lambda _, host: free[host.name])
     yield from (_of_host_rule(each) for each in facts.rulebook.host_rules if each.rule.weight)

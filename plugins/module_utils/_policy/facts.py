@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -185,6 +185,18 @@ class Facts:
             return []
         named = [self.servers[each] for each in server.scheduler_hints.get(hint, ()) if each in self.servers]
         return [o for o in named if o.id != server.id and (hint != "same_host" or o.project_id == server.project_id)]
+
+    def by_host(self, amount: Callable[[Server], int]) -> Counter[str]:
+        """The sum over each host's listed servers."""
+        totals: Counter[str] = Counter()
+        for server in self.snapshot.servers:
+            totals[server.host] += amount(server)
+        return totals
+
+    @cached_property
+    def unallocated_mb(self) -> dict[str, int]:
+        used = self.by_host(lambda server: server.memory_mb)
+        return {name: h.memory_capacity_mb - h.unlisted_memory_mb - used[name] for name, h in self.hosts.items()}
 
     def takes_servers(self, host: Host) -> bool:
         return host.enabled and host.up and host.name not in self.drained and host.name in self.in_scope

@@ -13,10 +13,11 @@ from .._model.result import Result
 from .._model.snapshot import Snapshot
 from . import wording
 from .host_map import HostEntry
+from .plan_text import gib
 from .result_text import not_made
 from .subject import Subject
 from .table import printable
-from .wording import Rows, gib
+from .wording import Rows
 
 _ROWS = 25
 # Markup, and what would make a bare address into a link. An underscore within a word is no markup.

@@ -50,7 +50,7 @@ def plan_diff(plan: Plan) -> dict[str, str]:
     def line(host: HostChange, load: HostLoad) -> str:
         return (
             f"{printable(host.name)}\n  {load.servers} servers, {load.vcpus}/{host.vcpu_capacity} vCPUs, "
-            f"{_gib(load.memory_mb)}/{_gib(host.memory_capacity_mb)} GiB\n"
+            f"{gib(load.memory_mb)}/{gib(host.memory_capacity_mb)} GiB\n"
         )
 
     leaving: dict[str, list[str]] = {host.name: [] for host in plan.hosts}
@@ -90,7 +90,7 @@ def _verdict(plan: Plan) -> str:
     left = f" {len(plan.unresolved)} unresolved." if plan.unresolved else ""
     if not plan.moves:
         return printable(f"No moves. {plan.why_empty.reason}{left}") if plan.why_empty else f"No moves.{left}"
-    memory = _gib(sum(move.memory_mb or 0 for move in plan.moves))
+    memory = gib(sum(move.memory_mb or 0 for move in plan.moves))
     return f"{len(plan.moves)} move{'s' * (len(plan.moves) > 1)}, {memory} GiB of memory to copy.{left}"
 
 
@@ -109,9 +109,9 @@ def _host_row(host: HostChange) -> tuple[str, ...]:
         host.name,
         f"{before.servers} -> {after.servers}",
         f"{before.vcpus} -> {after.vcpus} of {host.vcpu_capacity}",
-        f"{_gib(before.memory_mb)} -> {_gib(after.memory_mb)} of {_gib(host.memory_capacity_mb)}",
+        f"{gib(before.memory_mb)} -> {gib(after.memory_mb)} of {gib(host.memory_capacity_mb)}",
     )
 
 
-def _gib(megabytes: int) -> str:
+def gib(megabytes: int) -> str:
     return f"{megabytes / 1024:.1f}".removesuffix(".0")

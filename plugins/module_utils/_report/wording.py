@@ -8,7 +8,7 @@ from datetime import UTC
 from .._model.errors import abridge
 from .._model.snapshot import Snapshot
 from .host_map import HostEntry, Use
-from .plan_text import plan_summary
+from .plan_text import gib, plan_summary
 from .result_text import headline
 from .subject import Subject
 
@@ -96,10 +96,6 @@ def is_measured(hosts: Sequence[HostEntry]) -> bool:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
-
-
-def gib(megabytes: int) -> str:
-    return f"{megabytes / 1024:.1f}".removesuffix(".0")
 
 
 def _state(entry: HostEntry) -> str:

@@ -87,7 +87,6 @@ def _replay(hosts: int, pipe: Connection) -> None:
             body = bodies.get(re.sub(r"(?<=changes-since=).*", "", unquote(self.path)).rstrip("/"), b"")
             sizes.append(len(body))
             self.send_response_only(200 if body else 404)
-            self.send_header("Date", self.date_time_string())
             self.send_header("Content-Type", "application/json")
             self.send_header("Content-Length", str(len(body)))
             self.send_header("X-Subject-Token", "replayed")

@@ -68,12 +68,6 @@ def test_a_long_retry_after_is_an_error(api, script):
         api.get("/servers")
 
 
-def test_a_cloud_that_does_not_tell_the_time_is_an_error(api, script):
-    script += [(200, {})]
-    with pytest.raises(ApiError, match="no Date header"):
-        api.now()
-
-
 def test_a_read_gives_up(api, script):
     script += [(503, "")] * 5
     with pytest.raises(ApiError, match="read /servers from the compute API: HTTP 503"):

@@ -4,11 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
+from datetime import datetime
 from typing import Any
-
-from requests import Response
 
 from . import paging
 from .failures import ApiError
@@ -32,17 +29,15 @@ class Api:
         return min(version, self.newest_version, key=_numbers)
 
     def now(self) -> datetime:
-        """The time by the service's clock, which is the one that stamps its changes."""
-        response = self._read("/flavors", {"limit": 1}, None)
-        try:
-            return parsedate_to_datetime(response.headers["Date"]).replace(tzinfo=UTC)
-        except (KeyError, ValueError):
-            problem = f"The {self.service_type} API sent no Date header, so changes cannot be followed."
-            raise ApiError(f"{problem} Check for a proxy in front of {self.url} that drops it.") from None
+        """The time in the cloud. It costs no request."""
+        return self.transport.clock.now()
 
     def get(self, path: str, *, params: Mapping[str, Any] | None = None, version: str | None = None) -> Json:
         operation = f"read {path} from the {self.service_type} API"
-        response = self._read(path, params, version)
+        response = self.transport.read(
+            operation,
+            lambda: self.transport.send("GET", self.url + path, params=params, headers=self._headers(version)),
+        )
         try:
             body = response.json()
         except ValueError:
@@ -75,12 +70,6 @@ class Api:
         self.transport.once(
             f"delete {path} of the {self.service_type} API",
             lambda: self.transport.send("DELETE", self.url + path, headers=self._headers(None)),
-        )
-
-    def _read(self, path: str, params: Mapping[str, Any] | None, version: str | None) -> Response:
-        return self.transport.read(
-            f"read {path} from the {self.service_type} API",
-            lambda: self.transport.send("GET", self.url + path, params=params, headers=self._headers(version)),
         )
 
     def _headers(self, version: str | None) -> dict[str, str]:

@@ -14,6 +14,7 @@ from .._model.errors import CloudError, InputError, suggest
 from .._model.snapshot import CloudIdentity
 from .api import Api
 from .failures import ApiError
+from .login import Login
 from .secrets import mask, secrets_in
 from .settings import resolve
 from .transport import Transport, log_to_file
@@ -34,12 +35,20 @@ class Cloud:
     compute: Api
     placement: Api
     _identity: CloudIdentity
+    _login: Login
     # Looked for only when needed, as a cloud can be used without them. Both may raise CloudError.
     find_glance: Callable[[], Api]
     find_keystone: Callable[[], Api]
 
     def identity(self) -> CloudIdentity:
         return self._identity
+
+    def renew_token(self) -> float | None:
+        """The seconds for which the token is then valid, or None if that is not known. May raise CloudError.
+
+        Credentials that work only once keep the token that they have, and a token that was passed in keeps its end.
+        """
+        return self._login.renew()
 
 
 def connect(options: Mapping[str, Any]) -> Cloud:
@@ -52,7 +61,8 @@ def connect(options: Mapping[str, Any]) -> Cloud:
     transport = Transport(session, secrets)
 
     session.timeout = chosen_timeout or LOGIN_TIMEOUT
-    transport.read(f"log in at {settings.config['auth'].get('auth_url', 'the cloud')}", session.get_auth_headers)
+    login = Login(transport, settings.config["auth"].get("auth_url", "the cloud"))
+    login.renew()  # even with a token from the SDK's cache, which would tell an old time
     identity = _identify(settings, transport)
     compute = _discover(settings, transport, "compute", COMPUTE_VERSION, identity.region)
     placement = _discover(settings, transport, "placement", PLACEMENT_VERSION, identity.region)
@@ -61,6 +71,7 @@ def connect(options: Mapping[str, Any]) -> Cloud:
         compute,
         placement,
         identity,
+        login,
         find_glance=lambda: _discover_optional(settings, transport, "image", "2", identity.region),
         find_keystone=lambda: _discover_optional(settings, transport, "identity", "3", identity.region),
     )

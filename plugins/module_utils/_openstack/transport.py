@@ -14,6 +14,7 @@ from keystoneauth1.session import Session
 from requests import Response
 
 from .._model.errors import InputError
+from .clock import CloudClock
 from .failures import ApiError, from_exception, from_response
 from .secrets import mask
 
@@ -30,6 +31,7 @@ class Transport:
     session: Session
     secrets: frozenset[str] = field(repr=False)
     sleep: Callable[[float], None] = time.sleep
+    clock: CloudClock = field(default_factory=CloudClock)
 
     def read(self, operation: str, call: Callable[[], Result]) -> Result:
         """Make a call that changes nothing, repeating it after a failure that may pass."""
@@ -61,6 +63,7 @@ class Transport:
     def send(self, method: str, url: str, **arguments: Any) -> Response:
         # keystoneauth would log bodies, and those of servers hold their owners' user data.
         response = self.session.request(url, method, raise_exc=False, log=False, **arguments)
+        self.clock.notice(response.headers.get("Date"))
         request_id = response.headers.get("x-openstack-request-id", "")
         _LOG.info("%s %s %s %s", method, response.url, response.status_code, request_id)
         return response

@@ -11,8 +11,8 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._model.result impor
 
 from tests.lab.admin import HOST
 from tests.lab.client import Json
-from tests.lab.description import FAIL_KEY
 from tests.lab.exchanges import Request
+from tests.lab.failures import FAIL_KEY
 
 _FAILED = ("error", "failed", "cancelled")
 _ENDED = ("completed", *_FAILED)

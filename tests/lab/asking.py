@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from .client import Client
-from .description import failure_text
+from .failures import failure_text
 from .settings import LabError
 
 Pair = tuple[str, str]  # a server's id, and a target host

@@ -5,12 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-Status = Literal["ACTIVE", "PAUSED", "SHUTOFF", "SUSPENDED", "SHELVED_OFFLOADED", "ERROR"]
-FailureStage = Literal["check", "prepare", "stall", "rollback", "crash", "post"]
+from .failures import FailureStage
 
-# The server metadata that the stand-in hypervisor obeys.
-SECONDS_KEY = "lab_seconds"
-FAIL_KEY = "lab_fail"
+Status = Literal["ACTIVE", "PAUSED", "SHUTOFF", "SUSPENDED", "SHELVED_OFFLOADED", "ERROR"]
 
 
 @dataclass(frozen=True)
@@ -64,11 +61,3 @@ class Pool:
     name: str
     hosts: Sequence[str]
     disk_gb: int
-
-
-def failure_text(stage: FailureStage) -> str:
-    return f"the lab was told to fail at '{stage}'"
-
-
-def migration_metadata(seconds: float | None, fails: FailureStage | None) -> dict[str, str]:
-    return {key: str(value) for key, value in ((SECONDS_KEY, seconds), (FAIL_KEY, fails)) if value is not None}

@@ -9,7 +9,8 @@ from pathlib import Path
 from . import cleaning, processes, providers, seeding, startup
 from .admin import HOST, Admin
 from .client import Json
-from .description import FAIL_KEY, SECONDS_KEY, Aggregate, FailureStage, Group, Pool, Server, migration_metadata
+from .description import Aggregate, Group, Pool, Server
+from .failures import FAIL_KEY, SECONDS_KEY, FailureStage, migration_metadata
 from .hardware import Hardware
 from .settings import CLOUD_NAME, LabError, Settings, State
 from .waiting import wait_for

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from .admin import HOST, TASK_STATE, Admin
 from .client import Json
-from .description import Group, Server, migration_metadata
+from .description import Group, Server
+from .failures import migration_metadata
 from .settings import LabError
 from .startup import IMAGE_ID, upload_image
 from .waiting import wait_for

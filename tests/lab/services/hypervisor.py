@@ -13,7 +13,7 @@ from nova import exception, thread_pool_factory
 from nova.conf import CONF
 from nova.virt import fake
 
-from ..description import FAIL_KEY, SECONDS_KEY, FailureStage, failure_text
+from ..failures import FAIL_KEY, SECONDS_KEY, FailureStage, failure_text
 from ..hardware import Hardware
 from ..settings import Settings
 

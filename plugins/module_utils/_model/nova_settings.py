@@ -35,11 +35,12 @@ MODELLED_FILTERS = {
         "SimpleCIDRAffinityFilter",
     )
 }
+_COMMENT = re.compile(r"#.*|^\s*;.*", re.MULTILINE)
 
 
 def _filter_names(entries: tuple[str, ...]) -> tuple[str, ...]:
     """Takes the line of nova.conf as it is, with its commas. A name that is misread would turn its filter off."""
-    words = re.findall(r"\w+(?:\.\w+)*", " ".join(entries))
+    words = re.findall(r"\w+(?:\.\w+)*", _COMMENT.sub("", "\n".join(entries)))
     names = tuple(word.rpartition(".")[2] for word in words if word != "enabled_filters")
     if not names:
         raise Invalid("names no filter. Copy the line from nova.conf, or leave the key out.")

@@ -33,25 +33,31 @@ class Api:
         return self.transport.clock.now()
 
     def get(self, path: str, *, params: Mapping[str, Any] | None = None, version: str | None = None) -> Json:
-        operation = f"read {path} from the {self.service_type} API"
-        response = self.transport.read(
-            operation,
-            lambda: self.transport.send("GET", self.url + path, params=params, headers=self._headers(version)),
-        )
-        try:
-            body = response.json()
-        except ValueError:
-            body = None
-        if not isinstance(body, dict):
-            problem = f"Could not {operation}: the answer is not JSON. Check for a proxy in front of {self.url}."
-            raise ApiError(problem, response.status_code)
-        return body
+        return self.transport.read(self._reading(path), lambda: self._get_once(path, params, version))
 
     def pages(
-        self, path: str, key: str, *, params: Mapping[str, Any] | None = None, version: str | None = None
+        self,
+        path: str,
+        key: str,
+        *,
+        params: Mapping[str, Any] | None = None,
+        version: str | None = None,
+        page_size: int | None = None,
     ) -> Iterator[Json]:
-        """Each item under `key`, through all pages."""
-        return paging.items(lambda place: self.get(path, params={**(params or {}), **place}, version=version), key)
+        """Each item under `key`, through all pages. `page_size` is for a service that sets none of its own."""
+        size = paging.PageSize(page_size)
+
+        def attempt(place: Mapping[str, Any]) -> Json:
+            try:
+                page = self._get_once(path, {**(params or {}), **size.params(), **place}, version)
+            except ApiError as error:
+                if error.too_slow and size.shrink():
+                    error.transient = True  # even a time-out is worth another try, for less
+                raise
+            size.note_success()
+            return page
+
+        return paging.items(lambda place: self.transport.read(self._reading(path), lambda: attempt(place)), key)
 
     def post(self, path: str, body: Mapping[str, Any], *, version: str | None = None) -> None:
         """Send a request once. After an error with no status or a 5xx, it may still have been accepted."""
@@ -71,6 +77,23 @@ class Api:
             f"delete {path} of the {self.service_type} API",
             lambda: self.transport.send("DELETE", self.url + path, headers=self._headers(None)),
         )
+
+    def _reading(self, path: str) -> str:
+        return f"read {path} from the {self.service_type} API"
+
+    def _get_once(self, path: str, params: Mapping[str, Any] | None, version: str | None) -> Json:
+        operation, headers = self._reading(path), self._headers(version)
+        response = self.transport.once(
+            operation, lambda: self.transport.send("GET", self.url + path, params=params, headers=headers)
+        )
+        try:
+            body = response.json()
+        except ValueError:
+            body = None
+        if not isinstance(body, dict):
+            problem = f"Could not {operation}: the answer is not JSON. Check for a proxy in front of {self.url}."
+            raise ApiError(problem, response.status_code)
+        return body
 
     def _headers(self, version: str | None) -> dict[str, str]:
         if not self.default_version:  # a service without microversions

@@ -5,11 +5,12 @@ from __future__ import annotations
 from email.utils import parsedate_to_datetime
 
 from keystoneauth1 import exceptions as keystone_errors
-from requests import Response
+from requests import ReadTimeout, Response
 
 from .._model.errors import CloudError
 
 _TRANSIENT_STATUSES = {429, *range(500, 600)} - {501, 505}  # those two say that asking again is no use
+_GIVEN_UP_STATUSES = (502, 504)  # a proxy says 502 when uWSGI has killed a slow worker
 _BAD_CREDENTIALS = "Check the user, password, project and domains, or the application credential."
 NEEDS_ADMIN = "Use credentials that have the admin role."
 
@@ -18,12 +19,19 @@ class ApiError(CloudError):
     """A request failed. `status` is the API's HTTP status, or None if no reply came from it."""
 
     def __init__(
-        self, message: str, status: int | None = None, *, transient: bool = False, retry_after: float = 0
+        self,
+        message: str,
+        status: int | None = None,
+        *,
+        transient: bool = False,
+        retry_after: float = 0,
+        too_slow: bool = False,
     ) -> None:
         super().__init__(message)
         self.status = status
         self.transient = transient
         self.retry_after = retry_after
+        self.too_slow = too_slow  # we, or a proxy, gave up waiting for the answer
 
 
 def from_response(operation: str, response: Response) -> ApiError:
@@ -33,7 +41,8 @@ def from_response(operation: str, response: Response) -> ApiError:
     else:
         cure = {401: f" {_BAD_CREDENTIALS}", 403: f" {NEEDS_ADMIN}"}.get(status, "")
     message = f"Could not {operation}: HTTP {status}: {_explanation(response).rstrip('.')}.{cure}"
-    return ApiError(message, status, transient=status in _TRANSIENT_STATUSES, retry_after=_retry_after(response))
+    transient, too_slow = status in _TRANSIENT_STATUSES, status in _GIVEN_UP_STATUSES
+    return ApiError(message, status, transient=transient, retry_after=_retry_after(response), too_slow=too_slow)
 
 
 def _retry_after(response: Response | None) -> float:
@@ -60,7 +69,8 @@ def from_exception(operation: str, error: Exception) -> ApiError:
     if isinstance(error, keystone_errors.SSLError | OSError) or "SSL exception" in text:
         return ApiError(f"{start}: TLS failed: {text}. Check ca_cert, client_cert, client_key and the URL's scheme.")
     if isinstance(error, keystone_errors.ConnectTimeout):
-        return ApiError(f"{start}: {text}. Check that this machine can reach it, or raise api_timeout.")
+        message = f"{start}: {text}. Check that this machine can reach it, or raise api_timeout."
+        return ApiError(message, too_slow=isinstance(error.__context__, ReadTimeout))
     if isinstance(error, keystone_errors.ConnectionError | keystone_errors.DiscoveryFailure):
         cure = "Check auth_url and interface, and that this machine can reach the API."
         return ApiError(f"{start}: the API is unreachable: {_without_internals(text)}. {cure}", transient=True)

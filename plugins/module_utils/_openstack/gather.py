@@ -10,7 +10,7 @@ from typing import TypeVar
 from .._model.errors import CloudError, abridge
 from .._model.scheduling import Aggregate, CpuModel, Flavor, Image, LeftOut
 from .._model.snapshot import ServerGroup, Snapshot
-from . import cells, hosts
+from . import cells, hosts, projects
 from .connection import Api, ApiError, Cloud
 from .failures import NEEDS_ADMIN
 from .images import Images
@@ -83,7 +83,7 @@ def _gather(cloud: Cloud, warn: Warn) -> Snapshot:
         images=_distinct(listing.by_id[server.id].image for server in servers),
         cpu_models=_distinct(map(hosts.cpu_model, kept.values())),
         shared_pools=tuple(hosts.shared_pools(kept, providers, usage)),
-        project_names=_read_project_names(cloud, {server.project_id for server in servers}, warn),
+        project_names=_read_project_names(cloud, {s.project_id for s in servers if s.project_id}, warn),
         left_out=tuple(left_out),
     )
 
@@ -135,15 +135,14 @@ def _read_aggregates(compute: Api) -> list[Aggregate]:
     ]
 
 
-def _read_project_names(cloud: Cloud, wanted: set[str | None], warn: Warn) -> dict[str, str]:
+def _read_project_names(cloud: Cloud, wanted: set[str], warn: Warn) -> dict[str, str]:
     if not wanted:
         return {}
     try:
-        projects = cloud.find_keystone().get("/projects")["projects"]
+        return projects.read_names(cloud.find_keystone(), wanted)
     except CloudError as error:
         warn(f"Project names are not known, so a policy must give projects by id. {error}")
         return {}
-    return dict(sorted((project["id"], project["name"]) for project in projects if project["id"] in wanted))
 
 
 def _read_groups(compute: Api) -> list[ServerGroup]:

@@ -1,4 +1,4 @@
-"""Reading each of Nova's lists to its end. They do not all page in the same way."""
+"""Reading a list to its end. Lists do not all page in the same way."""
 
 from __future__ import annotations
 
@@ -12,6 +12,30 @@ Json = dict[str, Any]
 Fetch = Callable[[Mapping[str, Any]], Json]  # from paging parameters to a page
 
 _OFFSET_ATTEMPTS = 3
+_SMALLER_PAGES = (250, 50, 10)  # one for each time that a read is repeated
+_PAGES_BEFORE_GROWING = 50
+
+
+class PageSize:
+    """Shrinks when a page takes too long. It grows again in time, as the cause may have been a restart."""
+
+    def __init__(self, largest: int | None) -> None:
+        self._sizes = (largest, *_SMALLER_PAGES)
+        self._level = self._successes = 0
+
+    def params(self) -> dict[str, int]:
+        return {"limit": size} if (size := self._sizes[self._level]) else {}
+
+    def shrink(self) -> bool:
+        if self._level == len(_SMALLER_PAGES):
+            return False
+        self._level, self._successes = self._level + 1, 0
+        return True
+
+    def note_success(self) -> None:
+        self._successes += 1
+        if self._level and self._successes == _PAGES_BEFORE_GROWING:
+            self._level, self._successes = self._level - 1, 0
 
 
 def items(fetch: Fetch, key: str) -> Iterator[Json]:
@@ -22,8 +46,9 @@ def items(fetch: Fetch, key: str) -> Iterator[Json]:
 
 def _linked_marker(page: Json, key: str) -> str | None:
     # Only the marker is taken: behind a proxy, a link's host is often one that clients cannot reach.
-    links = [link["href"] for link in page.get(f"{key}_links", ()) if link["rel"] == "next"]
-    return parse_qs(urlsplit(links[0]).query)["marker"][0] if links else None
+    links = (link["href"] for link in page.get(f"{key}_links", ()) if link["rel"] == "next")
+    link = next(links, None) or page.get("links", {}).get("next")  # the second form is Keystone's
+    return parse_qs(urlsplit(link).query)["marker"][0] if link else None
 
 
 def _last_id(page: Json, key: str) -> str | None:

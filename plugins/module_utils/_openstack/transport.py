@@ -57,8 +57,8 @@ class Transport:
             if not isinstance(result, Response) or result.ok:
                 return result
             failure = from_response(operation, result)
-        message = mask(str(failure), self.secrets)
-        raise ApiError(message, failure.status, transient=failure.transient, retry_after=failure.retry_after)
+        failure.args = (mask(str(failure), self.secrets),)
+        raise failure
 
     def send(self, method: str, url: str, **arguments: Any) -> Response:
         # keystoneauth would log bodies, and those of servers hold their owners' user data.

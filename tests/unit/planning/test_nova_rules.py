@@ -304,11 +304,25 @@ def test_a_filter_is_on_however_the_list_is_pasted(declared):
         ("ComputeFilter, AggregateMultiTenancyIsolationFilter", "Did you mean 'AggregateMultiTenancyIsolation'"),
         ("", "names no filter"),
         ([], "names no filter"),
+        ("#enabled_filters = ComputeFilter", "names no filter"),
     ],
 )
 def test_a_slip_does_not_turn_a_filter_off(declared, message):
     with pytest.raises(InputError, match=f"nova.enabled_filters: .*{message}"):
         read_policy({"nova": {"enabled_filters": declared}})
+
+
+@pytest.mark.parametrize(
+    "declared",
+    [
+        "# The filters to use.\n#enabled_filters = ServerGroupAntiAffinityFilter\nenabled_filters = ComputeFilter\n",
+        "enabled_filters = ComputeFilter\r\n  ; ServerGroupAntiAffinityFilter",
+        "ComputeFilter  # was: ComputeFilter, ServerGroupAntiAffinityFilter",
+        ["#ServerGroupAntiAffinityFilter", "ComputeFilter"],
+    ],
+)
+def test_a_filter_in_a_comment_is_not_enabled(declared):
+    assert read_policy({"nova": {"enabled_filters": declared}}).nova.enabled_filters == ("ComputeFilter",)
 
 
 def test_an_aggregates_hosts_in_one_entry_are_an_error():

@@ -12,6 +12,8 @@ description:
   - Disables the hosts' compute services with a reason that begins with C(evenkeel drain), and enables only those that
     have such a reason. So it needs no local state to know what is its own.
   - A service that someone else disabled stays disabled, and keeps its reason.
+  - One that Nova disabled itself, with a reason that begins with C(AUTO:), gets our reason when it is to be disabled.
+    Otherwise Nova would enable it again as soon as libvirt is back.
   - Every host name is checked before anything changes.
 author:
   - The Evenkeel maintainers

@@ -13,14 +13,14 @@ description:
     need them. A plan that is unsafe in itself is refused.
   - Starts moves in order of priority, within the throttles and windows, through Nova's scheduler and never by force.
     A move starts only when it is safe with those in flight, and never while a member of its server groups is moving.
-  - A move is V(completed) only when its own migration record says so, and the server is on the target in the state
-    that it had before. One that is late or has stalled is aborted.
+  - A move is V(completed) only when its own migration record says so, and the server is on the target with the status
+    and the power state that it had before. One that is late or has stalled is aborted.
   - A move whose C(kind) is V(cold) takes a stopped server by cold migration, and confirms it. It cannot be aborted.
   - Then checks that the servers are where and as they should be, and that no rule is newly broken.
   - Moves that were made earlier are recognised from Nova, and those in flight are adopted, so applying a plan again
     repeats nothing.
   - Once the playbook is cancelled, no new migration starts.
-  - Never resets a server's state or moves a server back.
+  - Never moves a server back. It resets a server's state only to undo its own abort; see O(restore_after_abort).
 author:
   - The Evenkeel maintainers
 requirements:
@@ -112,18 +112,26 @@ options:
     type: int
     default: 0
   move_timeout:
-    description: A move's deadline in seconds, before adding O(move_timeout_per_gib). Past it, the migration is aborted.
+    description:
+      - A move's deadline in seconds, before adding O(move_timeout_per_gib). Past it, the migration is aborted.
+      - The time counts from when Nova begins to copy. O(max_wait) limits the wait before that.
     type: int
     default: 900
   move_timeout_per_gib:
-    description: Further seconds for each GiB of the server's memory, and for a cold move of its local disks too.
+    description: Further seconds for each GiB of the server's memory and of its flavor's local disks.
     type: int
     default: 120
   stall_timeout:
     description:
-      - Abort a migration whose data left to copy has reached no new low for this many seconds. V(0) never does.
+      - Abort a migration that has sent nothing new for this many seconds. V(0) never does.
+      - By default it is 300, plus the 75 for each GiB after which Nova allows a busy guest more downtime.
     type: int
-    default: 300
+  restore_after_abort:
+    description:
+      - Set a server ACTIVE again if this run's own abort left it in ERROR, as Nova does from 32.2.1 on.
+      - Only if it was ACTIVE, is idle on its source, its guest is seen to run, and Placement charges the source alone.
+    type: bool
+    default: true
   force_complete:
     description:
       - Force a late or stalled migration to complete, instead of aborting it.
@@ -139,7 +147,9 @@ options:
     type: float
     default: 15
   max_wait:
-    description: Stop once a pause, or others' migrations, have let nothing start for this many seconds.
+    description:
+      - Stop once a pause, or others' migrations, have let nothing start for this many seconds.
+      - A requested move may wait as long in Nova's queue.
     type: int
     default: 3600
   control_aggregate:
@@ -259,6 +269,18 @@ moves:
     adopted:
       description: Whether it was already in flight when the run began.
       type: bool
+    aborted:
+      description: Whether this run's abort ended the migration.
+      type: bool
+    forced:
+      description: Whether this run told Nova to force the migration to complete.
+      type: bool
+    state_restored:
+      description: Whether this run set the server ACTIVE again; see O(restore_after_abort).
+      type: bool
+    guest_running:
+      description: For a server that was found in ERROR, whether its guest runs on C(host). Null if that is not known.
+      type: bool
     probe:
       description: V(answered), V(silent) or V(not_probeable). Null without O(probe_port).
       type: str
@@ -319,9 +341,9 @@ can_replan:
 digest:
   description:
     - The result in short, with no text that tenants chose, for M(ansible.builtin.set_stats).
-    - It holds RV(status), RV(stopped_by), RV(emptied_hosts), the figures, RV(statistics), counts of C(outcomes) and
-      C(problems), and in C(not_made) the C(server_id), C(outcome) and C(code) of up to 20 unknown, failed or skipped
-      moves.
+    - It holds RV(status), RV(stopped_by), RV(emptied_hosts), the figures, RV(statistics), counts of C(outcomes), of
+      C(problems) and of moves that were C(aborted), C(forced) or C(state_restored), and in C(not_made) the
+      C(server_id), C(outcome) and C(code) of up to 20 unknown, failed or skipped moves.
   type: dict
   returned: once the options have been accepted
 remaining:
@@ -363,7 +385,8 @@ LIMIT_OPTIONS = {
     "priority": {"type": "dict"},
     "windows": {"type": "raw"},
     "time_zone": {"type": "str", "default": "UTC"},
-    "stall_timeout": {"type": "int", "default": 300},
+    "stall_timeout": {"type": "int"},
+    "restore_after_abort": {"type": "bool", "default": True},
     "force_complete": {"type": "bool", "default": False},
     "max_poll_interval": {"type": "float", "default": 15},
     "max_wait": {"type": "int", "default": 3600},

@@ -6,7 +6,12 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.clock import Clock
-from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.compute import Migration, ServerState
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.compute import (
+    Failure,
+    Migration,
+    Progress,
+    ServerState,
+)
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import Snapshot
 
 _START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -45,6 +50,10 @@ class SimulatedCloud(Clock):
         self.snapshots += 1
         return replace(self._snapshot, servers=tuple(self._servers.values()))
 
+    def renew_token(self) -> float | None:
+        self._calls += 1
+        return None
+
     def server(self, server_id: str) -> ServerState:
         self._calls += 1
         server = self._servers[server_id]
@@ -69,12 +78,18 @@ class SimulatedCloud(Clock):
         self._calls += 1
         return []
 
-    def bytes_left(self, migration: Migration) -> int | None:
+    def progress(self, migration: Migration) -> Progress | None:
         self._calls += 1
         return None
 
     def abort(self, migration: Migration) -> None:
         raise NotImplementedError
+
+    def can_abort_queued(self) -> bool:
+        return True
+
+    def was_aborted(self, server_id: str) -> bool:
+        return False
 
     def force_complete(self, migration: Migration) -> None:
         raise NotImplementedError
@@ -101,5 +116,15 @@ class SimulatedCloud(Clock):
         self._calls += 1
         return False
 
-    def failure_reason(self, server_id: str) -> str | None:
+    def is_charged_only_to(self, server_id: str, node: str | None) -> bool:
+        raise NotImplementedError
+
+    def guest_runs(self, server_id: str) -> bool | None:
+        self._calls += 1
+        return True
+
+    def set_active(self, server_id: str) -> None:
+        raise NotImplementedError
+
+    def failure(self, server_id: str) -> Failure:
         raise NotImplementedError

@@ -55,8 +55,8 @@ class Case:
         self.lab.start_migration(name, target or self._empty_hosts.pop())
         self.lab.wait_for_copy(name)
 
-    def start(self, *, check_only: bool = False) -> Run:
-        self._runs.append(Run(self.plan, self.settings, self.options, check_only))
+    def start(self, *, check_only: bool = False, hurried: bool = False) -> Run:
+        self._runs.append(Run(self.plan, self.settings, self.options, check_only, hurried))
         return self._runs[-1]
 
     def after_cycles(self, run: Run, count: int = 2) -> None:

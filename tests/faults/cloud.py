@@ -6,6 +6,8 @@ from tests.lab import Aggregate, Lab, Server
 from tests.lab.admin import HOST, TASK_STATE
 from tests.lab.client import Json
 
+from .judge import POWER_STATE
+
 NAMES = ("ant", "bee", "cat", "dog")
 CONTROL = "brake"
 
@@ -37,8 +39,8 @@ def _servers(lab: Lab) -> list[Json]:
 def _is_fit(lab: Lab) -> bool:
     servers = _servers(lab)
     return (
-        sorted((each["name"], each["status"], each[TASK_STATE]) for each in servers)
-        == [(name, "ACTIVE", None) for name in NAMES]
+        sorted((each["name"], each["status"], each[TASK_STATE], each[POWER_STATE]) for each in servers)
+        == [(name, "ACTIVE", None, 1) for name in NAMES]
         and len({each[HOST] for each in servers}) == len(NAMES)
         and all(each["status"] == "enabled" for each in lab.nova.get("/os-services")["services"])
     )

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.limits import Limits
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.result import MoveResult, Result
+from tests.lab.failures import FAIL_KEY
 
 from tests.lab.admin import HOST
 from tests.lab.client import Json
@@ -16,6 +17,7 @@ from tests.lab.failures import FAIL_KEY
 
 _FAILED = ("error", "failed", "cancelled")
 _ENDED = ("completed", *_FAILED)
+POWER_STATE, _RUNNING = "OS-EXT-STS:power_state", 1
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,8 @@ def _only_planned_requests_once_each(result: Result, evidence: Evidence) -> None
         if _asked(request):
             assert _asked(request) in {(move.server_id, move.target) for move in result.moves}, "not in the plan"
             assert "force" not in request.json()["os-migrateLive"]
+        elif b"os-resetState" in request.body:
+            assert any(move.aborted and move.server_id in request.path for move in result.moves), "not our ERROR"
         else:
             ours = {move.server_id for move in result.moves}.difference(evidence.foreign)
             assert any(f"/servers/{each}/migrations/" in request.path for each in ours), f"a stray {request.path}"
@@ -75,7 +79,7 @@ def _only_planned_requests_once_each(result: Result, evidence: Evidence) -> None
 
 def _no_server_harmed(evidence: Evidence) -> None:
     for server in evidence.servers.values():
-        if server["metadata"].get(FAIL_KEY) not in ("crash", "post"):
+        if server["metadata"].get(FAIL_KEY) not in ("broken_copy", "crash", "post"):
             assert server["status"] in ("ACTIVE", "MIGRATING"), f"{server['name']} is {server['status']}"
 
 
@@ -90,6 +94,8 @@ def _outcome_is_true(move: MoveResult, evidence: Evidence) -> None:
         assert evidence.requests_for(move), f"it was never requested: {move}"
     elif move.code == "server_deleted":
         assert server is None, f"it still exists: {move}"
+    elif move.code == "power_state_changed":
+        assert server and server[POWER_STATE] != _RUNNING, f"its guest runs: {move}"
     elif move.code == "request_refused":
         assert any(map(_was_turned_away, evidence.requests_for(move))), f"it was not refused: {move}"
     else:
@@ -106,7 +112,8 @@ def _status_is_true(result: Result, evidence: Evidence) -> None:
     for server_id, move in {move.server_id: move for move in result.moves}.items():
         if move.outcome == "completed":
             server = evidence.servers[server_id]
-            assert (server[HOST], server["status"]) == (move.target, "ACTIVE"), f"a false success: {move}"
+            found = server[HOST], server["status"], server[POWER_STATE]
+            assert found == (move.target, "ACTIVE", _RUNNING), f"a false success: {move}"
 
 
 def _throttles_held(evidence: Evidence, limits: Limits) -> None:

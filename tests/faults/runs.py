@@ -34,17 +34,24 @@ def limits_of(settings: Mapping[str, Any]) -> Limits:
 class SkippingClock(Clock):
     """Real time, plus what a test skips, so that a deadline passes when the test says and not when the load does."""
 
-    skipped = 0.0
+    def __init__(self, hurried: bool) -> None:
+        self.skipped, self._hurried = 0.0, hurried
+
+    def sleep(self, seconds: float) -> None:
+        super().sleep(seconds)
+        self.skipped += 4 * seconds * self._hurried
 
     def seconds(self) -> float:
         return super().seconds() + self.skipped
 
 
 class Run:
-    """Begins at once."""
+    """Begins at once. For a `hurried` one, each wait counts fivefold."""
 
-    def __init__(self, plan: Json, settings: Json, options: Json, check_only: bool = False) -> None:
-        self.limits, self.clock = limits_of(settings), SkippingClock()
+    def __init__(
+        self, plan: Json, settings: Json, options: Json, check_only: bool = False, hurried: bool = False
+    ) -> None:
+        self.limits, self.clock = limits_of(settings), SkippingClock(hurried)
         self.lines: list[str] = []
         self.saved: list[Result] = []
         self._cancelled = threading.Event()

@@ -2,7 +2,9 @@
 
 from typing import Literal
 
-FailureStage = Literal["check", "prepare", "stall", "rollback", "crash", "post"]
+FailureStage = Literal[
+    "check", "claim", "prepare", "slow_start", "stall", "rollback", "broken_copy", "crash", "post", "guest"
+]
 
 # The server metadata that the stand-in hypervisor obeys.
 SECONDS_KEY = "lab_seconds"

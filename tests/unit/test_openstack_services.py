@@ -26,6 +26,12 @@ def test_only_our_reason_lets_a_service_be_enabled_and_no_reason_is_overwritten(
     assert wanted(service, enabled=False, reason=our_reason("new")) == service
 
 
+def test_a_drain_takes_over_a_host_that_nova_would_enable_again():
+    service = replace(UP, disabled_reason="AUTO: Connection to libvirt lost")
+    assert wanted(service, enabled=False, reason=our_reason(None)).ours
+    assert wanted(service, enabled=True, reason="") == service
+
+
 @pytest.mark.parametrize("note", ["x" * 250, "two\nlines"])
 def test_a_note_must_fit_novas_field(note):
     with pytest.raises(InputError, match="note"):

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from .._model.plan import Figures
 from .._model.rules import Rule
 from .._model.snapshot import Server
+from .._policy.facts import Facts
 from .replay import Replay
 
 
@@ -104,11 +105,17 @@ def newly_split(before: dict[str, str], cloud: Replay) -> Iterator[tuple[Server,
                     break
 
 
-def figures(cloud: Replay, found: list[Violation]) -> Figures:
+def hosts_compared(facts: Facts) -> set[str]:
+    """The hosts over which a deviation is taken."""
+    return {host.name for host in facts.snapshot.hosts if facts.takes_servers(host)}
+
+
+def figures(cloud: Replay, found: list[Violation], compared: Collection[str] | None = None) -> Figures:
+    compared = hosts_compared(cloud.facts) if compared is None else compared
     by_kind: Counter[str] = Counter()
     for violation in found:
         by_kind[violation.kind] += violation.count
-    loads = [(host, cloud.load(host.name)) for host in cloud.facts.snapshot.hosts if cloud.facts.takes_servers(host)]
+    loads = [(host, cloud.load(host.name)) for host in cloud.facts.snapshot.hosts if host.name in compared]
     return Figures(
         violations=by_kind.total(),
         violations_by_kind=dict(sorted(by_kind.items())),

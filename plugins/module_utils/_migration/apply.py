@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 
 from .._checking.replay import Replay
 from .._checking.verdict import gaps, other_cloud
+from .._checking.violations import hosts_compared
 from .._model.errors import EvenkeelError, InputError, abridge
-from .._model.plan import Plan
+from .._model.plan import Figures, Plan
 from .._model.policy import Policy
 from .._model.result import MoveResult, Problem, Result
 from .._policy.facts import Facts, Refusal
@@ -132,9 +133,9 @@ class _Call:
         # First, so that the result is true of them however the adoption ends.
         record_made({step: made for step, made in moves_made(self.plan, host_of, compute).items() if made}, ledger)
         flying, cycle = moves_in_flight(self.moves, self._waiting(), self.facts, compute) | cold, self._cycle()
-        for step, (state, older) in flying.items():
+        for step, start in flying.items():
             watch = ColdWatch if step in cold else Watch
-            cycle.adopt(step, watch(self.world, self.limits, self.moves[step], state, older, adopted=True))
+            cycle.adopt(step, watch(self.world, self.limits, self.moves[step], start, adopted=True))
         if flying and ledger.check_only:
             return None
         if flying:
@@ -212,7 +213,7 @@ class _Call:
             ledger.stopped_by = ledger.stopped_by or stop_code(ledger.moves[min(self.dropped)].reason or "")
         ledger.leave(waiting, "later_batch", "it is left for a later batch")
         if after:
-            ledger.after = figures_of(after, self.plan.emptied_hosts)
+            ledger.after = self._figures_after(after)
             if not waiting:
                 ledger.problems += checks.after_run(after, self.plan, ledger.moves)
                 self._note_emptied(after.facts if changed else None)
@@ -220,6 +221,16 @@ class _Call:
         return Applied(
             ledger.save(ended=True), changed, completed, len(waiting), tuple(self._batch() if waiting else ())
         )
+
+    def _figures_after(self, after: Replay) -> Figures:
+        """On the hosts of `before`. Without an empty host that Nova has just disabled, the rest would look even."""
+        compared = hosts_compared(self.facts)
+        if changed := sorted(compared ^ hosts_compared(after.facts)):
+            self.ledger.warnings.append(
+                f"These hosts left or joined service during the run: {abridge(changed)}. "
+                "The deviations before and after compare the hosts that were in service before."
+            )
+        return figures_of(after, self.plan.emptied_hosts, compared)
 
     def _note_emptied(self, fresh: Facts | None) -> None:
         ledger, compute, planned = self.ledger, self.world.compute, self.plan.emptied_hosts
@@ -248,6 +259,7 @@ class _Call:
         latest = {move.server_id: move for step in batch if (move := ledger.moves[step]).started_at}
         moved = {server_id: move for server_id, move in latest.items() if move.outcome == "completed"}
         ledger.problems += checks.after_batch(self.facts, after, moved)
+        ledger.problems += checks.late_errors(after.facts, latest.values())
         ledger.warnings += (
             f"{move.server_name} was deleted or shelved after its move."
             for server_id, move in moved.items()

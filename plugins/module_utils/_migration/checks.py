@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from .._checking.replay import Replay
@@ -21,13 +21,18 @@ from .newcomers import Newcomers
 def before_run(facts: Facts, plan: Plan, made: Collection[int], left_out: Collection[int]) -> Iterator[Problem]:
     """Replay all that is left of the plan, whatever share of it this batch takes."""
     for server_id in dict.fromkeys(plan.moves[step - 1].server_id for step in made):
-        if (server := facts.servers.get(server_id)) and server.status == "ERROR":
-            reason = f"{server.name} has moved to {server.host}, but is {server.status}"
+        if (server := facts.servers.get(server_id)) and (server.status == "ERROR" or _has_lost_its_guest(server)):
+            state = "is ERROR" if server.status == "ERROR" else f"its guest is {server.power_state}"
+            reason = f"{server.name} has moved to {server.host}, but {state}"
             yield Problem(code="server_state", reason=reason, server_id=server_id)
     for problem in run_moves(Replay(facts), plan.moves, made, left_out):
         # A pair that a skipped move leaves apart is named when the run ends.
         if not (left_out and problem.code == "always_with" and made):
             yield problem
+
+
+def _has_lost_its_guest(server: Server) -> bool:
+    return server.status in ("ACTIVE", "PAUSED") and not server.task_state and server.power_state is not None
 
 
 def before_move(
@@ -41,6 +46,7 @@ def before_move(
     if _resized(checked, state):
         return Refusal("server_resized", "it has been resized since the plan was checked")
     server = replace(checked, host=move.source, status=state.status, task_state=state.task_state, locked=state.locked)
+    server = replace(server, power_state=None if state.power_state in ("running", "paused") else state.power_state)
     if held := pins(facts, server):
         return held[0]
     if (move.kind == "cold") != (state.status == "SHUTOFF"):  # Nova would reboot a running guest to move it cold
@@ -69,12 +75,24 @@ def after_batch(before: Facts, after: Replay, moved: Mapping[str, MoveResult]) -
         if server.status != move.server_status:
             reason = f"{server.name} was {move.server_status}, but is now {server.status}"
             yield Problem(code="state_changed", reason=reason, server_id=server_id)
+        elif _has_lost_its_guest(server):
+            reason = f"{server.name} is {server.status} on {server.host}, but its guest is now {server.power_state}"
+            yield Problem(code="power_state_changed", reason=reason, server_id=server_id)
     known, targets = set(violations(Replay(before))), {move.target for move in moved.values()}
     for violation in violations(after):
         ours = moved.keys() & violation.server_ids if violation.server_ids else violation.host in targets
         # Partners are judged when the run ends, since their moves may fall in different batches.
         if ours and violation.kind != "always_with" and violation not in known:
             yield Problem(code="rule_broken", reason=violation.reason)
+
+
+def late_errors(after: Facts, moves: Iterable[MoveResult]) -> Iterator[Problem]:
+    """Servers that seemed unharmed when their moves failed."""
+    for move in moves:
+        server = after.servers.get(move.server_id)
+        if server and move.outcome == "failed" and move.server_status != server.status == "ERROR":
+            reason = f"{server.name} was {move.server_status} when its move had failed, but is now ERROR"
+            yield Problem(code="server_state", reason=reason, server_id=server.id)
 
 
 def after_run(cloud: Replay, plan: Plan, outcomes: Mapping[int, MoveResult]) -> Iterator[Problem]:

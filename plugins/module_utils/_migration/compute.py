@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from .._model.errors import CloudError
 from .._model.snapshot import Snapshot
@@ -24,12 +24,14 @@ class RequestDeferred(CloudError):
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ServerState:
     host: str | None
+    node: str | None = None  # the hypervisor's name, which is its provider's in Placement
     status: str
     task_state: str | None = None
+    power_state: str = "running"  # as Nova last stored it
     locked: bool = False
     vcpus: int  # this and memory_mb are the flavor's, which can differ from what it asks of Placement
     memory_mb: int
-    disk_gb: int = 0  # on its host, and so copied by a cold migration
+    disk_gb: int = 0  # on its host, and so copied unless the storage is shared
     flavor: str | None = None  # its id in a snapshot
     fault: str | None = None
     addresses: tuple[tuple[str, str], ...] = ()  # network and address, floating ones first
@@ -58,8 +60,28 @@ class Migration:
         return self.has_succeeded or self.status in ("error", "failed", "cancelled", "reverted")
 
     @property
+    def is_running(self) -> bool:
+        return self.status.startswith("running")  # or "running (post-copy)"
+
+    @property
     def has_succeeded(self) -> bool:
         return self.status in ("completed", "confirmed", "done")
+
+
+class Progress(NamedTuple):
+    """The hypervisor's counters, in bytes. Disks are copied first, and until then memory has no total."""
+
+    memory_total: int = 0
+    memory_processed: int = 0
+    memory_remaining: int = 0
+    disk_total: int = 0
+    disk_processed: int = 0
+    disk_remaining: int = 0
+
+
+class Failure(NamedTuple):
+    reason: str | None = None
+    refused: bool = False  # by the scheduler or the target's checks, before anything was touched
 
 
 class Compute(Protocol):
@@ -67,6 +89,9 @@ class Compute(Protocol):
 
     def now(self) -> datetime:
         """By the cloud's clock."""
+
+    def renew_token(self) -> float | None:
+        """Returns for how many seconds the new one is valid, if that is known."""
 
     def server(self, server_id: str) -> ServerState | None:
         """None if it has been deleted."""
@@ -84,10 +109,15 @@ class Compute(Protocol):
     def migrations_in_flight(self, ignored: Collection[str]) -> list[Migration]:
         """One for each server that is being copied, other than these. A live one with no record yet has no id."""
 
-    def bytes_left(self, migration: Migration) -> int | None:
-        """Of memory and disk, if the hypervisor says."""
+    def progress(self, migration: Migration) -> Progress | None:
+        """None until the hypervisor has counted something."""
 
     def abort(self, migration: Migration) -> None: ...
+
+    def can_abort_queued(self) -> bool: ...
+
+    def was_aborted(self, server_id: str) -> bool:
+        """Whether the source has carried out an abort of the server's latest live migration."""
 
     def force_complete(self, migration: Migration) -> None: ...
 
@@ -105,5 +135,13 @@ class Compute(Protocol):
     def holds_allocation(self, migration_id: str) -> bool:
         """Whether the source is still charged for this migration."""
 
-    def failure_reason(self, server_id: str) -> str | None:
+    def is_charged_only_to(self, server_id: str, node: str | None) -> bool: ...
+
+    def guest_runs(self, server_id: str) -> bool | None:
+        """By the hypervisor of the host that Nova names. None if it gives no answer."""
+
+    def set_active(self, server_id: str) -> None:
+        """Changes only Nova's record of the server."""
+
+    def failure(self, server_id: str) -> Failure:
         """What the cloud says went wrong in the server's latest migration."""

@@ -28,7 +28,7 @@ from .newcomers import Newcomers
 from .probe import answering_address
 from .surroundings import Surroundings
 from .triage import needs
-from .watch import SETTLE_SECONDS, Ending, Watch
+from .watch import SETTLE_SECONDS, Ending, Start, Watch
 
 _CANCELLED = Refusal("cancelled", "it was cancelled")
 
@@ -161,6 +161,8 @@ class Cycle:
 
     def _start(self, step: int, move: Move) -> None:
         limits = self._limits
+        # Nova calls Neutron and Cinder with our token after the copy, so it must last as long as it can.
+        token_seconds = self._compute.renew_token()
         older = {each.id for each in self._compute.migrations(move.server_id)}
         state = self._compute.server(move.server_id)
         if state is None:
@@ -182,10 +184,21 @@ class Cycle:
             return self._take_back(step, unstarted)
         try:
             watch = ColdWatch if move.kind == "cold" else Watch
-            return self._request(step, watch(self._world, limits, move, state, older, address))
-        except RequestDeferred:
+            start = Start(state, older, self._compute.now())
+            self._request(step, watch(self._world, limits, move, start, address))
+        except CloudError:  # nothing reached Nova
             self._take_back(step, unstarted)
             raise
+        return self._warn_of_short_token(step, token_seconds)
+
+    def _warn_of_short_token(self, step: int, token_seconds: float | None) -> None:
+        if token_seconds is not None and token_seconds < (expected := self._dispatcher.seconds(step)):
+            warning = (
+                f"Move {step} should take {expected:.0f} s, and a token lasts {token_seconds:.0f} s. Unless nova.conf "
+                "sets [service_user] send_service_user_token, Nova cannot finish a move after the token has expired."
+            )
+            self._ledger.warnings.append(warning)
+            self._narrator.say(warning)
 
     def _take_back(self, step: int, unstarted: MoveResult) -> None:
         self._ledger.moves[step] = unstarted
@@ -218,23 +231,29 @@ class Cycle:
             "server_status": server and server.status,
             "ended_at": None if ending.outcome == "unknown" else self._clock.now(),
             "probe": watch.probe,
+            "forced": watch.forced,
         }
         self._ledger.problems += watch.problems(step, ending)
         if ending.outcome != "completed":
             return self._lose(step, ending, **seen)
         if not watch.adopted:
             if watch.move.kind == "live":
-                self._dispatcher.estimates.learn(watch.memory_mb, watch.took)
+                self._dispatcher.estimates.learn(watch.before.memory_mb, watch.before.disk_gb, watch.took)
             if watch.source_released:
                 self._dispatcher.finish(step, self._clock.seconds())
         self._gate.proven = True
-        self._narrator.count(watch.memory_mb, watch.took)
+        self._narrator.count(watch.before.memory_mb, watch.took)
         self._ledger.record(step, "completed", **seen)
+        if watch.forced:
+            self._ledger.warnings.append(
+                f"{watch.move.server_name} was forced to complete its move, so its guest was frozen for a time, "
+                "or ran slowly in post-copy. Check its clock and its services."
+            )
         self._ledger.save()
         return self._narrator.outcome(step, self._ledger.moves[step], watch.took)
 
     def _lose(self, step: int, ending: Ending, **seen: Any) -> None:
-        self._ledger.record(step, *ending, **seen)
+        self._ledger.record(step, **ending._asdict(), **seen)
         lost: dict[int, int] = {}
         self._gate.halt = self._gate.halt or halt_after(self._ledger.moves, self._limits)
         if not self._gate.halt and not self._ledger.moves[step].adopted:

@@ -10,7 +10,7 @@ from .._model.plan import Move
 from .._policy.facts import Facts
 from .compute import Migration
 from .dependencies import Dependencies, bundles_of, closure
-from .estimates import Estimates
+from .estimates import Estimates, size_of
 from .limits import Limits
 from .priority import Priority, Traits
 from .throttles import Flight, Reservation, Slot, Throttles, held_by
@@ -59,8 +59,7 @@ class Dispatcher:
     def seconds(self, step: int) -> float:
         move = self._plan[step]
         server = self.cloud.facts.servers[move.server_id]
-        disk_gb = server.resources.get("DISK_GB", 0) if move.kind == "cold" else 0
-        return self.estimates.seconds(server.memory_mb + 1024 * disk_gb)
+        return self.estimates.seconds(*size_of(server), cold=move.kind == "cold")
 
     def seconds_left(self, now: float) -> float:
         """The bottleneck's share of the waiting moves, or the longest one in flight."""
@@ -84,7 +83,7 @@ class Dispatcher:
         for each in migrations:
             self._inbound.setdefault(each.target, []).append(each.server_id)
             server = self.cloud.facts.servers.get(each.server_id)
-            ends = now + self.estimates.seconds(server.memory_mb if server else 0)
+            ends = now + self.estimates.seconds(*(size_of(server) if server else (0, 0)))
             source = each.source or self.cloud.host_of.get(each.server_id)  # before Nova has a record
             claims = self._throttles.claims(each.server_id, source, each.target)
             self._foreign[each.server_id] = Flight(

@@ -41,7 +41,7 @@ def halt_after(moves: Mapping[int, MoveResult], limits: Limits) -> Refusal | Non
             return Refusal("failure", f"move {step} ended as {move.code}")
         if move.outcome != "failed":
             continue
-        if move.code not in _HARMLESS_FAILURES or move.host not in (None, move.source):
+        if move.code not in _HARMLESS_FAILURES or move.host not in (None, move.source) or move.server_status == "ERROR":
             return Refusal("failure", f"move {step} ended as {move.code}")
         if limits.canary and all(each.outcome != "completed" for each in moves.values()):
             return Refusal("failure", f"the canary, move {step}, failed")

@@ -1,28 +1,41 @@
-"""Ends a migration that has passed its deadline or has stalled."""
+"""Ends a live migration that has passed its deadline, has stalled, or never leaves Nova's queue."""
 
 from __future__ import annotations
 
 import contextlib
 import math
+from typing import Literal
 
 from .._model.errors import CloudError
-from .compute import Migration
+from .compute import Migration, Progress, ServerState
 from .limits import Limits
+from .stall import GIB, StallMeter
 from .surroundings import Surroundings
 
 _ASK_AGAIN_SECONDS = 15
+_STALL_ADVICE = (
+    "To let a busy guest finish, lower Nova's live_migration_downtime_delay, raise live_migration_downtime, "
+    "or turn on live_migration_permit_auto_converge"
+)
 
 
 class Intervention:
-    """Nova's 202 to an abort promises nothing, so only the record tells whether it worked."""
+    """Nova's 202 promises nothing: it drops an abort or a force-complete that comes before the copy has begun."""
 
-    def __init__(self, world: Surroundings, limits: Limits, timeout: float) -> None:
-        self.cause: str | None = None
-        self._compute, self._clock, self._limits, self._timeout = world.compute, world.clock, limits, timeout
-        self._least_left = math.inf
-        self._progressed = self._since = 0.0
-        self._stalled = self._accepted = False
+    def __init__(self, world: Surroundings, limits: Limits, server: ServerState) -> None:
+        self.cause: Literal["stalled", "timeout"] | None = None
+        self.sent: Literal["abort", "force_complete"] | None = None
+        self._compute, self._clock, self._limits, self._server = world.compute, world.clock, limits, server
+        self._meter = StallMeter(limits.stall_timeout, server.memory_mb)
+        self._requested_at = self._since = self._clock.seconds()
+        self._running_since: float | None = None
+        self._least_remaining = math.inf
         self._asked = -math.inf
+        self._why = ""
+
+    @property
+    def has_run(self) -> bool:
+        return self._running_since is not None
 
     @property
     def waited(self) -> float:
@@ -30,27 +43,70 @@ class Intervention:
 
     @property
     def story(self) -> str:
-        stalled = f"it made no progress for {self._limits.stall_timeout} s"
-        why = stalled if self.cause == "stalled" else f"it passed its deadline of {self._timeout:.0f} s"
-        remedy = "forced to complete" if self._limits.force_complete else "aborted"
-        return f"{why} and was {remedy}" if self._accepted else f"{why} and could not be {remedy}"
+        if self.sent:
+            return f"{self._why}, so Evenkeel {'aborted it' if self.sent == 'abort' else 'forced it to complete'}"
+        remedy = "forced to complete" if self._limits.force_complete and self.has_run else "aborted"
+        return f"{self._why}, and it could not be {remedy}"
 
-    def note_progress(self, bytes_left: int | None) -> None:
-        """A busy guest dirties memory as fast as it is copied, so only a new low counts."""
-        now = self._clock.seconds()
-        # 0 also means not yet counted, and no later figure could beat it.
-        if bytes_left and bytes_left < self._least_left:
-            self._least_left, self._progressed, self._stalled = bytes_left, now, False
-        elif bytes_left:
-            self._stalled = 0 < self._limits.stall_timeout <= now - self._progressed
+    @property
+    def advice(self) -> str | None:
+        return _STALL_ADVICE if self.cause == "stalled" else None
 
-    def act(self, record: Migration, elapsed: float) -> None:
+    def note_progress(self, progress: Progress) -> None:
         now = self._clock.seconds()
-        if not self.cause and (self._stalled or elapsed >= self._timeout):
-            self.cause, self._since = "stalled" if self._stalled else "timeout", now
-        # Only while it runs: Nova before Yoga leaves the server MIGRATING if a queued migration is aborted.
-        if self.cause and not self._accepted and record.status == "running" and now - self._asked >= _ASK_AGAIN_SECONDS:
+        self._meter.note(progress, now)
+        # A forced guest dirties nothing more, so what remains only falls. A large one gets one more deadline for that.
+        remaining = progress.memory_remaining + progress.disk_remaining
+        in_time = now - (self._running_since or 0) < 2 * self._deadline
+        if self.sent == "force_complete" and remaining < self._least_remaining and in_time:
+            self._least_remaining, self._since = remaining, now
+
+    def act(self, record: Migration) -> None:
+        now = self._clock.seconds()
+        if record.is_running and not self.has_run:
+            self._running_since = now
+            self.cause = self.cause if self.sent else None  # the wait is over, and the copy gets its full time
+        if not self.cause and (found := self._cause_at(now)):
+            (self.cause, self._why), self._since = found, now
+        if self.cause and now - self._asked >= _ASK_AGAIN_SECONDS and self._can_end(record):
             self._asked = now
             with contextlib.suppress(CloudError):  # it may have just ended; if not, it is asked again
-                (self._compute.force_complete if self._limits.force_complete else self._compute.abort)(record)
-                self._accepted = True
+                self._ask(record)
+
+    def ended_it(self, record: Migration) -> bool:
+        """Whether it was our abort that ended a failed migration."""
+        if self._asked > -math.inf and self._aborts and self._compute.was_aborted(record.server_id):
+            self.sent = "abort"  # even if its reply was lost
+            return True
+        return False
+
+    @property
+    def _deadline(self) -> float:
+        disk_gb = max(self._server.disk_gb, self._meter.disk_bytes // GIB)  # a flavor's disk of 0 is the image's size
+        return self._limits.timeout_for(self._server.memory_mb, disk_gb)
+
+    @property
+    def _aborts(self) -> bool:
+        return self.sent == "abort" or not (self._limits.force_complete and self.has_run)
+
+    def _cause_at(self, now: float) -> tuple[Literal["stalled", "timeout"], str] | None:
+        if self._running_since is None:
+            if now - self._requested_at < self._limits.max_wait:
+                return None
+            return "timeout", f"Nova had not begun to copy it after {self._limits.max_wait} s (max_wait)"
+        if self._meter.has_stalled:
+            return "stalled", f"it made no progress for {self._meter.patience:.0f} s"
+        if now - self._running_since >= self._deadline:
+            return "timeout", f"it passed its deadline of {self._deadline:.0f} s"
+        return None
+
+    def _can_end(self, record: Migration) -> bool:
+        return record.status == "running" or (record.status == "queued" and self._compute.can_abort_queued())
+
+    def _ask(self, record: Migration) -> None:
+        if not self._aborts:
+            self._compute.force_complete(record)  # a second one does no harm, and nothing shows if the first was heard
+            self.sent = "force_complete"
+        elif not self._compute.was_aborted(record.server_id):
+            self._compute.abort(record)
+            self.sent = "abort"

@@ -33,8 +33,9 @@ class Limits:
     time_zone: str = "UTC"
     move_timeout: Count = 900
     move_timeout_per_gib: Amount = 120
-    stall_timeout: Amount = 300
+    stall_timeout: Amount | None = None  # by the size of the server
     force_complete: bool = False
+    restore_after_abort: bool = True
     poll_interval: Interval = 2.0
     max_poll_interval: Interval = 15.0
     max_wait: Count = 3600
@@ -50,5 +51,5 @@ class Limits:
         if self.probe_network and not self.probe_port:
             raise Invalid("has no effect without probe_port. Set that too.", "probe_network")
 
-    def timeout_for(self, memory_mb: int) -> float:
-        return self.move_timeout + self.move_timeout_per_gib * memory_mb / 1024
+    def timeout_for(self, memory_mb: int, disk_gb: int) -> float:
+        return self.move_timeout + self.move_timeout_per_gib * (memory_mb / 1024 + disk_gb)

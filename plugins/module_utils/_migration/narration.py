@@ -34,6 +34,7 @@ class Narrator:
 
     def outcome(self, step: int, move: MoveResult, took: float | None = None) -> None:
         detail = f": {move.reason}" if move.reason else "" if took is None else f" in {took:.0f} s"
+        detail += ", forced" if move.forced and move.outcome == "completed" else ""
         # The outcome comes first, so that no server's name can make a line begin like another.
         self.say(f"[{step}/{self._total}] {move.outcome}  {move.source} -> {move.target}  {move.server_name}{detail}")
 

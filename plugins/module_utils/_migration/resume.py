@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 from .._model.plan import Move, Plan
 from .._policy.facts import Facts
-from .compute import COLD_STATUSES, Compute, Migration, ServerState
+from .compute import COLD_STATUSES, Compute, Migration
+from .watch import Start
 
 _JUST_ENDED = 4  # how many of the latest migrations may still be giving back their room
 
@@ -65,8 +66,8 @@ def is_between_states(server_ids: Collection[str], facts: Facts, compute: Comput
 
 def moves_in_flight(
     moves: Mapping[int, Move], steps: Iterable[int], facts: Facts, compute: Compute
-) -> dict[int, tuple[ServerState, set[str]]]:
-    """The steps that Nova is carrying out, each with its server and the ids of that server's older migrations."""
+) -> dict[int, Start]:
+    """The steps that Nova is carrying out."""
     flying = {each.server_id: each for each in compute.migrations_in_flight(())} if moves else {}
     found = {}
     for step in steps:
@@ -78,7 +79,7 @@ def moves_in_flight(
         if record and ours and live and move.server_id in facts.servers and move.target in facts.hosts:
             older = {each.id for each in compute.migrations(move.server_id) if each.has_ended and each.id != record.id}
             if (state := compute.server(move.server_id)) and state.host in (move.source, record.target):
-                found[step] = state, older
+                found[step] = Start(state, older, record.created_at)
                 del flying[move.server_id]
     return found
 
@@ -92,7 +93,7 @@ def cold_record_is_late(moves: Iterable[Move], facts: Facts, compute: Compute) -
 
 def cold_moves_in_flight(
     moves: Mapping[int, Move], steps: Iterable[int], facts: Facts, compute: Compute
-) -> dict[int, tuple[ServerState, set[str]]]:
+) -> dict[int, Start]:
     """As `moves_in_flight`. A cold move lasts until it is confirmed and its source is released."""
     found = {}
     for step in steps:
@@ -106,7 +107,7 @@ def cold_moves_in_flight(
             ours = last.kind == "cold" and last.source == move.source and last.target in (None, move.target)
             lasts = not last.has_ended or (last.has_succeeded and (moving or compute.holds_allocation(last.id)))
             if ours and lasts and (state := compute.server(server.id)):
-                found[step] = state, {each.id for each in records[:-1]}
+                found[step] = Start(state, {each.id for each in records[:-1]}, last.created_at)
     return found
 
 

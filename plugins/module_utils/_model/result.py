@@ -36,6 +36,10 @@ class MoveResult:
     started_at: datetime | None = None
     ended_at: datetime | None = None
     adopted: bool = False  # it was already in flight when this run began
+    aborted: bool = False  # by us
+    forced: bool = False  # to complete, by us
+    state_restored: bool = False  # we set it ACTIVE again, after our abort had left it in ERROR
+    guest_running: bool | None = None  # asked only of a server in ERROR
     probe: Probe | None = None
     estimated_seconds: int | None = None
     priority: float | None = None  # when it started, or when the run ended

@@ -5,22 +5,26 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Collection, Iterator, Mapping
 from datetime import UTC, datetime
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Literal
 from urllib.parse import quote
 
-from .._migration.compute import Migration, RequestDeferred, RequestRefused, ServerState
+from .._migration.compute import Failure, Migration, Progress, RequestDeferred, RequestRefused, ServerState
 from .._model.errors import CloudError
 from .._model.snapshot import Snapshot
 from .connection import ApiError, Cloud
 from .flavors import flavor_id
 from .gather import gather
 from .paging import Json
+from .power import POWER_STATES
 
 # From this microversion on, a request cannot bypass the scheduler.
 _NEVER_FORCED = "2.68"
 _SHOWS_EVENT_DETAILS = "2.84"
+# Before Yoga, an abort leaves a queued server MIGRATING. Yoga has no microversion of its own, so this is Zed's.
+_ABORTS_QUEUED = "2.91"
 _REQUEST_TIMEOUT = 408
+_CONFLICT = 409
 _TOO_MANY_REQUESTS = 429
 _HISTORY_LENGTH = 200
 _KINDS: dict[str, Literal["cold", "resize", "evacuation"]] = {
@@ -28,6 +32,10 @@ _KINDS: dict[str, Literal["cold", "resize", "evacuation"]] = {
     "resize": "resize",
     "evacuation": "evacuation",
 }
+# The steps that only judge a move. An error in one of them is a refusal.
+_CHECKING_EVENTS = frozenset(
+    ["conductor_live_migrate_instance", "compute_check_can_live_migrate_destination", "compute_prep_resize"]
+)
 
 
 class NovaCompute:
@@ -43,6 +51,9 @@ class NovaCompute:
     def now(self) -> datetime:
         return self._nova.now()
 
+    def renew_token(self) -> float | None:
+        return self._cloud.renew_token()
+
     def server(self, server_id: str) -> ServerState | None:
         try:
             body = self._nova.get(_server_path(server_id))
@@ -51,16 +62,18 @@ class NovaCompute:
                 return None
             raise
         with understood(f"the server {server_id}"):
-            server = body["server"]
+            server, flavor = body["server"], body["server"]["flavor"]
             return ServerState(
                 host=server["OS-EXT-SRV-ATTR:host"],
+                node=server["OS-EXT-SRV-ATTR:hypervisor_hostname"],
                 status=server["status"],
+                power_state=POWER_STATES.get(server["OS-EXT-STS:power_state"], "unknown"),
                 task_state=server["OS-EXT-STS:task_state"],
                 locked=server["locked"],
-                vcpus=server["flavor"]["vcpus"],
-                memory_mb=server["flavor"]["ram"],
-                disk_gb=server["flavor"]["ephemeral"] + (server["flavor"]["disk"] if server["image"] else 0),
-                flavor=flavor_id(server["flavor"]),
+                vcpus=flavor["vcpus"],
+                memory_mb=flavor["ram"],
+                disk_gb=flavor["ephemeral"] + (flavor["disk"] if server["image"] else 0),
+                flavor=flavor_id(flavor),
                 fault=server.get("fault", {}).get("message"),
                 addresses=_addresses(server.get("addresses", {})),
             )
@@ -108,7 +121,7 @@ class NovaCompute:
         found = []
         for server_id in sorted(self._server_ids(status="MIGRATING").difference(ignored)):
             unrecorded = Migration(
-                id="", server_id=server_id, status="accepted", source=None, target=None, created_at=datetime.now(UTC)
+                id="", server_id=server_id, status="accepted", source=None, target=None, created_at=self.now()
             )
             latest = self.migrations(server_id)[-1:]
             found += [each for each in latest if not each.has_ended] or [unrecorded]
@@ -145,14 +158,23 @@ class NovaCompute:
                 raise RequestRefused(str(error)) from None
             raise
 
-    def bytes_left(self, migration: Migration) -> int | None:
+    def progress(self, migration: Migration) -> Progress | None:
         with understood(f"the progress of {migration.id}"):
-            progress = self._nova.get(_migration_path(migration))["migration"]
-            counters = [progress["memory_remaining_bytes"], progress["disk_remaining_bytes"]]
-            return sum(each or 0 for each in counters) if progress["memory_total_bytes"] else None
+            record = self._nova.get(_migration_path(migration))["migration"]
+            counters = Progress(*(record[f"{name}_bytes"] or 0 for name in Progress._fields))
+            return counters if counters.memory_total or counters.disk_total else None
 
     def abort(self, migration: Migration) -> None:
         self._nova.delete(_migration_path(migration))
+
+    def can_abort_queued(self) -> bool:
+        return self._nova.supports(_ABORTS_QUEUED)
+
+    def was_aborted(self, server_id: str) -> bool:
+        with understood(f"the actions of {server_id}"):
+            since_the_request = takewhile(lambda each: each["action"] != "live-migration", self._actions(server_id))
+            aborts = (each for each in since_the_request if each["action"] == "live_migration_cancel")
+            return any(event["result"] != "Error" for each in aborts for event in self._events(each))
 
     def force_complete(self, migration: Migration) -> None:
         self._nova.post(f"{_migration_path(migration)}/action", {"force_complete": None})
@@ -161,15 +183,41 @@ class NovaCompute:
         with understood(f"the allocations of {migration_id}"):
             return bool(self._cloud.placement.get(f"/allocations/{migration_id}")["allocations"])
 
-    def failure_reason(self, server_id: str) -> str | None:
-        path = f"{_server_path(server_id)}/os-instance-actions"
-        version = _SHOWS_EVENT_DETAILS if self._nova.supports(_SHOWS_EVENT_DETAILS) else None
+    def is_charged_only_to(self, server_id: str, node: str | None) -> bool:
+        placement = self._cloud.placement
+        with understood(f"the allocations of {server_id}"):
+            held = placement.get(f"/allocations/{server_id}")["allocations"]
+            # A disk alone can be on a provider that hosts share.
+            charged = {provider for provider, each in held.items() if each["resources"].keys() != {"DISK_GB"}}
+            roots = {placement.get(f"/resource_providers/{each}")["root_provider_uuid"] for each in charged}
+            return [placement.get(f"/resource_providers/{each}")["name"] for each in roots] == [node]
+
+    def guest_runs(self, server_id: str) -> bool | None:
+        # The compute manager asks its hypervisor, and gives diagnostics only for a running guest.
+        try:
+            self._nova.get(f"{_server_path(server_id)}/diagnostics")
+        except ApiError as error:
+            return False if error.status == _CONFLICT else None
+        return True
+
+    def set_active(self, server_id: str) -> None:
+        self._nova.post(f"{_server_path(server_id)}/action", {"os-resetState": {"state": "active"}})
+
+    def failure(self, server_id: str) -> Failure:
         with understood(f"the actions of {server_id}"):
-            for action in self._nova.pages(path, "instanceActions"):  # newest first
+            for action in self._actions(server_id):
                 if action["action"] in ("live-migration", "migrate", "confirmResize"):
-                    events = self._nova.get(f"{path}/{action['request_id']}", version=version)["instanceAction"]
-                    return _first_error(events.get("events", []))
-        return None
+                    return _first_error(self._events(action))
+        return Failure()
+
+    def _actions(self, server_id: str) -> Iterator[Json]:
+        """Newest first."""
+        return self._nova.pages(f"{_server_path(server_id)}/os-instance-actions", "instanceActions")
+
+    def _events(self, action: Json) -> list[Json]:
+        path = f"{_server_path(action['instance_uuid'])}/os-instance-actions/{action['request_id']}"
+        version = _SHOWS_EVENT_DETAILS if self._nova.supports(_SHOWS_EVENT_DETAILS) else None
+        return list(self._nova.get(path, version=version)["instanceAction"].get("events", []))
 
 
 def _server_path(server_id: str) -> str:
@@ -205,12 +253,13 @@ def _moment(text: str) -> datetime:
     return datetime.fromisoformat(text).replace(tzinfo=UTC, microsecond=0)
 
 
-def _first_error(newest_first: list[Json]) -> str | None:
+def _first_error(newest_first: list[Json]) -> Failure:
     """The innermost step began last, and holds the cause. Those around it only say that no host was found."""
     for event in newest_first:
         if event["result"] == "Error":
-            return " ".join((event.get("details") or f"{event['event']} failed").split())
-    return None
+            reason = " ".join((event.get("details") or f"{event['event']} failed").split())
+            return Failure(reason, refused=event["event"] in _CHECKING_EVENTS)
+    return Failure()
 
 
 @contextlib.contextmanager

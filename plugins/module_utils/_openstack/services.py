@@ -14,6 +14,7 @@ from .paging import Json
 
 # Nova's own field is the only record of who disabled a host, so this text must never change.
 OUR_REASON = "evenkeel drain"
+_NOVAS_PREFIX = "AUTO:"  # when it loses libvirt. It enables the host again as soon as libvirt is back
 MAX_REASON_LENGTH = 255
 _POLL_SECONDS = 2
 _POLLS_BETWEEN_LINES = 10
@@ -53,10 +54,10 @@ def find_services(compute: Api, hosts: Sequence[str]) -> list[Service]:
 
 
 def wanted(service: Service, *, enabled: bool, reason: str) -> Service:
-    """A host that someone else disabled stays as it is, whichever way it is asked to go."""
+    """A host that another operator disabled stays as it is, whichever way it is asked to go."""
     if enabled and service.ours:
         return replace(service, enabled=True, disabled_reason=None)
-    if not enabled and service.enabled:
+    if not enabled and (service.enabled or (service.disabled_reason or "").startswith(_NOVAS_PREFIX)):
         return replace(service, enabled=False, disabled_reason=reason)
     return service
 

@@ -47,6 +47,7 @@ def digest(result: Result) -> dict[str, Any]:
         "not_made": [
             {"server_id": move.server_id, "outcome": move.outcome, "code": move.code} for move in lost[:_MAX_IN_DIGEST]
         ],
+        **{key: sum(getattr(move, key) for move in result.moves) for key in ("aborted", "forced", "state_restored")},
         "problems": dict(Counter(problem.code for problem in result.problems)),
         "emptied_hosts": list(result.emptied_hosts),
         **{key: to_data(getattr(result, key)) for key in ("before", "predicted", "after", "statistics")},
@@ -68,7 +69,8 @@ def headline(result: Result) -> str:
             return f"Check mode: {checked} of {counts.total()} moves would be made, and the run would fail."
         return f"Check mode: the plan passes its checks, and {checked} of {counts.total()} moves would be made."
     tally = ", ".join(f"{count} {outcome.replace('_', ' ')}" for outcome, count in sorted(counts.items()))
-    return f"Result: {result.status}. Moves: {tally}."
+    forced = sum(move.forced and move.outcome == "completed" for move in result.moves)
+    return f"Result: {result.status}. Moves: {tally}." + f" Forced to complete: {forced}." * bool(forced)
 
 
 def failure_message(result: Result) -> str:
@@ -98,6 +100,11 @@ def _advice(result: Result) -> str:
     if any(move.code == "pre_check_failed" for move in result.moves):
         further = "further " if any(move.outcome == "completed" for move in result.moves) else ""
         return f"The plan does not fit the cloud as it is now, so no {further}move was started. Plan again."
+    if any(move.server_status == "ERROR" and move.guest_running for move in result.moves):
+        return (
+            "Do not reboot a server in ERROR whose guest runs. Check that no copy of it runs on the other host and "
+            "that Placement charges only its own, then run: openstack server set --state active ID"
+        )
     return "Look at what is named here before you run again. Applying the same plan again repeats no completed move."
 
 

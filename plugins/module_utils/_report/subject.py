@@ -33,7 +33,8 @@ class Subject:
 
     @property
     def before(self) -> Figures:
-        return (self.plan and self.plan.before) or (self.result and self.result.before) or self.verdict.before
+        """A result's own comes first, since it compares the same hosts as what was achieved."""
+        return (self.result and self.result.before) or (self.plan and self.plan.before) or self.verdict.before
 
     @property
     def stages(self) -> dict[str, Figures]:

@@ -21,7 +21,8 @@ migrate_time_zone: UTC
 migrate_batch_size: 0
 migrate_move_timeout: 900
 migrate_move_timeout_per_gib: 120
-migrate_stall_timeout: 300
+migrate_stall_timeout: null
+migrate_restore_after_abort: true
 migrate_force_complete: false
 migrate_poll_interval: 2
 migrate_max_poll_interval: 15

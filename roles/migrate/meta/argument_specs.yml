@@ -101,18 +101,25 @@ argument_specs:
       migrate_move_timeout:
         description:
           - A move's deadline in seconds, before adding O(migrate_move_timeout_per_gib). Past it, the migration is
-            aborted.
+            aborted. The time counts from when Nova begins to copy.
         type: int
         default: 900
       migrate_move_timeout_per_gib:
-        description: Further seconds for each GiB of the server's memory, and for a cold move of its local disks too.
+        description: Further seconds for each GiB of the server's memory and of its flavor's local disks.
         type: int
         default: 120
       migrate_stall_timeout:
         description:
-          - Abort a migration whose data left to copy has reached no new low for this many seconds. V(0) never does.
-        type: int
-        default: 300
+          - Abort a migration that has sent nothing new for this many seconds. V(0) never does.
+          - By default it is 300, plus the 75 for each GiB after which Nova allows a busy guest more downtime.
+        type: raw
+      migrate_restore_after_abort:
+        description:
+          - Set a server ACTIVE again if this run's own abort left it in ERROR, as Nova does from 32.2.1 on.
+          - Only if it was ACTIVE, is idle on its source, its guest is seen to run, and Placement charges the source
+            alone.
+        type: bool
+        default: true
       migrate_force_complete:
         description:
           - Force a late or stalled migration to complete, instead of aborting it.
@@ -128,7 +135,9 @@ argument_specs:
         type: float
         default: 15
       migrate_max_wait:
-        description: Stop once a pause, or others' migrations, have let nothing start for this many seconds.
+        description:
+          - Stop once a pause, or others' migrations, have let nothing start for this many seconds.
+          - A requested move may wait as long in Nova's queue.
         type: int
         default: 3600
       migrate_control_aggregate:

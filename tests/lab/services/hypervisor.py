@@ -10,6 +10,7 @@ from typing import Any
 
 import futurist
 from nova import exception, thread_pool_factory
+from nova.compute import power_state
 from nova.conf import CONF
 from nova.virt import fake
 
@@ -18,6 +19,7 @@ from ..hardware import Hardware
 from ..settings import Settings
 
 _REPORT_SECONDS = 0.5
+_BUSY_PASS_SECONDS = 1.3
 
 
 class StandInHypervisor(fake.FakeDriver):
@@ -33,6 +35,7 @@ class StandInHypervisor(fake.FakeDriver):
         super().init_host(host)
         self._set_nodes([f"{host}.lab.test"])  # as in many clouds, the node is not named like its service host
         self._interruptions: dict[str, queue.SimpleQueue[str]] = {}
+        self._not_begun: set[str] = set()
 
     def get_host_ip_addr(self) -> str:
         return self.hardware.host_ip
@@ -81,6 +84,15 @@ class StandInHypervisor(fake.FakeDriver):
         _fail_at("check", instance, exception.MigrationPreCheckError)
         return super().check_can_live_migrate_destination(context, instance, source, *args, **kwargs)
 
+    def check_source_migrate_data_at_dest(
+        self, context: Any, instance: Any, migrate_data: Any, migration: Any, *args: Any
+    ) -> Any:
+        if _stage(instance) == "claim":  # as the claim of NUMA nodes does, it names its host before it refuses
+            migration.dest_compute = self._host
+            migration.save()
+        _fail_at("claim", instance, exception.MigrationPreCheckError)
+        return migrate_data
+
     def pre_live_migration(self, context: Any, instance: Any, *args: Any, **kwargs: Any) -> Any:
         _fail_at("prepare", instance)
         return super().pre_live_migration(context, instance, *args, **kwargs)
@@ -96,10 +108,11 @@ class StandInHypervisor(fake.FakeDriver):
         migrate_data: Any = None,
     ) -> None:
         ending = self._copy_memory(instance, migrate_data.migration)
-        if ending == "abort":
-            recover_method(context, instance, dest, migrate_data, migration_status="cancelled")
-        elif ending == "rollback":
+        if ending in ("abort", "broken_copy", "rollback"):
+            # libvirt's driver calls an abort `failed` too. From Nova 32.2.1 on, it then raises the copy's error again.
             recover_method(context, instance, dest, migrate_data)
+            if "rollback" not in (ending, _stage(instance)):
+                raise exception.MigrationError(reason="operation aborted: job 'migration out' ended")
         else:
             _fail_at("crash", instance)
             self.destroy(context, instance, network_info=None)
@@ -108,11 +121,31 @@ class StandInHypervisor(fake.FakeDriver):
     def post_live_migration(self, context: Any, instance: Any, *args: Any, **kwargs: Any) -> None:
         _fail_at("post", instance)
 
+    def post_live_migration_at_destination(self, context: Any, instance: Any, *args: Any, **kwargs: Any) -> None:
+        super().post_live_migration_at_destination(context, instance, *args, **kwargs)
+        died = _stage(instance) == "guest"
+        self.instances[instance.uuid].state = power_state.CRASHED if died else instance.power_state
+
+    def pause(self, instance: Any) -> None:
+        self.instances[instance.uuid].state = power_state.PAUSED
+
+    def unpause(self, instance: Any) -> None:
+        self.instances[instance.uuid].state = power_state.RUNNING
+
     def live_migration_abort(self, instance: Any) -> None:
+        if self._is_too_early(instance):
+            raise exception.MigrationError(reason="no job is active on the domain")
         self._interruptions[instance.uuid].put("abort")
 
     def live_migration_force_complete(self, instance: Any) -> None:
-        self._interruptions[instance.uuid].put("complete")
+        if not self._is_too_early(instance):
+            self._interruptions[instance.uuid].put("complete")
+
+    def _is_too_early(self, instance: Any) -> bool:
+        """A copy that is slow to start begins just after the first request to end it."""
+        too_early = instance.uuid in self._not_begun
+        self._not_begun.discard(instance.uuid)
+        return too_early
 
     def destroy(self, context: Any, instance: Any, *args: Any, **kwargs: Any) -> None:
         """A copy ends with its guest, or it would hold the host's only slot."""
@@ -124,13 +157,20 @@ class StandInHypervisor(fake.FakeDriver):
         """Take the server's time, unless interrupted, and say how the copy ended."""
         interruptions = self._interruptions[instance.uuid] = queue.SimpleQueue()
         seconds = float(instance.metadata.get(SECONDS_KEY, self.default_seconds))
-        ending, began = str(instance.metadata.get(FAIL_KEY, "complete")), time.monotonic()
-        stalls = ending == "stall"
-        while (left := seconds - (time.monotonic() - began)) > 0 or stalls:
-            _save_counters(migration, instance.flavor.memory_mb << 20, 0.5 if stalls else left / seconds)
+        stage, began, total = _stage(instance), time.monotonic(), instance.flavor.memory_mb << 20
+        endless = stage in ("stall", "slow_start")
+        if stage == "slow_start":
+            self._not_begun.add(instance.uuid)
+        while (elapsed := time.monotonic() - began) < seconds or endless:
+            if instance.uuid in self._not_begun:
+                _save_counters(migration, 0, 0)
+            else:
+                _save_counters(migration, total, elapsed / (_BUSY_PASS_SECONDS if endless else seconds))
             with contextlib.suppress(queue.Empty):
-                return interruptions.get(timeout=_REPORT_SECONDS if stalls else min(left, _REPORT_SECONDS))
-        return ending
+                return interruptions.get(
+                    timeout=_REPORT_SECONDS if endless else min(seconds - elapsed, _REPORT_SECONDS)
+                )
+        return stage or "complete"
 
 
 def install(settings: Settings) -> None:
@@ -142,17 +182,21 @@ def install(settings: Settings) -> None:
     _give_each_host_a_migration_pool()
 
 
-def _save_counters(migration: Any, total: int, share_left: float) -> None:
-    """The fields that libvirt's driver saves while it copies."""
-    migration.memory_total, migration.memory_remaining = total, int(total * share_left)
-    migration.memory_processed = total - migration.memory_remaining
+def _stage(instance: Any) -> str | None:
+    return str(instance.metadata.get(FAIL_KEY, "")) or None
+
+
+def _save_counters(migration: Any, total: int, passes: float) -> None:
+    """The fields that libvirt's driver saves while it copies. For a busy guest, what remains is a sawtooth."""
+    migration.memory_total, migration.memory_processed = total, int(total * passes)
+    migration.memory_remaining = int(total * (1 - passes % 1))
     migration.disk_total = migration.disk_processed = migration.disk_remaining = 0
     with contextlib.suppress(exception.MigrationNotFound):  # deleted with its server
         migration.save()
 
 
 def _fail_at(stage: FailureStage, instance: Any, error: Any = exception.MigrationError) -> None:
-    if instance.metadata.get(FAIL_KEY) == stage:
+    if _stage(instance) == stage:
         raise error(reason=failure_text(stage))
 
 

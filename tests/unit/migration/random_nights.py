@@ -14,8 +14,9 @@ GROUP, PAIR, STRANGERS = ["web1", "web2", "web3"], ["app", "cache"], ["other1", 
 GIB = {"big": 2, "db1": 2} | dict.fromkeys(["db2", *GROUP, "vm1", "vm2", *PAIR, *STRANGERS], 1)
 POLICY = read_policy({"rules": [{"servers": "db.", "never_with": "db."}, {"servers": "app", "always_with": "cache"}]})
 FIGURES = Figures(violations=0, vcpu_deviation=0, memory_deviation_gib=0, hosts_in_use=0)
-MILD = ["conflict", "refused", "rollback", "cancelled", "stall", "lost_reply", "deferred", "deleted"]
+MILD = ["conflict", "refused", "rollback", "cancelled", "stall", "slow_start", "lost_reply", "deferred", "deleted"]
 GRAVE = ["crash", "post", "late_error", "stuck", "stuck_rollback", "leak", "stopped", "endless", "deaf", "lost_request"]
+GRAVE += ["broken_copy", "guest_crashed"]
 
 
 def fits(name, neighbours):

@@ -1,15 +1,14 @@
-"""An in-memory `Compute` on a simulated clock. It keeps the order of events that was observed in Nova."""
+"""An in-memory `Compute` on a simulated clock. It keeps the order of events seen in Nova 34 with libvirt."""
 
-import heapq
 import itertools
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime, timedelta
 
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.apply import apply_plan
-from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.clock import Clock
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.compute import (
+    Failure,
     Migration,
+    Progress,
     RequestDeferred,
     RequestRefused,
     ServerState,
@@ -18,6 +17,7 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.limits i
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.surroundings import Surroundings
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import CloudError
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import read_plan
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.scheduling import Inventory
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import (
     Aggregate,
     CloudIdentity,
@@ -27,29 +27,7 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot imp
     Snapshot,
 )
 
-START = datetime(2026, 3, 1, 2, tzinfo=UTC)
-
-
-class SimulatedClock(Clock):
-    def __init__(self):
-        self._seconds, self._events, self._order = 0.0, [], itertools.count()
-
-    def now(self):
-        return START + timedelta(seconds=int(self._seconds))
-
-    def seconds(self):
-        return self._seconds
-
-    def after(self, seconds, action):
-        heapq.heappush(self._events, (self._seconds + seconds, next(self._order), action))
-
-    def sleep(self, seconds):
-        until = self._seconds + seconds
-        assert until < 10**6, "a wait is not bounded"
-        while self._events and self._events[0][0] <= until:
-            self._seconds, _, action = heapq.heappop(self._events)
-            action()
-        self._seconds = until
+from tests.unit.migration.simulated_clock import START, SimulatedClock
 
 
 class Killed(BaseException):
@@ -81,6 +59,8 @@ class StandIn:
     groups: dict[str, list[str]] = field(default_factory=dict)
     group_policy: str = "anti-affinity"
     gib: dict[str, int] = field(default_factory=dict)
+    disk_gb: dict[str, int] = field(default_factory=dict)
+    queued: dict[str, float] = field(default_factory=dict)  # seconds in Nova's queue
     projects: dict[str, str] = field(default_factory=dict)
     seconds: dict[str, float] = field(default_factory=dict)
     faults: dict[str, str] = field(default_factory=dict)
@@ -88,6 +68,9 @@ class StandIn:
     answers_on: dict[str, str] = field(default_factory=dict)  # the hosts on which a guest answers a probe
     word: str = ""  # on the aggregate "ops"
     stopped: str = ""  # the one-letter names of the servers that are SHUTOFF
+    errs_after_abort: bool = True  # as Nova does from 32.2.1 on
+    aborts_queued: bool = True
+    token_seconds: float | None = None
     reachable: bool = True
     latency: float = 0
     cancelled: bool = False
@@ -99,6 +82,8 @@ class StandIn:
             name: ServerState(
                 host=host,
                 status="SHUTOFF" if name in list(self.stopped) else "ACTIVE",
+                power_state="shutdown" if name in list(self.stopped) else "running",
+                disk_gb=self.disk_gb.get(name, 0),
                 vcpus=1,
                 memory_mb=1024 * self.gib.get(name, 1),
                 addresses=(("net", f"192.0.2.{number}"),),
@@ -108,7 +93,8 @@ class StandIn:
         self.requests, self.remedies, self.lines, self.line_times, self.saved = [], [], [], [], []
         self.calls = Counter()
         self.records, self.holding = {}, {}
-        self._numbers, self._scripts = itertools.count(1), {}
+        self._numbers, self._scripts, self._copies = itertools.count(1), {}, {}
+        self.aborted, self.dead, self.resets = set(), set(), []
 
     def apply(
         self, moves, *, policy=None, created_at=START, check_only=False, save=None, earlier=(), checked=False, **limits
@@ -152,11 +138,7 @@ class StandIn:
 
     def snapshot(self):
         self._answer("snapshot")
-        keys = ("host", "status", "task_state", "locked", "vcpus", "memory_mb")
-        servers = tuple(
-            Server(id=name, name=name, project_id=self.projects.get(name), **{key: getattr(state, key) for key in keys})
-            for name, state in self.servers.items()
-        )
+        servers = tuple(map(self._server, self.servers))
         groups = tuple(
             ServerGroup(id=name, name=name, policy=self.group_policy, members=tuple(members))
             for name, members in self.groups.items()
@@ -171,6 +153,10 @@ class StandIn:
 
     def now(self):
         return self.clock.now()
+
+    def renew_token(self):
+        self._answer("renew_token")
+        return self.token_seconds
 
     def server(self, server_id):
         self._answer("server")
@@ -201,12 +187,24 @@ class StandIn:
         copying = [each for each in cold if self.servers[each.server_id].status == "RESIZE"]
         return [running.get(name) or replace(blank, server_id=name) for name in names] + copying
 
-    def bytes_left(self, migration):
-        self._answer("bytes_left")
-        return 2**30 if self.faults.get(migration.server_id) == "stall" else 2**30 - int(self.clock.seconds())
+    def progress(self, migration):
+        self._answer("progress")
+        name, elapsed = migration.server_id, self.clock.seconds() - self._copies[migration.id]
+        total = self.servers[name].memory_mb << 20
+        if self.faults.get(name) == "stall":  # a busy guest: one pass in 8 s, then a sawtooth with ever lower teeth
+            return Progress(total, int(total * elapsed / 8), int(total / (1 + elapsed)) if elapsed % 2 else total // 2)
+        return Progress(total, int(elapsed), total - int(elapsed))
 
     def abort(self, migration):
-        self._remedy("abort", migration, "cancelled")
+        copying = "broken_copy" if self.errs_after_abort else "quiet_rollback"
+        self._remedy("abort", migration, "cancelled" if migration.status == "queued" else copying)
+
+    def can_abort_queued(self):
+        return self.aborts_queued
+
+    def was_aborted(self, server_id):
+        self._answer("was_aborted")
+        return server_id in self.aborted
 
     def force_complete(self, migration):
         self._remedy("force_complete", migration, None)
@@ -219,8 +217,22 @@ class StandIn:
         self._answer("holds_allocation")
         return migration_id in self.holding
 
-    def failure_reason(self, server_id):
-        return "No valid host was found." if self.faults.get(server_id) == "refused" else None
+    def is_charged_only_to(self, server_id, node):
+        self._answer("is_charged_only_to")
+        return True
+
+    def guest_runs(self, server_id):
+        self._answer("guest_runs")
+        return self.servers[server_id].power_state == "running" and server_id not in self.dead
+
+    def set_active(self, server_id):
+        self._answer("set_active")
+        self.resets.append(server_id)
+        self.change(server_id, status="ACTIVE", task_state=None)
+
+    def failure(self, server_id):
+        refused = self.faults.get(server_id) in ("refused", "claim_refused")
+        return Failure("No valid host was found.", refused=True) if refused else Failure()
 
     def request_migration(self, server_id, target):
         fault = self.faults.get(server_id)
@@ -320,6 +332,17 @@ class StandIn:
         name = next(name for name, state in self.servers.items() if state.addresses[0][1] == address)
         return self.servers[name].host in self.answers_on.get(name, "")
 
+    def _server(self, name):
+        state, keys = self.servers[name], ("host", "status", "task_state", "locked", "vcpus", "memory_mb")
+        return Server(
+            id=name,
+            name=name,
+            project_id=self.projects.get(name),
+            power_state=None if state.power_state in ("running", "paused") else state.power_state,
+            resources={"DISK_GB": state.disk_gb} if state.disk_gb else {},
+            **{key: getattr(state, key) for key in keys},
+        )
+
     def _host(self, name):
         unlisted = [self.servers[each] for each in self.occupants(name) if self.servers[each].host != name]
         return Host(
@@ -328,6 +351,7 @@ class StandIn:
             memory_mb=1024 * self.room,
             enabled=self.closed.get(name) != "disabled",
             up=self.closed.get(name) != "down",
+            resources={"DISK_GB": Inventory(total=10**4)},
             unlisted_vcpus=len(unlisted),
             unlisted_memory_mb=sum(each.memory_mb for each in unlisted),
         )
@@ -343,13 +367,18 @@ class StandIn:
         fault = self.faults.get(migration.server_id)
         if fault == "endless" or migration.id not in self._scripts:
             raise CloudError("HTTP 400")
-        if fault != "deaf":  # accepted, and ignored
+        if fault == "slow_start" and self.calls[call] == 1:  # accepted and dropped, since the copy has not begun
+            return
+        if call == "abort":
+            self.aborted.add(migration.server_id)
+        if fault != "deaf":  # carried out, to no effect
             self._end(migration.id, ending)
 
     def _begin(self, flight, fault):
         name = flight.server_id
         key = f"{name}/{next(self._numbers)}"
         self.holding[key] = flight
+        self.aborted.discard(name)
         self.change(name, status="MIGRATING", task_state="migrating")
         target = None if fault == "refused" else flight.target
         new = Migration(
@@ -369,8 +398,13 @@ class StandIn:
         self._scripts[key] = {
             None: [arrive, record("completed"), release],
             "refused": [release, server(), record("error")],
+            "claim_refused": [release, server(), record("error")],
             "rollback": [record("error"), release, server(), record("failed")],
+            "quiet_rollback": [release, server(), record("failed")],
+            "broken_copy": [release, server(), record("failed"), record("error"), server(status="ERROR")],
             "cancelled": [release, server(), record("cancelled")],
+            "guest_crashed": [server(host=flight.target, power_state="crashed"), record("completed"), release],
+            "guest_gone": [arrive, lambda: self.dead.add(name), record("completed"), release],
             "crash": [record("error"), server(status="ERROR")],
             "post": [server(host=flight.target, status="ERROR"), record("error")],
             "late_error": [arrive, release, record("error")],
@@ -381,9 +415,12 @@ class StandIn:
             "elsewhere": [server(host="F"), record("completed"), release],
             "deleted": [lambda: (self.servers.pop(name, None), release())],
         }
-        self.clock.after(3, record("running"))
-        if fault not in ("endless", "deaf", "stall"):
-            self.clock.after(4 + self.seconds.get(name, 10), lambda: self._end(key, fault))
+        if wait := self.queued.get(name, 0):
+            self.clock.after(3, record("queued"))
+        self._copies[key] = self.clock.seconds() + 3 + wait
+        self.clock.after(3 + wait, lambda: key in self._scripts and record("running")())
+        if fault not in ("endless", "deaf", "stall", "slow_start"):
+            self.clock.after(4 + wait + self.seconds.get(name, 10), lambda: self._end(key, fault))
 
     def _end(self, key, fault):
         if scripts := self._scripts.pop(key, None):

@@ -22,4 +22,4 @@ def test_the_cycle_comes_near_the_bound_and_beats_waves():
 def test_calls_follow_the_moves_in_flight_and_not_the_cloud(copies, limits):
     run = timing(copies, limits)
     assert run.snapshots == 2
-    assert run.most_calls <= 10 * limits.max_parallel
+    assert run.most_calls <= 11 * limits.max_parallel

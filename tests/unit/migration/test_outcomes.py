@@ -1,5 +1,6 @@
 """Each way in which a move can end is told truly."""
 
+from datetime import timedelta
 from itertools import pairwise
 
 import pytest
@@ -16,6 +17,10 @@ from tests.unit.migration.stand_in import StandIn, outcomes, problems
     [
         ("conflict", "failed", "request_refused", "409"),
         ("refused", "failed", "refused", "No valid host"),
+        ("claim_refused", "failed", "refused", "No valid host"),
+        ("broken_copy", "failed", "server_error", "ERROR on A, but its guest runs there"),
+        ("guest_crashed", "failed", "power_state_changed", "was running and is now crashed"),
+        ("guest_gone", "failed", "power_state_changed", "is now not running"),
         ("rollback", "failed", "migration_failed", "ACTIVE on A"),
         ("cancelled", "failed", "cancelled", "aborted"),
         ("crash", "failed", "server_error", "ERROR on A"),
@@ -34,7 +39,7 @@ def test_a_bad_ending_stops_the_run_and_is_never_retried(fault, outcome, code, w
     applied = cloud.apply(["a A B", "b A C"])
     first, second = applied.result.moves
     assert (applied.result.status, first.outcome, first.code, second.code) == ("failed", outcome, code, "run_stopped")
-    assert len(cloud.requests) == 1
+    assert (len(cloud.requests), cloud.resets) == (1, [])
     assert applied.changed == (fault != "conflict")
     assert words in failure_message(applied.result)
     assert any(words in line for line in result_lines(applied.result))
@@ -54,6 +59,63 @@ def test_an_older_completed_record_is_not_this_moves():
     cloud.faults["a"] = "lost_request"
     cloud.clock.after(1, lambda: cloud.change("a", host="B"))
     assert outcomes(cloud.apply(["a A B"])) == ["no_record"]
+
+
+@pytest.mark.parametrize(("fault", "ending"), [("lost_request", "no_record"), ("refused", "refused")])
+def test_an_old_record_that_a_down_cell_hid_is_not_this_moves(fault, ending):
+    cloud = StandIn({"a": "A"})
+    cloud.apply(["a A B"])
+    cloud.change("a", host="A")
+    cloud.faults["a"], migrations = fault, cloud.migrations
+    cloud.migrations = lambda server_id: migrations(server_id) if len(cloud.requests) > 1 else []
+    (move,) = cloud.apply(["a A B"]).result.moves
+    assert (move.code, move.migration_id != "a/1") == (ending, True)
+
+
+def test_a_record_is_followed_although_novas_clock_is_behind():
+    cloud = StandIn({"a": "A"})
+    cloud.now = lambda: cloud.clock.now() + timedelta(seconds=30)
+    assert outcomes(cloud.apply(["a A B"])) == ["completed"]
+
+
+def test_a_guest_that_is_paused_only_as_it_arrives_has_moved_well():
+    cloud = StandIn({"a": "A"})
+    cloud.clock.after(5, lambda: cloud.change("a", power_state="paused"))
+    cloud.clock.after(25, lambda: cloud.change("a", power_state="running"))
+    assert outcomes(cloud.apply(["a A B"])) == ["completed"]
+
+
+def test_a_guest_that_dies_after_its_move_fails_this_run_and_the_next():
+    cloud = StandIn({"a": "A", "b": "B"}, seconds={"b": 100})
+    cloud.clock.after(60, lambda: cloud.change("a", power_state="shutdown"))
+    assert problems(cloud.apply(["a A C", "b B D"])) == ["power_state_changed"]
+    assert problems(cloud.apply(["a A C", "b B D"])) == ["server_state"]
+
+
+def test_an_error_that_comes_long_after_a_failure_is_reported():
+    cloud = StandIn({"a": "A", "b": "B"}, faults={"a": "rollback"}, seconds={"b": 100})
+    cloud.clock.after(60, lambda: cloud.change("a", status="ERROR"))
+    assert problems(cloud.apply(["a A C", "b B D"])) == ["server_state"]
+
+
+def test_the_advice_tells_of_a_guest_that_runs_in_error():
+    applied = StandIn({"a": "A"}, faults={"a": "broken_copy"}).apply(["a A B"])
+    assert applied.result.moves[0].guest_running
+    assert "Do not reboot" in failure_message(applied.result)
+
+
+def test_the_token_is_renewed_before_each_move_and_a_short_one_is_named():
+    cloud = StandIn({"a": "A", "b": "A"}, room=64, gib={"b": 60}, token_seconds=120)
+    (warning,) = cloud.apply(["a A B", "b A C"]).result.warnings
+    assert (cloud.calls["renew_token"], warning.startswith("Move 2"), "service_user" in warning) == (2, True, True)
+
+
+def test_a_host_disabled_in_mid_run_does_not_even_the_figures_out():
+    cloud = StandIn({"a": "A", "b": "A"}, hosts="AB", faults={"a": "rollback"})
+    cloud.clock.after(5, lambda: cloud.closed.update(B="disabled"))
+    result = cloud.apply(["a A B"]).result
+    assert (result.before.vcpu_deviation, result.after.vcpu_deviation) == (1, 1)
+    assert "service during the run: B" in result.warnings[0]
 
 
 def test_a_failure_waits_for_moves_in_flight():
@@ -121,37 +183,6 @@ def test_a_line_is_printed_at_least_every_30_seconds(settings):
     times = [0, *cloud.line_times, cloud.clock.seconds()]
     assert times[-1] >= 200
     assert max(later - earlier for earlier, later in pairwise(times)) <= 30
-
-
-@pytest.mark.parametrize(
-    ("fault", "force", "ending", "code", "host"),
-    [
-        ("stall", False, "failed", "stalled", "A"),
-        ("stall", True, "completed", None, "B"),
-        (None, False, "failed", "timeout", "A"),
-        (None, True, "completed", None, "B"),
-        ("deaf", False, "unknown", "timeout", "A"),
-    ],
-)
-def test_a_stall_or_a_deadline_is_ended_once_and_believed_only_when_seen(fault, force, ending, code, host):
-    cloud = StandIn({"a": "A"}, faults={"a": fault}, seconds={"a": 5000})
-    (move,) = cloud.apply(["a A B"], force_complete=force).result.moves
-    assert (move.outcome, move.code, move.host) == (ending, code, host)
-    assert cloud.remedies == [("force_complete" if force else "abort", "a")]
-    assert (cloud.clock.seconds() < 400) == (fault == "stall")
-
-
-def test_a_first_count_of_zero_does_not_make_progress_look_like_a_stall():
-    cloud = StandIn({"a": "A"}, seconds={"a": 600})
-    cloud.bytes_left = lambda migration: 0 if cloud.clock.seconds() < 40 else int(1000 - cloud.clock.seconds())
-    assert (outcomes(cloud.apply(["a A B"])), cloud.remedies) == (["completed"], [])
-
-
-def test_one_lost_read_past_the_deadline_does_not_end_the_watch():
-    cloud = StandIn({"a": "A"}, seconds={"a": 5000})
-    cloud.at(1021, reachable=False)
-    cloud.at(1030, reachable=True)
-    assert outcomes(cloud.apply(["a A B"])) == ["timeout"]
 
 
 def test_a_request_that_was_turned_away_is_made_later():

@@ -72,14 +72,14 @@ def judge_result(night, result, requested):
         elif move.outcome in ("skipped", "not_started"):
             assert hop(move) not in requested
             assert hop(move) not in completed or move.server_id not in cloud.servers or move.code != "run_stopped"
-        elif move.code not in ("server_deleted", "state_changed") and move.outcome == "failed":
+        elif move.code not in ("server_deleted", "state_changed", "power_state_changed") and move.outcome == "failed":
             assert record is None or record.status != "completed"
         assert move.outcome == "completed" or (move.code and move.reason and move.code != "waiting")
     if result.status == "complete":
         assert all(move.outcome == "completed" for move in result.moves)
         for name, target in {move.server_id: move.target for move in result.moves}.items():
             if state := cloud.servers.get(name):
-                assert state.host == target
+                assert (state.host, state.power_state != "crashed") == (target, True)
                 assert state.status == "ACTIVE" or any(f"{name} has moved" in each for each in result.warnings)
     if result.status != "failed":
         assert len({cloud.servers[name].host for name in PAIR if name in cloud.servers}) <= 1, "a pair split unsaid"
@@ -113,6 +113,7 @@ def live_through(seed):
     made = Counter(hop(record) for record in cloud.records.values() if record.status == "completed")
     assert all(made[hop(move)] <= 1 for move in night.plan.moves), "a move was repeated"
     assert all(call == ("force_complete" if night.limits.force_complete else "abort") for call, _ in cloud.remedies)
+    assert all(("abort", name) in cloud.remedies for name in cloud.resets), "an ERROR that we did not cause was reset"
     if not night.kills:
         assert all(
             b.at - a.at >= night.limits.start_interval or cloud.faults.get(a.server_id) == "conflict"

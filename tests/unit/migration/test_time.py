@@ -78,8 +78,24 @@ def test_a_server_is_not_parked_without_time_to_finish(batch_size):
 def test_estimates_follow_size_and_ignore_a_wild_sample():
     estimates = Estimates()
     for gib in range(1, 12):
-        estimates.learn(gib * 1024, 5000 if gib == 5 else 10 + 7 * gib)
-    assert estimates.seconds(20 * 1024) == pytest.approx(150)
+        estimates.learn(gib * 1024, 0, 5000 if gib == 5 else 10 + 7 * gib)
+    assert estimates.seconds(20 * 1024, 0) == pytest.approx(150)
+
+
+@pytest.mark.parametrize("samples", [1, 12])
+@pytest.mark.parametrize("copied", [1, 0])
+def test_estimates_count_disk_unless_the_history_shows_that_it_is_shared(copied, samples):
+    estimates = Estimates()
+    for gib in range(1, samples + 1):
+        disk_gb = 100 * (1 + gib % 3)
+        estimates.learn(gib * 1024, disk_gb, 20 + 4 * (gib + copied * disk_gb))
+    assert estimates.seconds(4096, 500) == pytest.approx(36 + 2000 * copied)
+    assert estimates.seconds(4096, 500, cold=True) == pytest.approx(2036)
+
+
+def test_a_disk_that_the_window_has_no_time_for_is_not_copied():
+    cloud = StandIn({"a": "A"}, disk_gb={"a": 500})
+    assert cloud.apply(["a A B"], windows=("01:00-02:10",)).result.stopped_by == "window"
 
 
 def test_estimates_are_learnt_from_completed_migrations_in_the_history():

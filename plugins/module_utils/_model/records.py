@@ -244,9 +244,14 @@ def _record_reader(kind: Any) -> Reader:
         if field.default is dataclasses.MISSING and field.default_factory is dataclasses.MISSING
     ]
 
+    # Null means the default. A record in which that is dangerous sees the mapping first, as it was written.
+    check_written = getattr(kind, "check_written", None)
+
     def read(value: object) -> Any:
         if not isinstance(value, Mapping):
             raise _expected(f"a mapping with keys such as {', '.join((required or list(readers))[:3])}", value)
+        if check_written:
+            check_written(value)
         values = {}
         for key, item in value.items():
             name = key if key in readers else folded(str(key))

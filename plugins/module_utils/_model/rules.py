@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Annotated, Literal
 
 from .patterns import Pattern, compiled
@@ -36,6 +36,12 @@ class Selector:
     flavor: tuple[str, ...] = ()
     metadata: Mapping[str, Setting] = field(default_factory=dict)
 
+    @staticmethod
+    def check_written(written: Mapping[str, object]) -> None:
+        """A variable that came out empty must not turn a rule for one project into a rule for all."""
+        if empty := [str(key) for key, value in written.items() if value is None]:
+            raise Invalid("is empty, which would select more servers. Give it a value, or leave it out.", empty[0])
+
     def __post_init__(self) -> None:
         if not str(self):
             raise Invalid("selects nothing. Give name, project, tag, flavor or metadata; for all servers, write '.*'.")
@@ -53,6 +59,14 @@ class Scope:
     zones: tuple[str, ...] | None = None
     aggregates: tuple[str, ...] | None = None
     hosts: tuple[Pattern, ...] | None = None
+
+    @classmethod
+    def check_written(cls, written: Mapping[str, object]) -> None:
+        """A variable that came out empty must not widen the scope. Plans write the whole cloud as null in every key."""
+        values = list(written.values())
+        if values and values != [None] * len(fields(cls)) and all(v is None or not str(v).strip() for v in values):
+            problem = "is empty, which would mean the whole cloud. Give it a value, or leave it all out."
+            raise Invalid(problem, str(next(iter(written))))
 
     def __str__(self) -> str:
         return _described(zones=self.zones, aggregates=self.aggregates, hosts=self.hosts)

@@ -11,9 +11,12 @@ from typing import Any
 import yaml
 
 from .errors import InputError
+from .json_size import PIECE_LENGTH, SPLIT_THE_WORK, JsonSize
 
 MAX_FILE_MB = 256
 MAX_YAML_MB = 32
+MAX_VALUES = 32_000_000
+MAX_CONTAINERS = 4_000_000
 MAX_DEPTH = 32
 MAX_ALIASED_VALUES = 1_000_000
 
@@ -40,6 +43,9 @@ def read_text(text: str, origin: str) -> Any:
     if re.match(r"\s*(//|/\*)", text):  # YAML would take it, and the JSON below, for one text
         raise InputError(f"{origin}: line {len(text[: text.index('/') + 1].splitlines())}: {_COMMENT}")
     if text.lstrip().startswith(("{", "[")):
+        size = JsonSize(origin, MAX_VALUES, MAX_CONTAINERS)
+        for start in range(0, len(text), PIECE_LENGTH):
+            size.add(text[start : start + PIECE_LENGTH])
         try:
             return json.loads(text, object_pairs_hook=_without_duplicates)
         except json.JSONDecodeError as error:
@@ -80,7 +86,7 @@ def _decoded(path: str) -> str:
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}. Check the path.") from None
     if len(content) > MAX_FILE_MB << 20:
-        raise InputError(f"{path}: is past the limit of {MAX_FILE_MB} MB. Split the work by region or zone.")
+        raise InputError(f"{path}: is past the limit of {MAX_FILE_MB} MB. {SPLIT_THE_WORK}")
     try:
         return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
@@ -102,6 +108,7 @@ class _YamlReader:
         self._events = yaml.parse(text, Loader=_Parser)
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = 0
+        self._containers = 0
         self._aliased = 0
 
     def document(self) -> Any:
@@ -120,6 +127,9 @@ class _YamlReader:
             return self._alias(event)
         values_before = self._values
         self._values += 1
+        self._containers += not isinstance(event, yaml.ScalarEvent)
+        if self._containers > MAX_CONTAINERS:
+            raise _Fault(event, f"mappings and lists are past the limit of {MAX_CONTAINERS:,}")
         value: Any
         if isinstance(event, yaml.ScalarEvent):
             value = None if not event.style and event.value in _NULLS else event.value

@@ -6,12 +6,21 @@ import base64
 import gzip
 import io
 import json
+import re
 import zlib
+from collections.abc import Iterator
 
 from .errors import InputError
 from .files import MAX_FILE_MB
+from .json_size import PIECE_LENGTH, SPLIT_THE_WORK, JsonSize
 from .plan import Plan, read_plan
 from .records import to_data
+
+# Lower than a file's, since a small word can hold all this. A plan of MAX_MOVES has 14 million and 1 million.
+MAX_VALUES = 16_000_000
+MAX_CONTAINERS = 2_000_000
+
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 
 def pack_plan(plan: Plan) -> str:
@@ -22,13 +31,21 @@ def pack_plan(plan: Plan) -> str:
 def unpack_plan(packed: str, origin: str = "packed_plan") -> Plan:
     try:
         compressed = base64.b64decode("".join(packed.split()), validate=True)  # a pasted copy may be wrapped
-        with gzip.GzipFile(fileobj=io.BytesIO(compressed)) as file:
-            content = file.read((MAX_FILE_MB << 20) + 1)
-        if len(content) > MAX_FILE_MB << 20:
-            raise InputError(f"{origin}: unpacks past the limit of {MAX_FILE_MB} MB. Split the work by region or zone.")
-        data = json.loads(content)
+        data = json.loads("".join(_pieces(compressed, origin)))
     except (EOFError, OSError, RecursionError, ValueError, zlib.error):
         raise InputError(
             f"{origin}: is damaged, or is not a packed plan. Pass the whole artifact, or plan again."
         ) from None
     return read_plan(data, origin)
+
+
+def _pieces(compressed: bytes, origin: str) -> Iterator[str]:
+    size, length = JsonSize(origin, MAX_VALUES, MAX_CONTAINERS), 0
+    with gzip.open(io.BytesIO(compressed), "rt", encoding="utf-8-sig") as file:
+        while piece := file.read(PIECE_LENGTH):
+            if not piece.isascii():  # with one emoji in it, Python keeps a whole text at four bytes a character
+                piece = _NOT_ASCII.sub(lambda found: json.dumps(found[0])[1:-1], piece)
+            if (length := length + len(piece)) > MAX_FILE_MB << 20:
+                raise InputError(f"{origin}: unpacks past the limit of {MAX_FILE_MB} MB. {SPLIT_THE_WORK}")
+            size.add(piece)
+            yield piece

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -11,6 +10,7 @@ from typing import NamedTuple
 from .._model.errors import InputError, suggest
 from .._model.rules import Domains, Rule
 from .._model.snapshot import Server, Snapshot
+from .matching import Matcher
 from .selection import hosts_in_scope
 from .selectors import Selection, Selectors
 
@@ -80,11 +80,13 @@ def _by_server(selected: Sequence[Collection[str]]) -> dict[str, tuple[int, ...]
 
 def _domains(snapshot: Snapshot, domains: Domains, origin: str) -> dict[str, str]:
     hosts, found = {host.name for host in snapshot.hosts}, dict[str, str]()
+    names = [each.name for each in snapshot.aggregates]
+    matched = set(Matcher().names(domains.aggregates or "", names, origin, "aggregate"))
     for aggregate in snapshot.aggregates:
         if domains.key:
             domain = aggregate.metadata.get(domains.key)
         else:
-            domain = aggregate.name if re.fullmatch(domains.aggregates or "", aggregate.name) else None
+            domain = aggregate.name if aggregate.name in matched else None
         for host in sorted(hosts.intersection(aggregate.hosts)):
             if domain and found.setdefault(host, domain) != domain:
                 raise InputError(f"{origin}: {host} is in both {found[host]!r} and {domain!r}. Take it out of one.")
@@ -93,5 +95,4 @@ def _domains(snapshot: Snapshot, domains: Domains, origin: str) -> dict[str, str
     if domains.key:
         keys = {key for each in snapshot.aggregates for key in each.metadata}
         raise InputError(f"{origin}: no host is in an aggregate with the key '{domains}'. {suggest(domains.key, keys)}")
-    names = [each.name for each in snapshot.aggregates]
     raise InputError(f"{origin}: no host is in an aggregate that '{domains}' matches. {suggest(str(domains), names)}")

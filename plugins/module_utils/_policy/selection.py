@@ -9,6 +9,7 @@ from .._model.errors import InputError, suggest
 from .._model.policy import Exclusions
 from .._model.rules import Scope
 from .._model.snapshot import Server, Snapshot
+from .matching import Matcher
 
 _PROJECT_ID = re.compile(r"[0-9a-fA-F-]{32,36}")
 
@@ -67,17 +68,17 @@ def _members(key: str, wanted: Iterable[str], groups: Mapping[str, set[str]]) ->
 
 
 def _matching(key: str, patterns: Iterable[str], names: Collection[str]) -> set[str]:
-    found: set[str] = set()
+    found, matcher = set[str](), Matcher()
     for pattern in patterns:
-        if not (matched := set(filter(re.compile(pattern).fullmatch, names))):
+        if not (matched := matcher.names(pattern, names, f"policy: {key}")):
             glob = " For any text, write '.*'." if re.search(r"(?<![.\])])\*", pattern) else ""
             raise InputError(f"policy: {key}: '{pattern}' matches no whole host name. {suggest(pattern, names)}{glob}")
-        found |= matched
+        found.update(matched)
     return found
 
 
 def _entries(snapshot: Snapshot, exclude: Exclusions) -> Iterator[tuple[str, str, Callable[[Server], Iterable[str]]]]:
-    """For each entry: its key, a pattern, and the values of a server that are tried against it."""
+    """For each entry but the patterns: its key, its text, and the values of a server that are compared with it."""
 
     def project(server: Server) -> tuple[str, str]:
         return server.project_id or "", snapshot.project_names.get(server.project_id or "", "")
@@ -85,7 +86,6 @@ def _entries(snapshot: Snapshot, exclude: Exclusions) -> Iterator[tuple[str, str
     def metadata(server: Server) -> list[str]:
         return [f"{key}={value}" for key, value in server.metadata.items()]
 
-    yield from (("names", each, lambda server: [server.name]) for each in exclude.names)
     yield from (("ids", each, lambda server: [server.id]) for each in exclude.ids)
     yield from (("projects", each, project) for each in exclude.projects)
     yield from (("tags", each, lambda server: server.tags) for each in exclude.tags)
@@ -94,15 +94,16 @@ def _entries(snapshot: Snapshot, exclude: Exclusions) -> Iterator[tuple[str, str
 
 def _matches(snapshot: Snapshot, exclude: Exclusions) -> Iterator[tuple[str, str, list[str], Collection[str]]]:
     """For each entry: its key and text, the ids of the servers that it names, and all values that it might have."""
+    matcher, named = Matcher(), [server for server in snapshot.servers if server.name] if exclude.names else []
+    for pattern in exclude.names:
+        places = matcher.servers(pattern, named, "policy: exclude.names")
+        yield "names", pattern, [named[place].id for place, _ in places], ()
     indexes: dict[str, dict[str, set[str]]] = {}
     for key, entry, values_of in _entries(snapshot, exclude):
         if key not in indexes:
-            # Only names are patterns. The rest ignore case, since YAML and people turn `true` into `True`.
-            fold = str if key == "names" else str.casefold
-            indexes[key] = _grouped((fold(value), s.id) for s in snapshot.servers for value in values_of(s) if value)
-        index = indexes[key]
-        values = filter(re.compile(entry).fullmatch, index) if key == "names" else [entry.casefold()]
-        yield key, entry, [each for value in values for each in index.get(value, ())], index
+            # These ignore case, since YAML and people turn `true` into `True`.
+            indexes[key] = _grouped((each.casefold(), s.id) for s in snapshot.servers for each in values_of(s) if each)
+        yield key, entry, list(indexes[key].get(entry.casefold(), ())), indexes[key]
 
 
 def excluded_servers(snapshot: Snapshot, exclude: Exclusions) -> dict[str, str]:

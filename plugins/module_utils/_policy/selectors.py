@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -10,6 +9,7 @@ from typing import NamedTuple
 
 from .._model.rules import Rule, Selector
 from .._model.snapshot import Server, Snapshot
+from .matching import Matcher
 from .selection import project_ids
 
 Match = tuple[int, tuple[str | None, ...]]  # a server's place, and what must be equal in servers that are related
@@ -23,7 +23,7 @@ class Selection(NamedTuple):
 
 class Selectors:
     def __init__(self, snapshot: Snapshot, servers: Sequence[Server]) -> None:
-        self._snapshot, self._servers = snapshot, servers
+        self._snapshot, self._servers, self._matcher = snapshot, servers, Matcher()
 
     def selection(self, rule: Rule, key: str) -> Selection:
         servers = self._matches(rule.servers, rule.per_project, f"{key}.servers")
@@ -35,11 +35,11 @@ class Selectors:
         pattern = selector if isinstance(selector, str) else selector.name
         demands = [] if isinstance(selector, str) else list(self._demands(selector, key))
         places = sorted(set.intersection(*demands)) if demands else range(len(self._servers))
-        whole, found = re.compile(pattern or "(?s:.*)").fullmatch, []
-        for place in places:
-            if match := whole((server := self._servers[place]).name):
-                found.append((place, (*match.groups(), server.project_id) if per_project else match.groups()))
-        return found
+        servers = [self._servers[place] for place in places] if demands else self._servers
+        found = self._matcher.servers(pattern or "(?s:.*)", servers, f"policy: {key}")
+        if per_project:
+            found = [(each, (*captures, servers[each].project_id)) for each, captures in found]
+        return [(places[each], captures) for each, captures in found] if demands else found
 
     def _demands(self, selector: Selector, key: str) -> Iterator[set[int]]:
         """For each key but the name, the servers that meet it."""

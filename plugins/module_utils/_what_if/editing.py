@@ -10,6 +10,7 @@ from typing import Any
 from .._model.errors import InputError, abridge, suggest
 from .._model.scheduling import Aggregate, Inventory
 from .._model.snapshot import MAX_HOSTS, CloudIdentity, Host, Snapshot
+from .._policy.matching import Matcher
 from .._policy.placement_filters import DISABLED_TRAIT
 from .changes import Addition, Changes, Sizes
 
@@ -50,10 +51,10 @@ def _equipment(host: Host) -> set[str]:
 
 
 def _named(entries: Iterable[str], names: Collection[str], key: str) -> set[str]:
-    found: set[str] = set()
+    found, matcher = set[str](), Matcher()
     for entry in entries:
         try:
-            matched = [entry] if entry in names else list(filter(re.compile(entry).fullmatch, names))
+            matched = [entry] if entry in names else matcher.names(entry, names, f"changes: {key}")
         except (re.error, RecursionError, OverflowError):
             matched = []
         if not matched:

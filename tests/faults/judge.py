@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.limits import Limits
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.result import MoveResult, Result
-from tests.lab.failures import FAIL_KEY
 
 from tests.lab.admin import HOST
 from tests.lab.client import Json

@@ -28,7 +28,7 @@ def test_tokens_expire_at_the_request_and_while_polling_and_every_call_has_a_tim
 
     assert case.verdict(run.result()) == ["completed"]
     assert case.request_statuses() == [401, 202]
-    assert len(proxy.requests(service="keystone", method="POST")) == 3
+    assert len(proxy.requests(service="keystone", method="POST")) == 4  # at first, before the move, and after each 401
     assert timeouts and None not in timeouts
 
 

@@ -7,13 +7,13 @@ import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.limits import Limits
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.result import read_result
 
-from tests.faults.judge import Evidence, judge
+from tests.faults.judge import POWER_STATE, Evidence, judge
 from tests.lab.admin import HOST
 from tests.lab.exchanges import Request
 
 MOVE = {"server_id": "s", "source": "a", "target": "b", "outcome": "completed", "migration_id": "m"}
 RESULT = read_result({"status": "complete", "ended_at": "2026-01-01T00:00:00Z", "moves": [MOVE]})
-SERVER = {"name": "s", "status": "ACTIVE", HOST: "b", "metadata": {}}
+SERVER = {"name": "s", "status": "ACTIVE", HOST: "b", POWER_STATE: 1, "metadata": {}}
 RECORD = {"uuid": "m", "instance_uuid": "s", "source_compute": "a", "dest_compute": "b", "status": "completed"}
 RECORD |= {"created_at": "2", "updated_at": "3"}
 FOREIGN = RECORD | {"instance_uuid": "other", "source_compute": "c", "created_at": "1"}
@@ -28,7 +28,9 @@ TRUTH = Evidence(servers={"s": SERVER}, records=[RECORD], foreign={"other"}, wri
         ("a false success", {"records": [RECORD | {"status": "failed"}]}),
         ("a false success", {"servers": {"s": SERVER | {HOST: "a"}}}),
         ("requested twice", {"writes": [REQUEST, replace(REQUEST, status=None)]}),
-        ("a stray", {"writes": [REQUEST, replace(REQUEST, body=b'{"os-resetState": {}}')]}),
+        ("a false success", {"servers": {"s": SERVER | {POWER_STATE: 6}}}),
+        ("a stray", {"writes": [REQUEST, replace(REQUEST, body=b'{"reboot": {}}')]}),
+        ("not our ERROR", {"writes": [REQUEST, replace(REQUEST, body=b'{"os-resetState": {}}')]}),
         ("s is ERROR", {"servers": {"s": SERVER | {"status": "ERROR"}}}),
         ("too many with one dest_compute", {"records": [FOREIGN, RECORD]}),
         ("too many at once", {"records": [FOREIGN, FOREIGN, RECORD]}),

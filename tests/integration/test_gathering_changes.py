@@ -11,7 +11,7 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.gather i
 from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.usage import CHANGING, ROUNDS
 
 from tests.lab import Server
-from tests.lab.exchanges import call
+from tests.lab.exchanges import call, rewrite
 from tests.lab.waiting import wait_for
 
 USAGE = "/allocation_candidates"
@@ -84,12 +84,8 @@ def test_a_migration_in_flight_takes_room_on_both_hosts(lab, ids, proxy):
 
 
 def test_changes_are_asked_for_by_the_clouds_clock(ids, proxy):
-    def slow_clock(request, forward):
-        reply = forward()
-        reply.headers["date"] = "Sun, 01 Mar 2020 02:00:00 GMT"
-        return reply
-
-    proxy.on(slow_clock, service="nova", times=None)
+    slow_clock = rewrite(lambda reply: reply["token"].update(issued_at="2020-03-01T02:01:00.000000Z"))
+    proxy.on(slow_clock, service="keystone", method="POST", times=None)
     found = gather(connect(proxy.options))
-    assert unquote(proxy.requests(path="changes-since")[0].path).endswith("changes-since=2020-03-01T01:59:00Z")
+    assert "changes-since=2020-03-01T02:00:" in unquote(proxy.requests(path="changes-since")[0].path)
     assert found.taken_at > datetime(2021, 1, 1, tzinfo=UTC)

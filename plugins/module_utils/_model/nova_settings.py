@@ -56,7 +56,7 @@ def _filter_names(entries: tuple[str, ...]) -> tuple[str, ...]:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class NovaSettings:
-    """The keys are named as in nova.conf."""
+    """A key that stands for one option of nova.conf has its name."""
 
     enabled_filters: Annotated[tuple[str, ...], ReadBy(_filter_names)] | None = None
     max_instances_per_host: Amount | None = None
@@ -67,6 +67,7 @@ class NovaSettings:
     image_metadata_prefilter: bool | None = None
     skip_hypervisor_version_check_on_lm: bool = False
     skip_cpu_compare_on_dest: bool = False
+    one_cpu_baseline: bool = False  # every guest has a CPU model that every host can run
     cells: Mapping[str, tuple[Pattern, ...]] = field(default_factory=dict)
 
     def may_use(self, scheduler_filter: str) -> bool:

@@ -34,7 +34,7 @@ class Move:
     kind: Literal["live", "cold"] = "live"
     vcpus: int | None = None
     memory_mb: int | None = None
-    one_way: bool = False  # to a newer hypervisor, from which Nova will not move it back
+    one_way: bool = False  # to a newer hypervisor or a richer CPU, from which it may not come back
     code: str | None = None
     reason: str | None = None
     after: Progress | None = None

@@ -38,6 +38,12 @@ def policy_warnings(facts: Facts) -> Iterator[str]:
             yield f"project_max_moves: no server belongs to {abridge(idle)}."
     if facts.policy.spare_hosts and not empties_hosts(facts):
         yield "spare_hosts does nothing, since the policy empties no hosts. It is for consolidate and power_saving."
+    if facts.policy.nova.skip_cpu_compare_on_dest and not facts.policy.nova.one_cpu_baseline:
+        yield (
+            "nova.skip_cpu_compare_on_dest lets the plan move a server to a CPU that lacks features of its present "
+            "one. In nova.conf that option only leaves the check to libvirt, which can still fail the move. Take the "
+            "key out. If every guest has one CPU model from cpu_models, set nova.one_cpu_baseline instead."
+        )
     yield from _of_load(facts)
 
 

@@ -31,8 +31,11 @@ def _older(facts: Facts, version: int, host: Host) -> str | None:
 
 
 def is_one_way(facts: Facts, source: Host, target: Host) -> bool:
+    """On a richer CPU, a guest takes up the new features at its next hard reboot."""
+    nova, old, new = facts.policy.nova, facts.cpu_of[source.name], facts.cpu_of[target.name]
     newer = (target.hypervisor_version or 0) > (source.hypervisor_version or 0)
-    return newer and not facts.policy.nova.skip_hypervisor_version_check_on_lm
+    richer = bool(old and new and set(new.features).difference(old.features))
+    return (newer and not nova.skip_hypervisor_version_check_on_lm) or (richer and not nova.one_cpu_baseline)
 
 
 def _source_cpu(facts: Facts, server: Server, source: Host) -> Hashable:
@@ -45,10 +48,10 @@ def _lesser_cpu(facts: Facts, source: CpuModel, host: Host) -> str | None:
         return None
     if cpu and cpu.arch != source.arch:
         return f"has a CPU of the architecture {cpu.arch}, not {source.arch}"
-    if facts.policy.nova.skip_cpu_compare_on_dest:
-        return None
     if cpu is None or cpu.vendor != source.vendor:
         return f"does not report a CPU by {source.vendor}"
+    if facts.policy.nova.one_cpu_baseline or facts.policy.nova.skip_cpu_compare_on_dest:
+        return None
     missing = set(source.features).difference(cpu.features)
     return f"lacks the source's CPU feature {min(missing)}" if missing else None
 

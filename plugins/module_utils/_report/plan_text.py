@@ -38,7 +38,7 @@ def plan_summary(plan: Plan) -> list[str]:
     if held := Counter(each.code for each in plan.left_in_place):
         lines += ["", f"Left in place: {', '.join(f'{count} {code}' for code, count in held.most_common())}"]
     if one_way := sum(move.one_way for move in plan.moves):
-        lines += ["", f"One-way, to a newer hypervisor: {one_way} of the moves"]
+        lines += ["", f"One-way, to a newer hypervisor or a richer CPU: {one_way} of the moves"]
     if plan.moves and plan.unchecked:
         lines += ["", f"Not checked: {', '.join(each.code for each in plan.unchecked)}"]
     return lines

@@ -14,6 +14,7 @@ from tests.clouds import cloud, host, server
 CPUS = [
     {"id": "old", "arch": "x86_64", "vendor": "Intel", "features": ["sse"], "address_bits": 40},
     {"id": "new", "arch": "x86_64", "vendor": "Intel", "features": ["sse", "avx"], "address_bits": 46},
+    {"id": "amd", "arch": "x86_64", "vendor": "AMD", "features": ["sse", "avx"]},
     {"id": "arm", "arch": "aarch64", "vendor": "ARM"},
 ]
 
@@ -74,10 +75,14 @@ CASES = [
     ("hypervisor_type", {**both(hypervisor_type="QEMU"), "bad": {"hypervisor_type": "VMware"}}, {}),
     ("hypervisor_version", {**both(hypervisor_version=8), "bad": {"hypervisor_version": 7}}, {}),
     ("cpu_compatibility", {**both(cpu_model="new"), "bad": {"cpu_model": "old"}}, {}),
-    (
-        "cpu_compatibility",
-        {"source": {"cpu_model": "new"}, "good": {"cpu_model": "old"}, "bad": {"cpu_model": "arm"}},
-        {"nova": {"skip_cpu_compare_on_dest": True}},
+    *(
+        (
+            "cpu_compatibility",
+            {"source": {"cpu_model": "new"}, "good": {"cpu_model": "old"}, "bad": {"cpu_model": alien}},
+            {"nova": {key: True}},
+        )
+        for key in ("one_cpu_baseline", "skip_cpu_compare_on_dest")
+        for alien in ("arm", "amd")
     ),
     (
         "capabilities",
@@ -234,6 +239,22 @@ def test_a_server_whose_fit_is_hidden_stays_unless_the_policy_opts_in(kind, case
     assert (plan.moves, [each.code for each in plan.left_in_place]) == ((), [kind])
     assert f"move_unchecked: {kind}" in plan.unresolved[0].reason
     assert len(make_plan(three_hosts(**case), read_policy({"drain": "source", "move_unchecked": kind})).moves) == 1
+
+
+@pytest.mark.parametrize(
+    ("nova", "one_way", "warns"),
+    [
+        ({}, True, False),
+        ({"skip_cpu_compare_on_dest": True}, True, True),
+        ({"one_cpu_baseline": True}, False, False),
+        ({"one_cpu_baseline": True, "skip_cpu_compare_on_dest": True}, False, False),
+    ],
+)
+def test_a_move_to_a_richer_cpu_is_one_way_without_a_baseline(nova, one_way, warns):
+    snapshot = three_hosts(source={"cpu_model": "old"}, good={"cpu_model": "new"})
+    plan = make_plan(snapshot, read_policy({"drain": "source", "nova": nova}))
+    assert [(move.target, move.one_way) for move in plan.moves] == [("good", one_way)]
+    assert any("set nova.one_cpu_baseline instead" in each for each in plan.warnings) == warns
 
 
 def test_a_server_on_a_shared_pool_moves_neither_within_it_nor_out_of_it():

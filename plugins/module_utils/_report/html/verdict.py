@@ -117,7 +117,7 @@ def _of_moves(plan: Plan) -> Iterator[Point]:
     if cold := sum(move.kind == "cold" for move in plan.moves):
         yield Point("plain", f"Cold, of a stopped server: {counted(cold, 'move')}.", "moves")
     if one_way := sum(move.one_way for move in plan.moves):
-        yield Point("warn", f"One-way, to a newer hypervisor: {counted(one_way, 'move')}.", "moves")
+        yield Point("warn", f"One-way, to a newer hypervisor or a richer CPU: {counted(one_way, 'move')}.", "moves")
     if plan.moves and plan.unchecked:
         yield Point(
             "plain",

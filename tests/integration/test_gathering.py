@@ -73,6 +73,8 @@ def ids(lab):
         lab.placement.post("/resource_providers", {"name": child, "uuid": child, "parent_provider_uuid": root})
         body = {"inventories": {"VGPU": {"total": total}}, "resource_provider_generation": 0}
         lab.placement.put(f"/resource_providers/{child}/inventories", body)
+    body = {"traits": ["CUSTOM_FAST"], "resource_provider_generation": 1}
+    lab.placement.put(f"/resource_providers/{children[0]}/traits", body)
     yield seeded
     for child in children:
         lab.placement.delete(f"/resource_providers/{child}")
@@ -133,6 +135,7 @@ def test_hosts_have_their_hardware(snapshot):
     assert (hosts["cmp03"].vcpus, hosts["cmp03"].resources["PCPU"].total) == (0, 16)
     assert (hosts["cmp03"].hypervisor_version, models[hosts["cmp03"].cpu_model].features) == (2000, ("avx",))
     assert (hosts["cmp07"].resources["VGPU"].total, hosts["cmp07"].units["VGPU"].max_unit) == (5, 3)
+    assert {each.capacity["VGPU"]: each.traits for each in hosts["cmp07"].children} == {2: ("CUSTOM_FAST",), 3: ()}
     assert [name for name, host in hosts.items() if "CUSTOM_FAST" in host.traits] == ["cmp02", "cmp06"]
     assert hosts["cmp06"].unlisted_memory_mb == hosts["cmp06"].memory_capacity_mb
 
@@ -201,6 +204,14 @@ def test_placement_shows_what_novas_list_hides(snapshot, proxy):
     edit_server(proxy, "pinned", hide)
     server = named(through(proxy).servers)["pinned"]
     assert (server.vcpus, server.resources, server.volume_backed) == (0, {"PCPU": 2}, True)
+
+
+def test_pinned_cpus_that_are_held_as_vcpu_are_planned_as_vcpu(snapshot, proxy):
+    edit_server(proxy, "plain", lambda record: record["flavor"]["extra_specs"].update({"hw:cpu_policy": "dedicated"}))
+    found = through(proxy)
+    server, unpinned = named(found.servers)["plain"], named(snapshot.servers)["plain"]
+    assert (server.vcpus, server.resources) == (unpinned.vcpus, unpinned.resources)
+    assert named(found.hosts)["cmp01"].unlisted_vcpus == 0
 
 
 def test_glance_and_keystone_may_fail(lab, ids, proxy):

@@ -45,6 +45,18 @@ class Units:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class ChildProvider:
+    """A device of a host, such as a GPU. Its inventory is part of the host's."""
+
+    capacity: Mapping[str, Amount]  # by class
+    used: Mapping[str, Amount] = field(default_factory=dict)
+    traits: Names = ()
+
+    def has_room(self, resource: str, amount: int) -> bool:
+        return self.used.get(resource, 0) + amount <= self.capacity.get(resource, 0)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class SharedPool:
     """A provider, such as shared storage, that gives a class to hosts that have none of their own."""
 

@@ -14,7 +14,19 @@ from typing import Annotated, Literal
 from .errors import suggest
 from .load import Load
 from .records import Amount, AtMostItems, Between, Factor, Invalid, ReadBy, check_format, read_record
-from .scheduling import Aggregate, CpuModel, Flavor, Image, Inventory, LeftOut, Names, Ratio, SharedPool, Units
+from .scheduling import (
+    Aggregate,
+    ChildProvider,
+    CpuModel,
+    Flavor,
+    Image,
+    Inventory,
+    LeftOut,
+    Names,
+    Ratio,
+    SharedPool,
+    Units,
+)
 
 FORMAT = 1
 MAX_HOSTS = 20_000
@@ -69,6 +81,7 @@ class Host:
     resources: Mapping[str, Inventory] = field(default_factory=dict)  # every class but VCPU and MEMORY_MB
     units: Mapping[str, Units] = field(default_factory=dict)  # of any class, where they are not the default
     traits: Names = ()
+    children: tuple[ChildProvider, ...] = ()
     hypervisor_type: str | None = None
     hypervisor_version: int | None = None
     cpu_model: str | None = None

@@ -10,7 +10,7 @@ from .._model.snapshot import Host
 from .connection import Api
 from .fingerprints import fingerprint
 from .paging import Json
-from .providers import Providers
+from .providers import MAX_AMOUNT, Providers, capacity
 from .usage import Usage
 
 _REASONS = {
@@ -19,9 +19,7 @@ _REASONS = {
     "no_provider": "Placement has no resource provider there",
     "no_inventory": "Placement has no CPU or no memory inventory there",
 }
-# The most that a snapshot holds. Placement allows more, which operators use to mean "no limit".
-_MAX_AMOUNT = 10**9
-_MAX_RATIO = 100_000.0
+_MAX_RATIO = 100_000.0  # the most that a snapshot holds
 
 
 def read_nodes(compute: Api) -> dict[str, list[Json]]:
@@ -106,6 +104,7 @@ def describe(service: Json, node: Json, providers: Providers, usage: Usage, list
         resources=resources,
         units={name: each for name, each in units.items() if each != Units()},
         traits=providers.traits[root],
+        children=tuple(providers.children(root)),
         hypervisor_type=node["hypervisor_type"],
         hypervisor_version=node["hypervisor_version"],
         cpu_model=model.id if model else None,
@@ -137,13 +136,13 @@ def _inventory(parts: Sequence[Json], unlisted: int) -> Inventory:
     total, reserved = sum(part["total"] for part in parts), sum(part["reserved"] for part in parts)
     ratio = parts[0]["allocation_ratio"]
     if len(parts) > 1 and any(part["allocation_ratio"] != 1 for part in parts):  # only capacities can be added
-        total = sum(int((part["total"] - part["reserved"]) * part["allocation_ratio"]) for part in parts)
+        total = sum(map(capacity, parts))
         reserved, ratio = 0, 1.0
     return Inventory(
-        total=min(total, _MAX_AMOUNT),
-        reserved=min(reserved, _MAX_AMOUNT),
+        total=min(total, MAX_AMOUNT),
+        reserved=min(reserved, MAX_AMOUNT),
         allocation_ratio=min(ratio, _MAX_RATIO),
-        unlisted=min(unlisted, _MAX_AMOUNT),
+        unlisted=min(unlisted, MAX_AMOUNT),
     )
 
 
@@ -151,9 +150,8 @@ def _units(parts: Sequence[Json], summed: Inventory) -> Units:
     """A request is met by one provider, so the limits are those of the one that can give most."""
 
     def most(part: Json) -> int:
-        capacity = int((part["total"] - part["reserved"]) * part["allocation_ratio"])
-        return int(part["max_unit"] if len(parts) == 1 else min(part["max_unit"], capacity))
+        return int(part["max_unit"] if len(parts) == 1 else min(part["max_unit"], capacity(part)))
 
     best = max(parts, key=most)
     max_unit = None if most(best) == summed.total else most(best)
-    return Units(min_unit=min(best["min_unit"], _MAX_AMOUNT), max_unit=max_unit, step_size=best["step_size"])
+    return Units(min_unit=min(best["min_unit"], MAX_AMOUNT), max_unit=max_unit, step_size=best["step_size"])

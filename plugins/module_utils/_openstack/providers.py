@@ -6,12 +6,19 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from .._model.scheduling import ChildProvider
 from .connection import Api, ApiError
 from .paging import Json
 from .parallel import read_each
 
 Amounts = Mapping[str, int]
 Allocations = dict[str, Amounts]  # by consumer
+
+MAX_AMOUNT = 10**9  # the most that a snapshot holds. Placement allows more, which operators use to mean "no limit"
+
+
+def capacity(inventory: Json) -> int:
+    return int((inventory["total"] - inventory["reserved"]) * inventory["allocation_ratio"])
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,15 +65,26 @@ class Providers:
             total.update(self._used.get(member, {}))
         return total
 
+    def children(self, root: str) -> list[ChildProvider]:
+        return [
+            ChildProvider(
+                capacity={name: min(capacity(each), MAX_AMOUNT) for name, each in sorted(inventories.items())},
+                used={name: min(amount, MAX_AMOUNT) for name, amount in sorted(self._used[member].items()) if amount},
+                traits=self.traits[member],
+            )
+            for member in sorted(self._trees[root])
+            if member != root and (inventories := self._inventories[member])
+        ]
+
     def read_usage(self) -> None:
         # One call covers every tree that has a megabyte free. Only the rest are asked one by one.
         found = self._placement.get("/allocation_candidates", params={"resources": "MEMORY_MB:1"})["provider_summaries"]
         self._used = {key: {n: each["used"] for n, each in entry["resources"].items()} for key, entry in found.items()}
-        self.traits |= {root: tuple(sorted(found[root]["traits"])) for root in self._roots if root in found}
+        self.traits |= {key: tuple(sorted(entry["traits"])) for key, entry in found.items()}
         missed = [member for member, inventories in self._inventories.items() if inventories and member not in found]
         self._used |= read_each(lambda member: self._part(member, "usages"), missed)
-        without_traits = [root for root in self._roots if root not in self.traits]
-        self.traits |= read_each(lambda root: tuple(sorted(self._part(root, "traits"))), without_traits)
+        without_traits = [member for member in (*self._roots, *missed) if member not in self.traits]
+        self.traits |= read_each(lambda member: tuple(sorted(self._part(member, "traits"))), without_traits)
 
     def allocations(self, provider: str) -> Allocations:
         return {consumer: held["resources"] for consumer, held in self._part(provider, "allocations").items()}

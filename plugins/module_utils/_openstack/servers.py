@@ -138,13 +138,14 @@ class ServerList:
 
 
 def corrected(listed: Listed, held: Mapping[str, int], *, local_disk: bool) -> Server:
-    """Placement gives away two things that Nova's list can hide. `held` is the server's allocation on its host."""
+    """Placement gives away things that Nova's list can hide. `held` is the server's allocation on its host."""
     server = listed.server
     if not held or server.task_state:
         return server
     asked = amounts(server)
-    if "PCPU" in held and "PCPU" not in asked:  # pinned by image properties that can no longer be seen
-        asked |= {"VCPU": held.get("VCPU", 0), "PCPU": held["PCPU"]}
+    # Pinned by image properties that cannot be seen, or on a host with no cpu_dedicated_set, which gives VCPU for it.
+    if ("PCPU" in held) != ("PCPU" in asked) and held.keys() & {"VCPU", "PCPU"}:
+        asked |= {name: held.get(name, 0) for name in ("VCPU", "PCPU")}
     if local_disk and listed.has_volumes:  # booted with both an image and a root volume
         rootless = request(listed.flavor, {}, volume_backed=True).get("DISK_GB", 0)
         if held.get("DISK_GB", 0) == rootless < asked.get("DISK_GB", 0):

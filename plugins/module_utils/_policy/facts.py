@@ -198,6 +198,10 @@ class Facts:
         used = self.by_host(lambda server: server.memory_mb)
         return {name: h.memory_capacity_mb - h.unlisted_memory_mb - used[name] for name, h in self.hosts.items()}
 
+    @cached_property
+    def pcpus_held(self) -> Counter[str]:
+        return self.by_host(lambda server: server.resources.get("PCPU", 0))
+
     def takes_servers(self, host: Host) -> bool:
         return host.enabled and host.up and host.name not in self.drained and host.name in self.in_scope
 

@@ -59,6 +59,20 @@ def _by_hidden_fit(facts: Facts, server: Server) -> Iterator[Refusal]:
         hidden = {kind: key for kind, key in hidden.items() if kind != "host_state"}
     if server.scheduler_hints.get("query") and nova.may_use("JsonFilter"):
         hidden = {**hidden, "host_state": "a query hint"}
+    if why := _vtpm_stays(facts, server):
+        yield Refusal("vtpm", why)
+        hidden = {kind: key for kind, key in hidden.items() if kind != "vtpm"}
     for kind, key in hidden.items():
         if kind not in facts.policy.move_unchecked:
             yield Refusal(kind, f"it has {key}, and no API shows where that fits (move_unchecked: {kind} would try)")
+
+
+def _vtpm_stays(facts: Facts, server: Server) -> str | None:
+    """No opt-in helps here."""
+    if not (security := facts.request(server).tpm_security):
+        return None
+    if not moves_cold(facts, server):
+        why = "it has a vTPM, which Nova moves live only if the flavor has hw:tpm_secret_security=host"
+        return None if security == "host" else why
+    why = "it has a vTPM whose secret is its owner's, and a cold move by another user can end in ERROR"
+    return None if security == "deployment" else why

@@ -3,13 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from itertools import product
+from typing import NamedTuple
 
 from .._model.scheduling import Units
 from .._model.snapshot import Host, Server
 from .facts import Facts, Filter
+from .requests import DeviceGroup
 
 DISABLED_TRAIT = "COMPUTE_STATUS_DISABLED"
+_THREADS_TRAIT = "HW_CPU_HYPERTHREADING"
 _ANY_AMOUNT = Units()
+
+
+class _Traits(NamedTuple):
+    required: frozenset[str]
+    forbidden: frozenset[str]
+    amounts: tuple[tuple[str, int], ...]  # those of the same request group that a child provider may give
 
 
 def _amounts(facts: Facts, server: Server, source: Host) -> tuple[tuple[str, int], ...]:
@@ -79,18 +89,61 @@ def _traits(facts: Facts, server: Server, source: Host) -> Hashable:
         (request.recent_traits, None),
     ):
         required |= traits if declared else traits & at_source if declared is None else set()
-    return (frozenset(required), request.forbidden_traits) if required or request.forbidden_traits else None
+    forbidden = request.forbidden_traits
+    if _pins_vcpus(facts, server):  # Nova's second query leaves the thread policy to NUMATopologyFilter
+        required, forbidden = required - {_THREADS_TRAIT}, forbidden - {_THREADS_TRAIT}
+    amounts = tuple(each for each in server.resources.items() if each[0] in request.unsuffixed_classes)
+    return _Traits(frozenset(required), forbidden, amounts) if required or forbidden else None
 
 
-def _wrong_traits(facts: Facts, need: tuple[frozenset[str], frozenset[str]], host: Host) -> str | None:
+def _wrong_traits(facts: Facts, need: _Traits, host: Host) -> str | None:
+    """The root and the children that give the server something must have the traits between them."""
     present = facts.traits_of[host.name]
-    if missing := need[0] - present:
-        return f"lacks the trait {min(missing)}"
-    return f"has the forbidden trait {min(need[1] & present)}" if need[1] & present else None
+    missing, choices = need.required - present, []
+    for name, amount in need.amounts if missing or need.forbidden else ():
+        if givers := [each for each in host.children if name in each.capacity]:
+            usable = {
+                each.traits for each in givers if each.has_room(name, amount) and not need.forbidden & {*each.traits}
+            }
+            if not usable:
+                return f"has no device with {amount} {name} free that the flavor's traits allow"
+            choices.append(sorted(usable))
+    if lacking := min((missing.difference(*chosen) for chosen in product(*choices)), key=len):
+        return f"lacks the trait {min(lacking)}" + ", or has no free device with it" * bool(choices)
+    return f"has the forbidden trait {min(need.forbidden & present)}" if need.forbidden & present else None
+
+
+def _device_groups(facts: Facts, server: Server, source: Host) -> Hashable:
+    return tuple(each for each in facts.request(server).device_groups if each.required or each.forbidden) or None
+
+
+def _no_device(facts: Facts, groups: tuple[DeviceGroup, ...], host: Host) -> str | None:
+    """A host that lists no child with the class is left to Nova."""
+    for group in groups:
+        givers = [each for each in host.children if any(name in each.capacity for name, _ in group.amounts)]
+        roomy = (each for each in givers if all(each.has_room(name, amount) for name, amount in group.amounts))
+        if givers and not any(group.required <= {*e.traits} and not group.forbidden & {*e.traits} for e in roomy):
+            wanted = f"with the trait {min(group.required)}" if group.required else "that the flavor's traits allow"
+            return f"has no free {group.amounts[0][0]} on a device {wanted}"
+    return None
+
+
+def _pins_vcpus(facts: Facts, server: Server) -> bool:
+    """A host with no cpu_dedicated_set gives pinned CPUs out of its VCPU."""
+    return facts.request(server).pins_cpus and not server.resources.get("PCPU")
+
+
+def _too_few_pcpus(facts: Facts, vcpus: int, host: Host) -> str | None:
+    if not (inventory := host.resources.get("PCPU")):
+        return None
+    free = max(0, inventory.capacity - inventory.unlisted - facts.pcpus_held[host.name])
+    return f"would give its {vcpus} pinned CPUs as PCPU, and has {free} free" if free < vcpus else None
 
 
 PLACEMENT_FILTERS = (
     Filter("host_too_small", _amounts, _too_small),
     Filter("shared_pool", _pools, _other_pool),
     Filter("traits", _traits, _wrong_traits),
+    Filter("device_traits", _device_groups, _no_device),
+    Filter("pinned_cpus", lambda facts, s, source: s.vcpus if _pins_vcpus(facts, s) else None, _too_few_pcpus),
 )

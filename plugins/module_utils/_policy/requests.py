@@ -11,6 +11,7 @@ from .._model.scheduling import Flavor
 
 _PLACEMENT_KEY = re.compile(r"(resources|trait)([\w-]{1,64})?:(.*)")
 _TRUE = ("1", "t", "true", "on", "y", "yes")
+_PINNING = ("dedicated", "mixed")
 _TRAIT_FOR_SETTING = {
     ("os", "secure_boot", "required"): "COMPUTE_SECURITY_UEFI_SECURE_BOOT",
     ("hw", "maxphysaddr_mode", "passthrough"): "COMPUTE_ADDRESS_SPACE_PASSTHROUGH",
@@ -78,6 +79,15 @@ VISIBLE_CPU_INFO = frozenset(f"cpu_info:{each}" for each in ("arch", "vendor", "
 
 
 @dataclass(frozen=True)
+class DeviceGroup:
+    """A suffixed request group, which one provider must meet alone."""
+
+    amounts: tuple[tuple[str, int], ...]
+    required: frozenset[str]
+    forbidden: frozenset[str]
+
+
+@dataclass(frozen=True)
 class Request:
     flavor_name: str | None
     image_properties: Mapping[str, str]  # as Nova's filters see them
@@ -85,6 +95,10 @@ class Request:
     prefilter_traits: frozenset[str]  # also required, but they open no isolated aggregate
     recent_traits: frozenset[str]  # required only by the releases whose hosts report them
     forbidden_traits: frozenset[str]
+    unsuffixed_classes: frozenset[str]  # the children that give these bring their traits along
+    device_groups: tuple[DeviceGroup, ...]
+    pins_cpus: bool
+    tpm_security: str | None  # who owns the secret of its vTPM, if it has one
     image_type_trait: str | None  # this and the next only if their prefilters are on
     device_traits: frozenset[str]
     aggregate_specs: tuple[tuple[str, str], ...]
@@ -101,6 +115,11 @@ class _Settings:
     def get(self, name: str, scope: str = "hw") -> str:
         return (self.specs.get(f"{scope}:{name}") or self.properties.get(f"{scope}_{name}") or "").strip().lower()
 
+    @property
+    def tpm_security(self) -> str:
+        """No image property stands for it."""
+        return self.specs.get("hw:tpm_secret_security") or "user"
+
     def placement(self, kind: str) -> Iterator[tuple[str, str, str]]:
         """(suffix, name, value) of each `resources` or `trait` extra spec."""
         for key, value in self.specs.items():
@@ -116,7 +135,6 @@ def request_of(flavor: Flavor, properties: Mapping[str, str]) -> Request:
     hidden = dict(_hidden(settings))
     if unseen := sorted(capabilities.keys() - visible.keys()):
         hidden["host_state"] = f"capabilities:{unseen[0]}"
-    # A suffixed group may be met by a child provider, whose traits the snapshot does not hold.
     on_children = {suffix for suffix, name, _ in settings.placement("resources") if suffix and _device_kind(name)}
     traits = [(name, value) for suffix, name, value in settings.placement("trait") if suffix not in on_children]
     forbidden = {name for name, value in traits if value == "forbidden"}
@@ -129,6 +147,10 @@ def request_of(flavor: Flavor, properties: Mapping[str, str]) -> Request:
         prefilter_traits=frozenset(_from_prefilters(settings)),
         recent_traits=frozenset(_recent(settings)),
         forbidden_traits=frozenset(forbidden),
+        unsuffixed_classes=frozenset(name for suffix, name, _ in settings.placement("resources") if not suffix),
+        device_groups=tuple(_device_group(settings, suffix) for suffix in sorted(on_children)),
+        pins_cpus=settings.get("cpu_policy") in _PINNING,
+        tpm_security=settings.tpm_security if settings.get("tpm_version") else None,
         image_type_trait=disk_format and f"COMPUTE_IMAGE_TYPE_{disk_format.upper()}",
         device_traits=frozenset(
             f"{prefix}_{properties[key].replace('-', '_').upper()}"
@@ -138,6 +160,16 @@ def request_of(flavor: Flavor, properties: Mapping[str, str]) -> Request:
         aggregate_specs=tuple(sorted(_aggregate_specs(flavor.extra_specs))),
         capabilities=tuple(sorted(visible.items())),
         hidden=hidden,
+    )
+
+
+def _device_group(settings: _Settings, suffix: str) -> DeviceGroup:
+    asked = [(name, amount.strip()) for each, name, amount in settings.placement("resources") if each == suffix]
+    traits = [(name, value) for each, name, value in settings.placement("trait") if each == suffix]
+    return DeviceGroup(
+        amounts=tuple((name, int(amount)) for name, amount in asked if re.fullmatch(r"[1-9]\d{0,9}", amount)),
+        required=frozenset(name for name, value in traits if value == "required"),
+        forbidden=frozenset(name for name, value in traits if value == "forbidden"),
     )
 
 
@@ -181,7 +213,7 @@ def _recent(settings: _Settings) -> Iterator[str]:
     yield "OWNER_NOVA"
     if settings.get("tpm_version"):
         yield "COMPUTE_SECURITY_TPM_CRB" if settings.get("tpm_model") == "tpm-crb" else "COMPUTE_SECURITY_TPM_TIS"
-        yield f"COMPUTE_SECURITY_TPM_SECRET_SECURITY_{(settings.get('tpm_secret_security') or 'user').upper()}"
+        yield f"COMPUTE_SECURITY_TPM_SECRET_SECURITY_{settings.tpm_security.upper()}"
 
 
 def _device_kind(resource_class: str) -> HiddenFit | None:
@@ -194,7 +226,7 @@ def _hidden(settings: _Settings) -> Iterator[tuple[HiddenFit, str]]:
     for _, name, amount in settings.placement("resources"):
         if (kind := _device_kind(name) or _HIDDEN_CLASSES.get(name)) and amount.strip() != "0":
             yield kind, f"resources:{name}"
-    if settings.get("cpu_policy") in ("dedicated", "mixed"):
+    if settings.get("cpu_policy") in _PINNING:
         yield "numa", "hw:cpu_policy"
     if settings.get("numa_nodes"):
         yield "numa", "hw:numa_nodes"

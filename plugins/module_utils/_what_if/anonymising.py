@@ -9,7 +9,7 @@ from typing import TypeVar
 from .._model.errors import InputError, abridge
 from .._model.load import Load
 from .._model.policy import Policy
-from .._model.scheduling import CpuModel, SharedPool
+from .._model.scheduling import ChildProvider, CpuModel, SharedPool
 from .._model.snapshot import CloudIdentity, Host, Server, ServerGroup, Snapshot
 from .._policy.facts import Facts
 from .aliases import Aliases
@@ -81,10 +81,15 @@ class _Renamer:
             resources=self._by_class(host.resources),
             units=self._by_class(host.units),
             traits=tuple(map(aliases.trait, host.traits)),
+            children=tuple(map(self._child, host.children)),
             hypervisor_type=host.hypervisor_type and aliases.value(host.hypervisor_type),
             cpu_model=aliases["cpu"].of(host.cpu_model),
             host_ip=self._networks.address(host.host_ip),
         )
+
+    def _child(self, child: ChildProvider) -> ChildProvider:
+        traits = tuple(map(self._aliases.trait, child.traits))
+        return ChildProvider(capacity=self._by_class(child.capacity), used=self._by_class(child.used), traits=traits)
 
     def _server(self, server: Server) -> Server:
         aliases = self._aliases

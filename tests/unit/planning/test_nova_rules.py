@@ -46,7 +46,40 @@ def both(**state):
 
 
 NEEDS_DISK = {"guest": {"resources": {"DISK_GB": 20}}}
+WITH_TPM = {"image": {"hw_tpm_version": "2.0"}, "good": {"traits": ["COMPUTE_SECURITY_TPM_2_0"]}}
+
+
+def gpus(**free):
+    """A device of each type, with so many vGPUs free."""
+    children = [{"traits": [f"CUSTOM_{k}"], "capacity": {"VGPU": 4}, "used": {"VGPU": 4 - n}} for k, n in free.items()]
+    return {"resources": {"VGPU": {"total": 8}}, "children": children}
+
+
 CASES = [
+    *(
+        (
+            "device_traits" if suffix else "traits",
+            {
+                "specs": {f"resources{suffix}:VGPU": "1", f"trait{suffix}:CUSTOM_{trait}": demand},
+                "guest": {"resources": {"VGPU": 1}},
+                **both(**gpus(T4=4, A100=1)),
+                "bad": bad,
+            },
+            {"move_unchecked": "vgpu"},
+        )
+        for suffix in ("", "1")
+        for trait, demand in (("A100", "required"), ("T4", "forbidden"))
+        for bad in (gpus(T4=4), gpus(T4=4, A100=0))
+    ),
+    (
+        "pinned_cpus",
+        {
+            "specs": {"hw:cpu_policy": "dedicated", "hw:cpu_thread_policy": "isolate"},
+            **both(traits=["HW_CPU_HYPERTHREADING"]),
+            "bad": {"resources": {"PCPU": {"total": 4, "unlisted": 3}}},
+        },
+        {"move_unchecked": "numa"},
+    ),
     ("target_disabled", {"bad": {"traits": ["COMPUTE_STATUS_DISABLED"]}}, {}),
     ("target_out_of_scope", {}, {"scope": {"hosts": "source|good"}}),
     ("cell", {}, {"nova": {"cells": {"one": ["source", "good"]}}}),
@@ -226,7 +259,7 @@ def test_a_rule_that_does_not_apply_or_is_declared_off_refuses_nothing(case, pol
         ("huge_pages", {"specs": {"hw:mem_page_size": "1GB"}}),
         ("pci", {"specs": {"pci_passthrough:alias": "gpu:1"}}),
         ("vgpu", {"specs": {"resources1:VGPU": "1", "trait1:CUSTOM_A100": "required"}}),
-        ("vtpm", {"image": {"hw_tpm_version": "2.0"}, "good": {"traits": ["COMPUTE_SECURITY_TPM_2_0"]}}),
+        ("vtpm", {**WITH_TPM, "specs": {"hw:tpm_secret_security": "host"}}),
         ("sev", {"specs": {"hw:mem_encryption": "True"}}),
         ("vpmem", {"specs": {"hw:pmem": "4GB"}}),
         ("accelerator", {"specs": {"accel:device_profile": "fpga"}, "good": {"traits": ["COMPUTE_ACCELERATORS"]}}),
@@ -255,6 +288,17 @@ def test_a_move_to_a_richer_cpu_is_one_way_without_a_baseline(nova, one_way, war
     plan = make_plan(snapshot, read_policy({"drain": "source", "nova": nova}))
     assert [(move.target, move.one_way) for move in plan.moves] == [("good", one_way)]
     assert any("set nova.one_cpu_baseline instead" in each for each in plan.warnings) == warns
+
+
+@pytest.mark.parametrize(("status", "moving"), [("ACTIVE", "host"), ("SHUTOFF", "deployment")])
+@pytest.mark.parametrize("security", [None, "user", "host", "deployment"])
+def test_a_vtpm_moves_only_if_its_secret_can(security, status, moving):
+    case = {**WITH_TPM, "specs": {"hw:tpm_secret_security": security} if security else {}, "guest": {"status": status}}
+    case["image"] = {**case["image"], "hw_tpm_secret_security": "host"}  # which Nova does not read
+    policy = {"drain": "source", "drain_stopped": True, "move_unchecked": "vtpm"}
+    plan = make_plan(three_hosts(**case), read_policy(policy))
+    held = [(each.code, "move_unchecked" in each.reason) for each in plan.left_in_place]
+    assert (len(plan.moves), held) == ((1, []) if security == moving else (0, [("vtpm", False)]))
 
 
 def test_a_server_on_a_shared_pool_moves_neither_within_it_nor_out_of_it():

@@ -4,11 +4,12 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
 BENCH_INSTALLED := $(VENV)/bench-installed
 
-.PHONY: help setup test test-oldest-api differential lint bench reference demo lab lab-stop
+.PHONY: help setup setup-guests test test-guests test-oldest-api differential lint bench reference demo lab lab-stop
 
 help:
 	@echo 'make demo      rebalance a local OpenStack, and show it before and after'
 	@echo 'make test      run the unit, lab and molecule tests; ARGS go to pytest'
+	@echo 'make test-guests      run the tests with real guests; its first run needs root, to install libvirt'
 	@echo 'make test-oldest-api  run the lab tests with the compute API capped at 2.68'
 	@echo "make differential     compare our filters with Nova's scheduler on 1,000 pairs or more"
 	@echo 'make lint      check style, types, Ansible content and import directions'
@@ -33,6 +34,12 @@ $(INSTALLED): requirements-dev.txt pyproject.toml
 # Each worker starts a lab of its own. The files go in order, so the slow ones that need it come first.
 test: setup
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+
+setup-guests: setup
+	@tests/lab/install-packages.sh
+
+test-guests: setup-guests
+	$(BIN)/pytest tests/guests $(ARGS)
 
 test-oldest-api: setup
 	EVENKEEL_LAB_MAX_VERSION=2.68 $(MAKE) test ARGS="-m lab $(ARGS)"

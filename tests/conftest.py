@@ -8,6 +8,8 @@ from tests.ansible_run import Playbook
 from tests.lab import Lab
 from tests.lab.proxy import Proxy
 
+collect_ignore = ["guests"]  # make test-guests names them
+
 
 @pytest.fixture(scope="session")
 def lab(tmp_path_factory):

@@ -3,6 +3,6 @@
 from .description import Aggregate, Group, Pool, Server
 from .hardware import Hardware
 from .lab import Lab
-from .settings import LabError, Settings
+from .settings import WITH_GUESTS, LabError, Settings
 
-__all__ = ["Aggregate", "Group", "Hardware", "Lab", "LabError", "Pool", "Server", "Settings"]
+__all__ = ["WITH_GUESTS", "Aggregate", "Group", "Hardware", "Lab", "LabError", "Pool", "Server", "Settings"]

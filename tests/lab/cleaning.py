@@ -4,6 +4,7 @@ import contextlib
 
 from . import providers
 from .admin import TASK_STATE, Admin
+from .guests import Guests
 from .settings import LabError
 from .startup import IMAGE_ID
 from .waiting import wait_for
@@ -17,7 +18,10 @@ def reset(admin: Admin) -> None:
     _delete_aggregates(admin)
     _delete_leaked_allocations(admin)
     _delete_pools(admin)
-    providers.refit(admin, {})  # only now: Placement keeps a class that is in use
+    if admin.state.settings.guests:
+        Guests(admin.state).remove_all()
+    else:
+        providers.refit(admin, {})  # only now: Placement keeps a class that is in use
     _delete_custom_names(admin)
     _delete_flavors_and_images(admin)
 

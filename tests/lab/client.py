@@ -16,6 +16,7 @@ class Client:
     """One service, as the admin user in one project."""
 
     def __init__(self, state: State, service: str, token: str) -> None:
+        self.state = state
         self._url = state.url(service)
         self._headers = {"X-Auth-Token": token}
         if service in MICROVERSIONS:

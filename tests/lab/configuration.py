@@ -4,8 +4,8 @@ import configparser
 import json
 from pathlib import Path
 
-from . import virtualenv
-from .settings import CLOUD_NAME, REGION, LabError, Settings, State
+from . import guest_configuration, virtualenv
+from .settings import CLOUD_NAME, FIRST_CELL, REGION, LabError, Settings, State
 
 Sections = dict[str, dict[str, object]]
 
@@ -41,18 +41,26 @@ def check_overrides(settings: Settings) -> None:
 
 
 def write_files(state: State) -> None:
-    for service, build in {"keystone": _keystone, "placement": _placement, "glance": _glance, "nova": _nova}.items():
+    files = {"keystone": _keystone(state), "placement": _placement(state), "glance": _glance(state)}
+    if state.settings.guests:
+        guest_configuration.write_files(state)
+        files |= _nova_with_guests(state)
+    else:
+        state.image_file.write_bytes(bytes(1024))
+        files["nova"] = _nova(state)
+    for service, sections in files.items():
         parser = configparser.ConfigParser(interpolation=None)
         # Left alone, oslo.messaging looks for a RabbitMQ.
         parser.read_dict({"DEFAULT": {"transport_url": "fake:/"}, "oslo_messaging_notifications": {"driver": "noop"}})
-        parser.read_dict(build(state))
+        parser.read_dict(sections)
         with state.conf_file(service).open("w") as file:
             parser.write(file)
     write_clouds(state, state.folder / "clouds.yaml")
 
 
 def write_clouds(state: State, path: Path) -> None:
-    clouds = {"clouds": {CLOUD_NAME: {"region_name": REGION, "auth": state.auth()}}}
+    trust = {"cacert": str(state.certificate)} if state.settings.guests else {}
+    clouds = {"clouds": {CLOUD_NAME: {"region_name": REGION, "auth": state.auth(), **trust}}}
     path.write_text(json.dumps(clouds, indent=2))
 
 
@@ -94,7 +102,7 @@ def _glance(state: State) -> Sections:
         "DEFAULT": {"enabled_backends": "images:file", "enabled_import_methods": "[]"},
         "database": _database(state, "glance"),
         "glance_store": {"default_backend": "images"},
-        "image_format": {"require_image_format_match": False},  # every image is a kilobyte of zeros
+        "image_format": {"require_image_format_match": False},  # every image has the same bytes
         "keystone_authtoken": _token_check(state),
         "paste_deploy": {"flavor": "keystone", "config_file": virtualenv.FOLDER / "etc/glance/glance-api-paste.ini"},
         **{
@@ -104,7 +112,7 @@ def _glance(state: State) -> Sections:
     }
 
 
-def _nova(state: State) -> Sections:
+def _nova(state: State, *changes: Sections) -> Sections:
     sections: Sections = {
         "DEFAULT": {
             "compute_driver": "fake.StandInHypervisor",
@@ -119,7 +127,7 @@ def _nova(state: State) -> Sections:
         # Tiny pages, so that any code which forgets to page fails on a small cloud.
         "api": {"max_limit": 5, "response_validation": "ignore"},
         "api_database": _database(state, "nova_api"),
-        "database": _database(state, "cell1"),
+        "database": _database(state, FIRST_CELL),
         "filter_scheduler": {
             "enabled_filters": ",".join(FILTERS),
             "max_instances_per_host": MAX_INSTANCES_PER_HOST,
@@ -137,7 +145,49 @@ def _nova(state: State) -> Sections:
         # The fallback offers shared CPUs to a pinned guest, and relies on NUMATopologyFilter to refuse them.
         "workarounds": {"disable_fallback_pcpu_query": True},
     }
+    for change in changes:
+        for section, options in change.items():
+            sections.setdefault(section, {}).update(options)
     for name, value in state.settings.nova_conf.items():
         section, _, option = name.partition(".")
         sections.setdefault(section, {})[option] = value
     return sections
+
+
+def _nova_with_guests(state: State) -> dict[str, Sections]:
+    """A file for each process. The controller's conductor is also that of the first cell."""
+    controller: Sections = {
+        "DEFAULT": {"transport_url": state.transport_url(), "report_interval": 10},
+        "oslo_middleware": {"enable_proxy_headers_parsing": True},
+        "scheduler": {"discover_hosts_in_cells_interval": 3},
+    }
+    files = {"nova": _nova(state, controller)}
+    for cell, hosts in state.settings.cells.items():
+        in_cell: Sections = {
+            "DEFAULT": {"transport_url": state.transport_url(cell), "host": cell},
+            "database": _database(state, cell),
+        }
+        files[cell] = _nova(state, controller, in_cell)
+        files |= {host: _nova(state, controller, in_cell, _libvirt_host(state, host)) for host in hosts}
+    return files
+
+
+def _libvirt_host(state: State, host: str) -> Sections:
+    return {
+        "DEFAULT": {
+            "compute_driver": "libvirt.LibvirtDriver",
+            "host": host,
+            "instances_path": state.folder / "instances",
+            "my_ip": state.address(host),
+            "state_path": state.folder / host,
+        },
+        "libvirt": {
+            "connection_uri": state.libvirt_uri(host),
+            "cpu_mode": "custom",
+            "cpu_models": "qemu64",
+            "live_migration_inbound_addr": host,
+            "live_migration_uri": state.libvirt_uri("%s"),
+            "virt_type": "qemu",
+        },
+        "oslo_concurrency": {"lock_path": state.folder / host},
+    }

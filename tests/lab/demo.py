@@ -40,6 +40,9 @@ STOPPED = "ci-runner-3"
 
 def seed_demo(lab: Lab) -> int:
     """Replace whatever the lab holds with the demo cloud, and return the number of servers."""
+    if lab.state.settings.guests:
+        lab.reset()
+        return len(lab.seed([Server(f"vm{number}", "cmp01", memory_mb=64, disk_gb=1) for number in (1, 2, 3)]))
     if len(lab.hosts) < 8:
         raise LabError(f"The demo needs 8 hosts and this lab has {len(lab.hosts)}. Start one with --hosts 8.")
     servers = [_describe(name, host) for host, names in NAMES_BY_HOST.items() for name in names.split()]

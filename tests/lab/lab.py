@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from . import cleaning, processes, providers, seeding, startup
@@ -11,6 +12,7 @@ from .admin import HOST, Admin
 from .client import Json
 from .description import Aggregate, Group, Pool, Server
 from .failures import FAIL_KEY, SECONDS_KEY, FailureStage, migration_metadata
+from .guests import Guests
 from .hardware import Hardware
 from .settings import CLOUD_NAME, LabError, Settings, State
 from .waiting import wait_for
@@ -22,6 +24,7 @@ class Lab:
     def __init__(self, state: State) -> None:
         self.state = state
         self.hosts = state.settings.host_names
+        self.guests = Guests(state)
         self._clouds_file = state.folder / "clouds.yaml"
         self._admin = Admin(state)
         self.keystone, self.nova, self.placement = self._admin.keystone, self._admin.nova, self._admin.placement
@@ -33,7 +36,7 @@ class Lab:
     @classmethod
     def attach(cls, folder: Path) -> Lab:
         folder = folder.resolve()
-        if len(processes.running(folder)) < len(processes.SERVICES):
+        if not processes.running(folder) or processes.ended(folder):
             raise LabError(f"No lab is running in {folder}. Start one: python -m tests.lab up --state {folder}")
         return cls(State.load(folder))
 
@@ -87,6 +90,15 @@ class Lab:
     def refit(self, hardware: Mapping[str, Hardware]) -> None:
         """Give these hosts other hardware, and the rest the usual. It may be too small for their servers."""
         providers.refit(self._admin, hardware)
+
+    @contextlib.contextmanager
+    def cell_down(self, cell: str) -> Iterator[None]:
+        """Take a cell's database down, in a lab with guests."""
+        self.state.outage_file(cell).touch()
+        try:
+            yield
+        finally:
+            self.state.outage_file(cell).unlink()
 
     def project_id(self, name: str) -> str:
         return self._admin.identity_id("project", name, domain_id="default")

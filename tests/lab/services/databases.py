@@ -1,6 +1,7 @@
 """Creating the services' SQLite databases, and making them fit for many threads."""
 
 import contextlib
+import fcntl
 import multiprocessing
 import sqlite3
 import sys
@@ -10,6 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from oslo_db.exception import DBConnectionError
 from oslo_db.sqlalchemy import enginefacade
 from sqlalchemy import Engine, event
 
@@ -39,7 +41,7 @@ def share_between_threads(state: State, *names: str) -> None:
         _held_open.append(sqlite3.connect(state.database(name)))
         _held_open[-1].execute("PRAGMA journal_mode=WAL")
 
-    writing = threading.RLock()
+    writing = _WriterLock(state.folder / f"{names[0]}.lock")
     unguarded = enginefacade._TransactionContextManager._transaction_scope
 
     @contextlib.contextmanager
@@ -51,6 +53,36 @@ def share_between_threads(state: State, *names: str) -> None:
 
     enginefacade._TransactionContextManager._transaction_scope = guarded
     event.listen(Engine, "do_execute", _execute_patiently)
+
+
+def obey_outages(state: State) -> None:
+    """SQLite has no server to stop, so each statement raises what oslo.db raises when the server is gone."""
+
+    def refuse_if_down(connection: Any, *_: object) -> None:
+        if state.outage_file(Path(connection.engine.url.database).stem).exists():
+            raise DBConnectionError("The lab has taken this database down.")
+
+    event.listen(Engine, "before_cursor_execute", refuse_if_down)
+
+
+class _WriterLock:
+    """Reentrant, and also held against the service's other processes."""
+
+    def __init__(self, path: Path) -> None:
+        self._file = path.open("w")
+        self._among_threads = threading.RLock()
+        self._depth = 0
+
+    def __enter__(self) -> None:
+        self._among_threads.acquire()
+        self._depth += 1
+        fcntl.flock(self._file, fcntl.LOCK_EX)
+
+    def __exit__(self, *_: object) -> None:
+        self._depth -= 1
+        if not self._depth:
+            fcntl.flock(self._file, fcntl.LOCK_UN)
+        self._among_threads.release()
 
 
 def _execute_patiently(cursor: sqlite3.Cursor, statement: str, parameters: Any, context: object) -> bool:

@@ -15,13 +15,13 @@ from .connection import Api, ApiError
 from .flavors import EmbeddedFlavor, read_flavor, request
 from .images import Images, consulted
 from .paging import Json
+from .power import POWER_STATES
 from .secrets import MASK
 
 HOST = "OS-EXT-SRV-ATTR:host"
 GONE = ("DELETED", "SOFT_DELETED")
 # Changes are stamped by other machines than the one that tells the time, and before they are committed.
 CLOCK_MARGIN = timedelta(seconds=60)
-_POWER_STATES = {0: "nostate", 1: None, 3: None, 4: "shutdown", 6: "crashed", 7: "suspended"}
 _SECRET_KEY = re.compile(r"(pass(word|wd|phrase)|(?<![a-z])pass|secret|token|(private|api|secret).?key)$", re.I)
 
 
@@ -107,7 +107,10 @@ class ServerList:
         if (build_key := (flavor_key, repr(record["image"]))) not in self._builds:
             self._builds[build_key] = self._build(flavor, record["image"])
         image, sizes = self._builds[build_key]
-        power, hints = record["OS-EXT-STS:power_state"], record.get("scheduler_hints") or {}
+        power, hints = (
+            POWER_STATES.get(record["OS-EXT-STS:power_state"], "unknown"),
+            record.get("scheduler_hints") or {},
+        )
         server = Server(
             id=record["id"],
             name=record["name"] or "",
@@ -116,7 +119,7 @@ class ServerList:
             locked=record["locked"],
             task_state=record["OS-EXT-STS:task_state"],
             project_id=record["tenant_id"],
-            power_state=_POWER_STATES.get(power, "unknown"),
+            power_state=None if power in ("running", "paused") else power,
             flavor=flavor.flavor.id,
             image=image.id if image else None,
             volume_backed=not record["image"],

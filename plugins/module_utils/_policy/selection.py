@@ -109,7 +109,19 @@ def _matches(snapshot: Snapshot, exclude: Exclusions) -> Iterator[tuple[str, str
 def excluded_servers(snapshot: Snapshot, exclude: Exclusions) -> dict[str, str]:
     for entry in exclude.projects:
         project_ids(snapshot, entry, "exclude.projects")
-    return {each: f"exclude.{key} has '{entry}'" for key, entry, ids, _ in _matches(snapshot, exclude) for each in ids}
+    found: dict[str, str] = {}
+    for key, entry, ids, _ in _matches(snapshot, exclude):
+        found |= dict.fromkeys(ids, f"exclude.{key} has '{entry}'")
+        if key == "projects" and not ids and not _PROJECT_ID.fullmatch(entry):
+            why = f"exclude.projects has '{entry}', which may be its project, as that has no name. Give it by id"
+            found = dict.fromkeys(_of_nameless_projects(snapshot), why) | found
+    return found
+
+
+def _of_nameless_projects(snapshot: Snapshot) -> list[str]:
+    """A project can be deleted while its servers run on."""
+    gathered = snapshot.servers if snapshot.cloud else ()
+    return [server.id for server in gathered if server.project_id and server.project_id not in snapshot.project_names]
 
 
 def idle_exclusions(snapshot: Snapshot, exclude: Exclusions) -> Iterator[str]:

@@ -188,6 +188,15 @@ def test_a_project_name_that_cannot_be_looked_up_is_an_error():
         plan_for(snapshot, exclude={"projects": "billing"})
 
 
+@pytest.mark.parametrize(("entry", "kept"), [("billing", {"web-A0", "web-A1"}), ("shop", {"shop"}), ("f" * 32, set())])
+def test_a_name_that_matches_no_project_may_be_that_of_a_nameless_one(entry, kept):
+    servers = [*crowd(2, project_id="deleted"), server("shop", "A", project_id="p2")]
+    snapshot = replace(cloud("AB", servers, project_names={"p2": "shop"}), cloud=CloudIdentity(id="gathered"))
+    plan = plan_for(snapshot, exclude={"projects": entry}, drain="A")
+    assert {each.server_id for each in plan.left_in_place if each.code == "excluded"} == kept
+    assert len(plan.moves) == 3 - len(kept)
+
+
 def test_an_anti_affinity_member_stays_if_novas_filter_for_it_is_off():
     snapshot = cloud("AB", crowd(2), [group("anti-affinity", "web-A0", "web-A1")])
     plan = plan_for(snapshot, nova={"enabled_filters": "ComputeFilter"})

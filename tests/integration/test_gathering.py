@@ -121,6 +121,7 @@ def test_each_server_asks_what_nova_claimed_for_it(lab, snapshot):
 def test_servers_have_their_labels_and_state(lab, snapshot):
     plain, disks = (named(snapshot.servers)[name] for name in ("plain", "disks"))
     assert (plain.tags, plain.metadata) == (("a", "b"), {"db_password": "********", "role": "web"})
+    assert (plain.other_disks, disks.other_disks) == (False, True)
     assert (plain.power_state, disks.power_state) == (None, "shutdown")
     assert snapshot.project_names == {lab.project_id(name): name for name in ("admin", "shop")}
     assert {flavor.id: flavor for flavor in snapshot.flavors}[

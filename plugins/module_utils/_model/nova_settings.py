@@ -69,6 +69,7 @@ class NovaSettings:
     skip_cpu_compare_on_dest: bool = False
     one_cpu_baseline: bool = False  # every guest has a CPU model that every host can run
     cells: Mapping[str, tuple[Pattern, ...]] = field(default_factory=dict)
+    storage_domains: Mapping[str, tuple[Pattern, ...]] = field(default_factory=dict)
 
     def may_use(self, scheduler_filter: str) -> bool:
         """Until the filters are declared, each must be taken to be on."""

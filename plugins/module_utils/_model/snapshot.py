@@ -121,12 +121,18 @@ class Server:
     flavor: str | None = None
     image: str | None = None  # none if its properties are not known
     volume_backed: bool = False
+    other_disks: bool = False  # an ephemeral disk, swap or a config drive
     pinned_zone: str | None = None
     unpinned: bool = False  # known to be pinned to no zone
     scheduler_hints: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     last_migration: LastMigration | None = None
     tags: tuple[str, ...] = ()
     metadata: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def has_host_disk(self) -> bool:
+        """Whether Nova keeps a disk of it in the host's own storage, be that files, LVM or RBD."""
+        return not self.volume_backed or self.other_disks or bool(self.resources.get("DISK_GB"))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

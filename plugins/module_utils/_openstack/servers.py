@@ -123,6 +123,7 @@ class ServerList:
             flavor=flavor.flavor.id,
             image=image.id if image else None,
             volume_backed=not record["image"],
+            other_disks=bool(flavor.other_disks_gb or record["config_drive"]),
             pinned_zone=record.get("pinned_availability_zone") or None,
             unpinned=record.get("pinned_availability_zone", "not shown") is None,
             scheduler_hints={key: _texts(value) for key, value in sorted(hints.items()) if key != "group"},

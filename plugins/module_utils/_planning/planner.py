@@ -71,7 +71,7 @@ def make_plan(snapshot: Snapshot, policy: Policy, seed: int = 1, effort: Effort 
         unresolved=(*leftovers.entries(left), *shortfalls(leftovers, goals, slots, empty)),
         left_in_place=tuple(_left_in_place(facts, resting, moves)),
         unchecked=tuple(unchecked(facts, moves)),
-        warnings=(*policy_warnings(facts), *[_OUT_OF_TIME] * (stopped_by == "time_limit")),
+        warnings=(*policy_warnings(facts, moves), *[_OUT_OF_TIME] * (stopped_by == "time_limit")),
         hosts=hosts,
         rule_matches=tuple(
             RuleMatches(rule=rule.label, servers=len(servers), others=len(others))

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from .._model.errors import abridge
+from .._model.plan import Move
 from .._model.presets import CostName
 from .._policy.budgets import project_limits
 from .._policy.ceilings import ceilings_of
 from .._policy.facts import Facts
 from .._policy.selection import idle_exclusions
+from .._policy.unchecked import undeclared_storage
 from .spares import empties_hosts
 
 _FIGURE_OF: Mapping[CostName, str] = {
@@ -29,7 +31,10 @@ def load_coverage(facts: Facts) -> dict[str, float]:
     return {figure: int(share * 1000) / 1000 for figure, share in coverage.items() if figure in used}
 
 
-def policy_warnings(facts: Facts) -> Iterator[str]:
+def policy_warnings(facts: Facts, moves: Sequence[Move]) -> Iterator[str]:
+    # The one thing unchecked that can do harm. A snapshot that was written by hand has no disks to lose.
+    if facts.snapshot.compute_api_version and (note := undeclared_storage(facts, moves)):
+        yield note.reason
     yield from _of_rules(facts)
     yield from idle_exclusions(facts.snapshot, facts.policy.exclude)
     if facts.policy.project_max_moves:

@@ -15,7 +15,7 @@ from .._model.snapshot import Host, Server, ServerGroup, Snapshot
 from .relations import Relations
 from .requests import Request, request_of
 from .rulebook import Rulebook
-from .selection import cells_of, excluded_servers, hosts_in_scope
+from .selection import excluded_servers, hosts_in_scope, parts_of
 from .use import Use
 
 # The source of a server that does not exist yet.
@@ -89,7 +89,11 @@ class Facts:
 
     @cached_property
     def cell_of(self) -> dict[str, str]:
-        return cells_of(self.snapshot, self.policy.nova.cells)
+        return parts_of(self.snapshot, self.policy.nova.cells, "nova.cells")
+
+    @cached_property
+    def storage_of(self) -> dict[str, str]:
+        return parts_of(self.snapshot, self.policy.nova.storage_domains, "nova.storage_domains")
 
     @cached_property
     def relations(self) -> Relations:

@@ -41,6 +41,15 @@ def _cell(facts: Facts, server: Server, source: Host) -> Hashable:
     return facts.cell_of.get(source.name, "") if facts.cell_of and source is not NOWHERE else None
 
 
+def _storage(facts: Facts, server: Server, source: Host) -> Hashable:
+    bound = facts.storage_of and server.has_host_disk and source is not NOWHERE
+    return (facts.storage_of.get(source.name),) if bound else None
+
+
+def _other_storage(facts: Facts, need: tuple[str | None], host: Host) -> str | None:
+    return None if facts.storage_of.get(host.name) == need[0] else "is in another storage domain"
+
+
 def _companions(facts: Facts, server: Server, source: Host) -> Hashable:
     """The servers that a same_host hint names are pinned, so their hosts are known."""
     if not server.scheduler_hints.get("same_host") or not facts.policy.nova.may_use("SameHostFilter"):
@@ -61,6 +70,7 @@ FILTERS = (
     Filter(
         "cell", _cell, lambda facts, cell, h: None if facts.cell_of.get(h.name, "") == cell else "is in another cell"
     ),
+    Filter("storage_domain", _storage, _other_storage),
     *PLACEMENT_FILTERS,
     *HYPERVISOR_FILTERS,
     *AGGREGATE_FILTERS,
@@ -80,12 +90,12 @@ def footing(facts: Facts, host: Host) -> Hashable:
         pool.name for pool in facts.snapshot.shared_pools if facts.pool_of.get((host.name, pool.resource_class)) is pool
     )
     versions = host.hypervisor_type, host.hypervisor_version, host.cpu_model
-    return versions, facts.cell_of.get(host.name), implied - {DISABLED_TRAIT}, pools
+    return versions, facts.cell_of.get(host.name), facts.storage_of.get(host.name), implied - {DISABLED_TRAIT}, pools
 
 
 def likeness(facts: Facts, server: Server) -> Hashable:
     """All that filters read of a server."""
     size = server.vcpus, server.memory_mb, tuple(server.resources.items())
-    origin = server.flavor, server.image, server.volume_backed, server.project_id
+    origin = server.flavor, server.image, server.volume_backed, server.has_host_disk, server.project_id
     ruled = tuple(each.need(facts, server, NOWHERE) for each in OPERATOR_FILTERS)
     return size, origin, ruled, server.pinned_zone, server.unpinned, (server.scheduler_hints and server.id) or None

@@ -1,4 +1,4 @@
-"""The hosts and servers that the operator's scope, exclusions and cells name."""
+"""The hosts and servers that the operator's scope, exclusions, cells and storage domains name."""
 
 from __future__ import annotations
 
@@ -44,12 +44,13 @@ def project_ids(snapshot: Snapshot, entry: str, key: str, origin: str = "policy:
     return sorted(named) or [entry]
 
 
-def cells_of(snapshot: Snapshot, cells: Mapping[str, tuple[str, ...]]) -> dict[str, str]:
+def parts_of(snapshot: Snapshot, parts: Mapping[str, tuple[str, ...]], key: str) -> dict[str, str]:
+    """The cell or storage domain of each host that a pattern matches."""
     names, found = {host.name for host in snapshot.hosts}, dict[str, str]()
-    for cell, patterns in cells.items():
-        for host in sorted(_matching(f"nova.cells.{cell}", patterns, names)):
-            if found.setdefault(host, cell) != cell:
-                raise InputError(f"policy: nova.cells: {host} is in both {found[host]} and {cell}. Narrow a pattern.")
+    for part, patterns in parts.items():
+        for host in sorted(_matching(f"{key}.{part}", patterns, names)):
+            if found.setdefault(host, part) != part:
+                raise InputError(f"policy: {key}: {host} is in both {found[host]} and {part}. Narrow a pattern.")
     return found
 
 

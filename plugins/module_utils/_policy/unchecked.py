@@ -23,6 +23,8 @@ def unchecked(facts: Facts, moves: Sequence[Move]) -> Iterator[Note]:
         )
     if not nova.cells:
         yield Note(code="cells", reason="All hosts were taken to be in one cell. If they are not, set nova.cells.")
+    if note := undeclared_storage(facts, moves):
+        yield note
     yield Note(code="networks_and_volumes", reason="Ports, routed networks, volumes and shares are not read.")
     version = tuple(int(part) for part in (facts.snapshot.compute_api_version or "").split(".") if part)
     if version and version < (2, 96):
@@ -50,3 +52,15 @@ def unchecked(facts: Facts, moves: Sequence[Move]) -> Iterator[Note]:
     for each in facts.snapshot.left_out:
         reason = f"Left out {abridge(each.hosts)}, with {each.servers} server(s): {each.reason}"
         yield Note(code=each.code, reason=reason.removesuffix(".") + ".", count=len(each.hosts))
+
+
+def undeclared_storage(facts: Facts, moves: Sequence[Move]) -> Note | None:
+    moved = (facts.servers[each] for each in dict.fromkeys(move.server_id for move in moves))
+    if facts.policy.nova.storage_domains or not (names := [server.name for server in moved if server.has_host_disk]):
+        return None
+    reason = (
+        f"The plan moves the disks of {abridge(names)}, and takes all hosts to keep disks in the same way. Nova does "
+        "not check that, and can lose a disk between unlike storage, such as Ceph and local files, or two Ceph "
+        "clusters. Set nova.storage_domains. If all hosts are alike, write {all: '.*'} there."
+    )
+    return Note(code="storage_domains", reason=reason, count=len(names))

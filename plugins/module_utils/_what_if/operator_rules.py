@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -95,11 +95,15 @@ class OperatorRules:
         return replace(domains, aggregates="|".join(map(self._aliases["aggregate"], matched)))
 
     def _nova(self, nova: NovaSettings) -> NovaSettings:
-        cells = defaultdict(list)
-        for host, cell in self._facts.cell_of.items():
-            cells[self._aliases["cell"](cell)].append(host)
         filters = nova.enabled_filters and tuple(
             name if name.lower() in MODELLED_FILTERS else self._aliases["filter_"](name)
             for name in nova.enabled_filters
         )
-        return replace(nova, enabled_filters=filters, cells={cell: (self._either(h),) for cell, h in cells.items()})
+        cells, storage = self._parts("cell", self._facts.cell_of), self._parts("storage", self._facts.storage_of)
+        return replace(nova, enabled_filters=filters, cells=cells, storage_domains=storage)
+
+    def _parts(self, kind: str, part_of: Mapping[str, str]) -> dict[str, tuple[str, ...]]:
+        hosts = defaultdict(list)
+        for host, part in part_of.items():
+            hosts[self._aliases[kind](part)].append(host)
+        return {part: (self._either(each),) for part, each in hosts.items()}

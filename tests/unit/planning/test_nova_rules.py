@@ -1,7 +1,10 @@
 """Each of Nova's rules closes the host that breaks it, to the checker and to the search alike."""
 
+from dataclasses import replace
+
 import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.replay import Replay
+from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.verdict import check_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import Move
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import read_policy
@@ -83,6 +86,11 @@ CASES = [
     ("target_disabled", {"bad": {"traits": ["COMPUTE_STATUS_DISABLED"]}}, {}),
     ("target_out_of_scope", {}, {"scope": {"hosts": "source|good"}}),
     ("cell", {}, {"nova": {"cells": {"one": ["source", "good"]}}}),
+    *(
+        ("storage_domain", {"guest": guest}, {"nova": {"storage_domains": domains}})
+        for domains in ({"ceph": ["source", "good"]}, {"local": "bad"})
+        for guest in ({}, {"volume_backed": True, "other_disks": True})
+    ),
     ("zone", {**both(zone="a"), "bad": {"zone": "b"}, "guest": {"unpinned": True}}, {}),
     ("zone", {**both(zone="a"), "bad": {"zone": "b"}}, {"cross_zones": True}),
     ("zone", {**both(zone="a"), "bad": {"zone": "b"}, "guest": {"pinned_zone": "a"}}, {"cross_zones": True}),
@@ -299,6 +307,40 @@ def test_a_vtpm_moves_only_if_its_secret_can(security, status, moving):
     plan = make_plan(three_hosts(**case), read_policy(policy))
     held = [(each.code, "move_unchecked" in each.reason) for each in plan.left_in_place]
     assert (len(plan.moves), held) == ((1, []) if security == moving else (0, [("vtpm", False)]))
+
+
+def test_storage_domains_bind_cold_moves_but_no_server_that_has_only_volumes():
+    servers = [
+        server("stopped", "A", status="SHUTOFF"),
+        server("swapping", "A", volume_backed=True, resources={"DISK_GB": 1}),
+        server("configured", "A", volume_backed=True, other_disks=True),
+        server("volumes", "A", volume_backed=True),
+    ]
+    snapshot = cloud([host(name, **disk(9)) for name in "AB"], servers)
+    policy = {"drain": "A", "drain_stopped": True}
+    careless = make_plan(snapshot, read_policy(policy))
+    declared = read_policy({**policy, "nova": {"storage_domains": {"ceph-1": "A", "ceph-2": "B"}}})
+    assert [move.server_id for move in make_plan(snapshot, declared).moves] == ["volumes"]
+    problems = check_plan(snapshot, replace(careless, policy=declared)).problems
+    assert {each.server_id: each.code for each in problems} == dict.fromkeys(
+        ("stopped", "swapping", "configured"), "storage_domain"
+    )
+
+
+@pytest.mark.parametrize(
+    ("guest", "domains", "said"), [({}, {}, True), ({"volume_backed": True}, {}, False), ({}, {"all": ".*"}, False)]
+)
+def test_a_plan_that_moves_a_disk_says_that_storage_is_not_declared(guest, domains, said):
+    snapshot = three_hosts(guest=guest, compute_api_version="2.100")
+    plan = make_plan(snapshot, read_policy({"drain": "source", "nova": {"storage_domains": domains}}))
+    assert len(plan.moves) == 1
+    assert any("moves the disks of vm" in each and "can lose a disk" in each for each in plan.warnings) == said
+    assert ("storage_domains" in {each.code for each in plan.unchecked}) == said
+
+
+def test_a_host_in_two_storage_domains_is_an_error():
+    with pytest.raises(InputError, match=r"nova\.storage_domains: bad is in both all and local"):
+        codes(three_hosts(), {"nova": {"storage_domains": {"all": ".*", "local": "bad"}}}, "good")
 
 
 def test_a_server_on_a_shared_pool_moves_neither_within_it_nor_out_of_it():

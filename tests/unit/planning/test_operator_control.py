@@ -173,9 +173,11 @@ def test_the_plan_lists_what_it_could_not_check():
         plan = plan_for(cloud("AB", crowd(2), compute_api_version=version, left_out=left_out), nova=nova)
         return {each.code for each in plan.unchecked} - {"networks_and_volumes", "image_properties", "cpu_model"}
 
-    assert codes("2.99") == {"enabled_filters", "cells", "scheduler_hints", "bare_metal"}
+    assert codes("2.99") == {"enabled_filters", "cells", "storage_domains", "scheduler_hints", "bare_metal"}
     assert codes("2.68") - codes("2.99") == {"pinned_zones"}
-    assert codes("2.100", enabled_filters="ComputeFilter, IoOpsFilter", cells={"all": ".*"}) == {
+    assert codes(
+        "2.100", enabled_filters="ComputeFilter, IoOpsFilter", cells={"all": ".*"}, storage_domains={"all": ".*"}
+    ) == {
         "unmodelled_filters",
         "bare_metal",
     }

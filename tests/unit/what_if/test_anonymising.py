@@ -80,6 +80,7 @@ def private_case(seed):
     written |= {"costs": None, "balancer": None, "filters": None, **AIMS[seed % len(AIMS)]}
     written["exclude"] = {"metadata": {"acme-role": "acme-x"}, "names": "acme-.*"}
     written["nova"] = {"cells": {"acme-cell": names[-2:]}} if seed % 4 == 1 else {}
+    written["nova"] |= {"storage_domains": {"acme-ceph": names[::2]}} if seed % 4 == 2 else {}
     return read_snapshot(data), read_policy(written)
 
 

@@ -10,8 +10,8 @@ short_description: Take a snapshot of where an OpenStack cloud's servers run
 version_added: 0.1.0
 description:
   - Reads hosts, zones, aggregates, and the servers and server groups of all projects from Nova, and capacity, usage
-    and traits from Placement. Adds image properties from Glance and project names from Keystone, where it can. Never
-    changes the cloud.
+    and traits from Placement. Where it can, adds image properties from Glance, project names from Keystone, SR-IOV
+    ports and routed segments from Neutron, and encrypted and boot volumes from Cinder. Never changes the cloud.
   - Fails if the credentials cannot see the whole cloud or the extra specs of flavors, or if a cell is down.
   - Servers on no host (shelved, or failed to build) are left out. So are, with a warning, Ironic nodes and hosts
     with no CPU or memory inventory, and the servers on them.
@@ -224,6 +224,10 @@ ansible_facts:
           description: The microversion at which servers were read.
           type: str
           sample: "2.100"
+        attachments_read:
+          description: Ports and volumes were looked for. A server's C(unread) says what could not be seen of it.
+          type: bool
+          returned: without O(dest)
         hosts:
           description:
             - The compute hosts, named by their service host.

@@ -25,6 +25,7 @@ def replies(hosts: int, url: str) -> Replies:
     yield from _keystone_and_glance(url)
     yield from _nova(hosts, servers, url)
     yield from _placement(hosts, servers, url)
+    yield from _neutron_and_cinder(servers, url)
 
 
 def _id(kind: str, number: int) -> str:
@@ -41,6 +42,7 @@ def _versions(name: str, url: str, **range_: str) -> Json:
 
 def _keystone_and_glance(url: str) -> Replies:
     paths = {"identity": "/identity/v3", "compute": "/compute/v2.1", "placement": "/placement", "image": "/image/v2"}
+    paths |= {"network": "/network/v2.0", "block-storage": "/volume/v3"}
     catalog = [
         {"type": kind, "id": kind, "endpoints": [{"interface": "public", "region_id": "one", "url": url + path}]}
         for kind, path in paths.items()
@@ -92,11 +94,37 @@ def _server(number: int, chance: random.Random, url: str) -> Json:
     }
 
 
+def _pages(url: str, listing: str, key: str, items: list[Json]) -> Replies:
+    for start in range(0, len(items) + 1, PAGE):
+        page, marker = items[start : start + PAGE], f"&marker={items[start - 1]['id']}" if start else ""
+        links = [{"rel": "next", "href": f"{url}{listing}&marker={page[-1]['id']}"}] if len(page) == PAGE else []
+        yield listing + marker, {key: page, f"{key}_links": links}
+
+
+def _neutron_and_cinder(servers: list[Json], url: str) -> Replies:
+    yield "/network/v2.0", _versions("v2.0", f"{url}/network/v2.0")
+    ports = [{"id": _id("n", n), "device_id": s["id"], "binding:vnic_type": "normal"} for n, s in enumerate(servers)]
+    fields = "fields=id&fields=device_id&fields=binding:vnic_type"
+    yield from _pages(url, f"/network/v2.0/ports?{fields}&limit={PAGE}", "ports", ports)
+    yield "/volume/v3", _versions("v3.0", f"{url}/volume/v3")
+    volumes = [_volume(number, each["id"]) for number, each in enumerate(servers) if not each["image"]]
+    yield from _pages(url, "/volume/v3/volumes/detail?all_tenants=1", "volumes", volumes)
+
+
+def _volume(number: int, key: str) -> Json:
+    return {
+        **{f"unread_{each}": key for each in range(25)},
+        "id": key,
+        "encrypted": False,
+        "attachments": [{"server_id": key, "volume_id": key, "attachment_id": key, "device": "/dev/vda"}],
+        "volume_image_metadata": {"image_id": key, "disk_format": "raw", **_image_properties(number // 5)},
+    }
+
+
 def _nova(hosts: int, servers: list[Json], url: str) -> Replies:
     base, names = "/compute/v2.1", [_host(number) for number in range(hosts)]
     yield base, _versions("v2.1", url + base, min_version="2.1", version="2.104")
     yield f"{base}/servers?sort_key=host&reservation_id=none", {"servers": []}
-    yield f"{base}/flavors?limit=1", {"flavors": []}
     state = {"zone": "nova", "status": "enabled", "state": "up", "forced_down": False}
     yield f"{base}/os-services?binary=nova-compute", {"services": [{"host": name, **state} for name in names]}
     aggregates = [{"id": n, "name": f"tier-{n}", "hosts": names[n::8], "metadata": {"tier": str(n)}} for n in range(8)]
@@ -108,10 +136,7 @@ def _nova(hosts: int, servers: list[Json], url: str) -> Replies:
         yield f"{base}/os-hypervisors/detail{marker}", {"hypervisors": nodes[start : start + PAGE]}
 
     listing = f"{base}/servers/detail?all_tenants=1"
-    for start in range(0, len(servers) + 1, PAGE):
-        page, marker = servers[start : start + PAGE], f"&marker={servers[start - 1]['id']}" if start else ""
-        links = [{"rel": "next", "href": f"{url}{listing}&marker={page[-1]['id']}"}] if len(page) == PAGE else []
-        yield listing + marker, {"servers": page, "servers_links": links}
+    yield from _pages(url, listing, "servers", servers)
     yield f"{listing}&changes-since=", {"servers": servers[::100][: PAGE - 1]}
 
     flavors = {each["flavor"]["original_name"]: each["flavor"] for each in servers}

@@ -163,7 +163,8 @@ def test_each_version_gives_what_it_can(lab, ids, proxy, cap, version):
     assert (image_of(found, "imaged").properties, image_of(found, "imaged").partial) == (expected, False)
     orphan = image_of(found, "orphan")
     assert (orphan.partial and orphan.properties["os_distro"] == "gone") if minor >= 98 else orphan is None
-    assert not proxy.requests(service="nova", path=r"/servers/[0-9a-f]{8}")
+    singly = [each.path.partition("/servers/")[2] for each in proxy.requests(path=r"/servers/[0-9a-f]{8}")]
+    assert singly == [f"{ids['orphan']}/topology"] * (78 <= minor < 98)
     assert read_snapshot(to_data(found)) == found
 
 
@@ -175,6 +176,17 @@ def test_passing_failures_change_nothing(snapshot, proxy):
     ]
     assert replace(through(proxy), taken_at=snapshot.taken_at) == snapshot
     assert [fault.hits for fault in faults] == [1, 3, 1]
+
+
+def test_servers_come_in_smaller_pages_after_a_gateway_time_out(snapshot, proxy):
+    proxy.on(answer(504), path=rf"{LISTING}(?!.*limit=50\b)", times=None)
+    assert replace(through(proxy), taken_at=snapshot.taken_at) == snapshot
+
+
+def test_projects_that_keystone_cuts_from_its_list_are_named(snapshot, proxy):
+    cut = rewrite(lambda reply: reply.update(projects=reply["projects"][:1], truncated=True))
+    fault = proxy.on(cut, service="keystone", path="/projects$")
+    assert (through(proxy).project_names, fault.hits) == (snapshot.project_names, 1)
 
 
 def test_a_server_is_seen_with_the_same_flavor_just_before_its_move(lab, snapshot):
@@ -197,6 +209,17 @@ def test_a_volume_backed_server_takes_no_root_disk(ids, proxy):
     assert named(found.hosts)["cmp01"].resources["DISK_GB"].unlisted == 10  # the lab did claim one
 
 
+def test_a_volume_backed_server_is_asked_for_its_topology(ids, proxy):
+    if not connect(proxy.options).compute.supports("2.78"):
+        pytest.skip("the lab hides topologies")
+    for name in ("plain", "disks"):
+        edit_server(proxy, name, lambda record: record.update(image=""))
+    huge = rewrite(lambda reply: reply.update(nodes=[{"memory_mb": 2048}], pagesize_kb=2048))
+    proxy.on(huge, path=f"/servers/{ids['disks']}/topology")
+    found = {each.name: (each.hazards, each.unread) for each in through(proxy).servers if each.volume_backed}
+    assert found == {"plain": ((), ()), "disks": (("huge_pages",), ())}
+
+
 def test_placement_shows_what_novas_list_hides(snapshot, proxy):
     def hide(record):
         record["flavor"]["extra_specs"] = {}  # as if pinned by the image of a root volume
@@ -205,6 +228,7 @@ def test_placement_shows_what_novas_list_hides(snapshot, proxy):
     edit_server(proxy, "pinned", hide)
     server = named(through(proxy).servers)["pinned"]
     assert (server.vcpus, server.resources, server.volume_backed) == (0, {"PCPU": 2}, True)
+    assert server.hazards == ("numa",)
 
 
 def test_pinned_cpus_that_are_held_as_vcpu_are_planned_as_vcpu(snapshot, proxy):

@@ -18,7 +18,19 @@ FORMAT = 1
 MAX_RULES = 1_000
 
 Goal = Literal["balance", "repair", "drain", "consolidate", "make_space"]
-HiddenFit = Literal["numa", "huge_pages", "pci", "vgpu", "vtpm", "sev", "vpmem", "accelerator", "host_state"]
+HiddenFit = Literal[
+    "numa",
+    "huge_pages",
+    "pci",
+    "vgpu",
+    "vtpm",
+    "sev",
+    "vpmem",
+    "accelerator",
+    "host_state",
+    "sriov_port",
+    "encrypted_volume",
+]
 
 _FEWEST_MOVES: Mapping[CostName, float] = {"moves": 1.0}
 DEFAULT_COSTS: Mapping[Goal, Mapping[CostName, float]] = {

@@ -32,6 +32,19 @@ FORMAT = 1
 MAX_HOSTS = 20_000
 MAX_SERVERS = 200_000
 
+# What keeps a server in place, though neither its flavor nor its image shows it.
+Hazard = Literal[
+    "direct_port",
+    "indirect_port",
+    "accelerator_port",
+    "ports_unknown",
+    "encrypted_volume",
+    "volumes_unknown",
+    "numa",
+    "huge_pages",
+]
+Unread = Literal["ports", "volumes", "topology"]
+
 
 @lru_cache(maxsize=64)
 def _status(text: str) -> str:
@@ -125,6 +138,9 @@ class Server:
     pinned_zone: str | None = None
     unpinned: bool = False  # known to be pinned to no zone
     scheduler_hints: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    segments: tuple[str, ...] = ()  # the aggregates of the hosts that reach each of its routed subnets
+    hazards: tuple[Hazard, ...] = ()
+    unread: tuple[Unread, ...] = ()
     last_migration: LastMigration | None = None
     tags: tuple[str, ...] = ()
     metadata: Mapping[str, str] = field(default_factory=dict)
@@ -152,6 +168,7 @@ class Snapshot:
     compute_api_version: Annotated[str, ReadBy(_microversion)] | None = None
     history_hours: Factor | None = None  # how far back `last_migration` was looked for
     waited_for_migrations: bool = False
+    attachments_read: bool = False  # ports and volumes, but for each server's `unread`
     hosts: Annotated[tuple[Host, ...], AtMostItems(MAX_HOSTS)]
     servers: Annotated[tuple[Server, ...], AtMostItems(MAX_SERVERS)]
     server_groups: Annotated[tuple[ServerGroup, ...], AtMostItems(MAX_SERVERS)] = ()
@@ -176,8 +193,17 @@ class Snapshot:
         _check_references(self.servers, "servers", "image", _unique((each.id for each in self.images), "images", "id"))
         models = _unique((each.id for each in self.cpu_models), "cpu_models", "id")
         _check_references(self.hosts, "hosts", "cpu_model", models)
+        self._check_segments()
         if self.cloud is None:  # written by hand; in a gathered snapshot, tenants choose the names
             self._check_members(ids)
+
+    def _check_segments(self) -> None:
+        known = {aggregate.name for aggregate in self.aggregates}
+        for index, server in enumerate(self.servers):
+            for name in server.segments:
+                if name not in known:
+                    problem = f"{name[:80]!r} is not among the aggregates. {suggest(name, known)}"
+                    raise Invalid(problem, "servers", index, "segments")
 
     def _check_members(self, ids: set[str]) -> None:
         """An unknown member is allowed, so one that was meant to be known would silently leave its group."""

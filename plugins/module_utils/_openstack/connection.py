@@ -1,25 +1,28 @@
-"""Logging in to a cloud and finding its compute and Placement APIs."""
+"""Logging in to a cloud and finding its APIs."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import urlsplit
 
 from keystoneauth1.adapter import Adapter
+from keystoneauth1.exceptions import EndpointNotFound
 from openstack.config.cloud_region import CloudRegion
 
 from .._model.errors import CloudError, InputError, suggest
 from .._model.snapshot import CloudIdentity
 from .api import Api
-from .failures import ApiError
+from .failures import ApiError, NotOffered
 from .login import Login
 from .secrets import mask, secrets_in
 from .settings import resolve
 from .transport import Transport, log_to_file
 
-__all__ = ["Api", "ApiError", "Cloud", "connect"]
+__all__ = ["Api", "ApiError", "Cloud", "NotOffered", "connect"]
 
 # Both date from the Stein release or before.
 COMPUTE_VERSION = "2.68"
@@ -36,9 +39,11 @@ class Cloud:
     placement: Api
     _identity: CloudIdentity
     _login: Login
-    # Looked for only when needed, as a cloud can be used without them. Both may raise CloudError.
+    # Looked for only when needed, as a cloud can be used without them. Each may raise CloudError.
     find_glance: Callable[[], Api]
     find_keystone: Callable[[], Api]
+    find_neutron: Callable[[], Api]
+    find_cinder: Callable[[], Api]
 
     def identity(self) -> CloudIdentity:
         return self._identity
@@ -74,6 +79,8 @@ def connect(options: Mapping[str, Any]) -> Cloud:
         login,
         find_glance=lambda: _discover_optional(settings, transport, "image", "2", identity.region),
         find_keystone=lambda: _discover_optional(settings, transport, "identity", "3", identity.region),
+        find_neutron=lambda: _discover_optional(settings, transport, "network", "2.0", identity.region),
+        find_cinder=lambda: _discover_optional(settings, transport, "block-storage", "3", identity.region),
     )
 
 
@@ -119,15 +126,24 @@ def _adapter(settings: CloudRegion, transport: Transport, service: str, major: s
 
 
 def _discover_optional(
-    settings: CloudRegion, transport: Transport, service: str, major: str, region: str | None
+    settings: CloudRegion, transport: Transport, service: str, version: str, region: str | None
 ) -> Api:
-    adapter = _adapter(settings, transport, service, major, region)
-    endpoint: Any = transport.read(f"reach the {service} API", adapter.get_endpoint_data)
-    if endpoint is None:
-        raise CloudError(f"This auth_type has no catalog. Set {service}_endpoint_override in the cloud's settings.")
-    # A failed discovery falls back on the bare URL, where every image would seem deleted.
+    major = version.partition(".")[0]
+
+    def look_up() -> Any:
+        with suppress(EndpointNotFound):
+            return _adapter(settings, transport, service, major, region).get_endpoint_data()
+        return None
+
+    if (endpoint := transport.read(f"reach the {service} API", look_up)) is None:
+        raise NotOffered(
+            f"The catalog lists no {service} API. If the cloud has one, check interface and region_name, or set "
+            f"{service.replace('-', '_')}_endpoint_override in the cloud's settings."
+        )
+    # A failed discovery falls back on the bare URL, where every image would seem deleted. Cinder's may name a project.
     url = endpoint.url.rstrip("/")
-    return Api(transport, service, url if re.search(rf"/v{major}[.\d]*$", url) else f"{url}/v{major}", "", major)
+    is_versioned = re.search(rf"/v{major}[.\d]*(/|$)", urlsplit(url).path)
+    return Api(transport, service, url if is_versioned else f"{url}/v{version}", "", version)
 
 
 def _discover(settings: CloudRegion, transport: Transport, service: str, version: str, region: str | None) -> Api:

@@ -34,6 +34,10 @@ class ApiError(CloudError):
         self.too_slow = too_slow  # we, or a proxy, gave up waiting for the answer
 
 
+class NotOffered(CloudError):
+    """The catalog has no such service."""
+
+
 def from_response(operation: str, response: Response) -> ApiError:
     status = response.status_code
     if status in _TRANSIENT_STATUSES:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from datetime import UTC, datetime
 from typing import TypeVar
 
@@ -11,6 +11,7 @@ from .._model.errors import CloudError, abridge
 from .._model.scheduling import Aggregate, CpuModel, Flavor, Image, LeftOut
 from .._model.snapshot import ServerGroup, Snapshot
 from . import cells, hosts, projects
+from .attachments import Attachments
 from .connection import Api, ApiError, Cloud
 from .failures import NEEDS_ADMIN
 from .images import Images
@@ -26,16 +27,16 @@ Warn = Callable[[str], None]
 NEWEST_KNOWN_VERSION = "2.100"  # the last that adds something that scheduling consults
 
 
-def gather(cloud: Cloud, warn: Warn = lambda message: None) -> Snapshot:
-    """`warn` is told of what the snapshot lacks."""
+def gather(cloud: Cloud, warn: Warn = lambda message: None, *, movers: Collection[str] | None = None) -> Snapshot:
+    """`warn` is told of what the snapshot lacks. With `movers`, ports and volumes are read for those servers alone."""
     _require_admin(cloud.compute)
     try:
-        return _gather(cloud, warn)
+        return _gather(cloud, warn, movers)
     except KeyError as error:
         raise CloudError(f"The cloud's answer lacks {error}, so the facts would be incomplete. {NEEDS_ADMIN}") from None
 
 
-def _gather(cloud: Cloud, warn: Warn) -> Snapshot:
+def _gather(cloud: Cloud, warn: Warn, movers: Collection[str] | None) -> Snapshot:
     taken_at, compute = datetime.now(UTC).replace(microsecond=0), cloud.compute
     version = compute.at_most(NEWEST_KNOWN_VERSION)
     first_services, nodes = cells.read_services(compute), hosts.read_nodes(compute)
@@ -71,16 +72,19 @@ def _gather(cloud: Cloud, warn: Warn) -> Snapshot:
         notes.append(f"Marked {abridge(busy)} as busy, for changing while the cloud was read.")
     for note in notes:
         warn(note)
+    attachments = Attachments(cloud, {server.id: listing.by_id[server.id] for server in servers}, movers, warn)
+    servers = attachments.added_to(servers, aggregates)
     return Snapshot(
         taken_at=taken_at,
         cloud=cloud.identity(),
         compute_api_version=version,
+        attachments_read=True,
         hosts=tuple(hosts.describe(services[name], kept[name], providers, usage, population[name]) for name in kept),
         servers=tuple(servers),
         server_groups=tuple(groups),
         aggregates=tuple(aggregates),
         flavors=_distinct(listing.by_id[server.id].flavor.flavor for server in servers),
-        images=_distinct(listing.by_id[server.id].image for server in servers),
+        images=_distinct(attachments.boot_images.get(s.id) or listing.by_id[s.id].image for s in servers),
         cpu_models=_distinct(map(hosts.cpu_model, kept.values())),
         shared_pools=tuple(hosts.shared_pools(kept, providers, usage)),
         project_names=_read_project_names(cloud, {s.project_id for s in servers if s.project_id}, warn),

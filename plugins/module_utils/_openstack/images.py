@@ -57,6 +57,10 @@ def consulted(properties: Mapping[str, object]) -> dict[str, str]:
     }
 
 
+def image_with(properties: Mapping[str, str], *, partial: bool = False) -> Image:
+    return Image(id=fingerprint([properties, partial]), properties=properties, partial=partial)
+
+
 class Images:
     """Asks Glance at most once for each image, and no more once it has failed."""
 
@@ -83,10 +87,7 @@ class Images:
         else:
             hidden = {key: value for key, value in (in_glance or {}).items() if key.startswith(("trait:", "disk_"))}
             properties = dict(sorted({**hidden, **in_nova}.items()))
-        if properties is None:
-            return None
-        partial = in_glance is None
-        return Image(id=fingerprint([properties, partial]), properties=properties, partial=partial)
+        return None if properties is None else image_with(properties, partial=in_glance is None)
 
     def _read(self, image_id: str) -> dict[str, str] | None:
         if self._glance is None or self.failure:

@@ -32,7 +32,9 @@ class Listed:
     server: Server
     flavor: EmbeddedFlavor
     image: Image | None
-    has_volumes: bool
+    volume_ids: tuple[str, ...]
+    root_device: str | None
+    has_address: bool
     updated: str
 
     @property
@@ -131,7 +133,9 @@ class ServerList:
             metadata={k: MASK if _SECRET_KEY.search(k) else v or "" for k, v in sorted(record["metadata"].items())},
             **sizes,
         )
-        return Listed(server, flavor, image, bool(record["os-extended-volumes:volumes_attached"]), record["updated"])
+        volume_ids = tuple(sorted(each["id"] for each in record["os-extended-volumes:volumes_attached"]))
+        root_device = record.get("OS-EXT-SRV-ATTR:root_device_name") if volume_ids else None
+        return Listed(server, flavor, image, volume_ids, root_device, bool(record["addresses"]), record["updated"])
 
     def _build(self, flavor: EmbeddedFlavor, reference: Json | None) -> tuple[Image | None, dict[str, Any]]:
         image = None
@@ -150,7 +154,7 @@ def corrected(listed: Listed, held: Mapping[str, int], *, local_disk: bool) -> S
     # Pinned by image properties that cannot be seen, or on a host with no cpu_dedicated_set, which gives VCPU for it.
     if ("PCPU" in held) != ("PCPU" in asked) and held.keys() & {"VCPU", "PCPU"}:
         asked |= {name: held.get(name, 0) for name in ("VCPU", "PCPU")}
-    if local_disk and listed.has_volumes:  # booted with both an image and a root volume
+    if local_disk and listed.volume_ids:  # booted with both an image and a root volume
         rootless = request(listed.flavor, {}, volume_backed=True).get("DISK_GB", 0)
         if held.get("DISK_GB", 0) == rootless < asked.get("DISK_GB", 0):
             server, asked["DISK_GB"] = replace(server, volume_backed=True), rootless

@@ -50,6 +50,11 @@ def _other_storage(facts: Facts, need: tuple[str | None], host: Host) -> str | N
     return None if facts.storage_of.get(host.name) == need[0] else "is in another storage domain"
 
 
+def _off_segment(facts: Facts, segments: tuple[str, ...], host: Host) -> str | None:
+    missing = set(segments).difference(aggregate.name for aggregate in facts.aggregates_of[host.name])
+    return f"is not in '{min(missing)}', so the server's subnet does not reach it" if missing else None
+
+
 def _companions(facts: Facts, server: Server, source: Host) -> Hashable:
     """The servers that a same_host hint names are pinned, so their hosts are known."""
     if not server.scheduler_hints.get("same_host") or not facts.policy.nova.may_use("SameHostFilter"):
@@ -71,6 +76,7 @@ FILTERS = (
         "cell", _cell, lambda facts, cell, h: None if facts.cell_of.get(h.name, "") == cell else "is in another cell"
     ),
     Filter("storage_domain", _storage, _other_storage),
+    Filter("network_segment", lambda facts, server, source: server.segments or None, _off_segment),
     *PLACEMENT_FILTERS,
     *HYPERVISOR_FILTERS,
     *AGGREGATE_FILTERS,
@@ -96,6 +102,6 @@ def footing(facts: Facts, host: Host) -> Hashable:
 def likeness(facts: Facts, server: Server) -> Hashable:
     """All that filters read of a server."""
     size = server.vcpus, server.memory_mb, tuple(server.resources.items())
-    origin = server.flavor, server.image, server.volume_backed, server.has_host_disk, server.project_id
+    origin = server.flavor, server.image, server.volume_backed, server.has_host_disk, server.project_id, server.segments
     ruled = tuple(each.need(facts, server, NOWHERE) for each in OPERATOR_FILTERS)
     return size, origin, ruled, server.pinned_zone, server.unpinned, (server.scheduler_hints and server.id) or None

@@ -2,16 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from .._model.snapshot import Server
+from .._model.policy import HiddenFit
+from .._model.snapshot import Hazard, Server
 from .facts import Facts, Refusal
 from .placement_filters import unfit_for_source
+
+# The code that lets such a server move, and why it otherwise stays.
+_HAZARDS: Mapping[Hazard, tuple[HiddenFit, str]] = {
+    "direct_port": ("sriov_port", "it has an SR-IOV or vDPA port, which Nova unplugs for the whole of a move"),
+    "indirect_port": ("sriov_port", "it has an SR-IOV port, and no API shows where a virtual function is free"),
+    "accelerator_port": ("accelerator", "it has an accelerator's port, which Nova does not move"),
+    "ports_unknown": ("sriov_port", "Neutron did not answer, so it may have an SR-IOV port"),
+    "encrypted_volume": (
+        "encrypted_volume",
+        "it has an encrypted volume, whose key Nova fetches as the caller. If that is refused, a live move fails "
+        "and a cold move ends in ERROR",
+    ),
+    "volumes_unknown": ("encrypted_volume", "Cinder did not answer, so it may have an encrypted volume"),
+    "numa": ("numa", "it has a NUMA topology, and no API shows where that fits"),
+    "huge_pages": ("huge_pages", "it has huge pages, and no API shows where they fit"),
+}
 
 
 def pins(facts: Facts, server: Server) -> list[Refusal]:
     """Empty if the server can move."""
-    return [*_by_choice(facts, server), *_by_state(facts, server), *_by_hidden_fit(facts, server)]
+    return [
+        *_by_choice(facts, server),
+        *_by_state(facts, server),
+        *_by_hidden_fit(facts, server),
+        *_by_hazard(facts, server),
+    ]
 
 
 def moves_cold(facts: Facts, server: Server) -> bool:
@@ -65,6 +87,18 @@ def _by_hidden_fit(facts: Facts, server: Server) -> Iterator[Refusal]:
     for kind, key in hidden.items():
         if kind not in facts.policy.move_unchecked:
             yield Refusal(kind, f"it has {key}, and no API shows where that fits (move_unchecked: {kind} would try)")
+
+
+def _by_hazard(facts: Facts, server: Server) -> Iterator[Refusal]:
+    for kind, why in map(_HAZARDS.__getitem__, server.hazards):
+        # A topology that the flavor or image accounts for goes by their code alone.
+        explained = kind in ("numa", "huge_pages") and facts.request(server).hidden.keys() & {
+            "numa",
+            "huge_pages",
+            "vpmem",
+        }
+        if kind not in facts.policy.move_unchecked and not explained:
+            yield Refusal(kind, f"{why} (move_unchecked: {kind} would try)")
 
 
 def _vtpm_stays(facts: Facts, server: Server) -> str | None:

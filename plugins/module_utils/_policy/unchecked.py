@@ -9,6 +9,12 @@ from .._model.nova_settings import MODELLED_FILTERS
 from .._model.plan import Move, Note
 from .facts import Facts
 
+_UNREAD = {
+    "ports": "Neutron did not show the ports, so SR-IOV, vDPA and routed networks were not checked",
+    "volumes": "Cinder did not show the volumes, so their encryption and image properties were not checked",
+    "topology": "it is not known whether there is a NUMA topology or huge pages",
+}
+
 
 def unchecked(facts: Facts, moves: Sequence[Move]) -> Iterator[Note]:
     nova, moved = facts.policy.nova, [facts.servers[each] for each in dict.fromkeys(m.server_id for m in moves)]
@@ -25,7 +31,11 @@ def unchecked(facts: Facts, moves: Sequence[Move]) -> Iterator[Note]:
         yield Note(code="cells", reason="All hosts were taken to be in one cell. If they are not, set nova.cells.")
     if note := undeclared_storage(facts, moves):
         yield note
-    yield Note(code="networks_and_volumes", reason="Ports, routed networks, volumes and shares are not read.")
+    if facts.snapshot.attachments_read:
+        reason = "No API shows beforehand whether ports bind, bandwidth is free, and volumes and shares attach."
+    else:
+        reason = "Ports, routed networks, volumes and shares are not read."
+    yield Note(code="networks_and_volumes", reason=reason)
     version = tuple(int(part) for part in (facts.snapshot.compute_api_version or "").split(".") if part)
     if version and version < (2, 96):
         yield Note(
@@ -40,8 +50,13 @@ def unchecked(facts: Facts, moves: Sequence[Move]) -> Iterator[Note]:
             [s for s in moved if version and s.image not in whole],
             "not all of the image's properties are known",
         ),
-        ("hidden_fit", [s for s in moved if facts.request(s).hidden], "the API does not show whether it fits"),
+        (
+            "hidden_fit",
+            [s for s in moved if facts.request(s).hidden or s.hazards],
+            "the API does not show whether it fits",
+        ),
         ("cpu_model", [s for s in moved if version and not facts.hosts[s.host].cpu_model], "its host reports no CPU"),
+        *((part, [s for s in moved if part in s.unread], problem) for part, problem in _UNREAD.items()),
     ):
         if servers:
             names = abridge(server.name for server in servers)

@@ -107,6 +107,7 @@ class _Renamer:
             image=aliases["image"].of(server.image),
             pinned_zone=aliases["zone"].of(server.pinned_zone),
             scheduler_hints=self._hints(server),
+            segments=tuple(map(aliases["aggregate"], server.segments)),
             tags=(),
             metadata={},
         )

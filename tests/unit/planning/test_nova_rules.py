@@ -91,6 +91,7 @@ CASES = [
         for domains in ({"ceph": ["source", "good"]}, {"local": "bad"})
         for guest in ({}, {"volume_backed": True, "other_disks": True})
     ),
+    ("network_segment", {"guest": {"segments": "good"}, "on": {"good": {}, "bad": {}}}, {}),
     ("zone", {**both(zone="a"), "bad": {"zone": "b"}, "guest": {"unpinned": True}}, {}),
     ("zone", {**both(zone="a"), "bad": {"zone": "b"}}, {"cross_zones": True}),
     ("zone", {**both(zone="a"), "bad": {"zone": "b"}, "guest": {"pinned_zone": "a"}}, {"cross_zones": True}),
@@ -272,6 +273,10 @@ def test_a_rule_that_does_not_apply_or_is_declared_off_refuses_nothing(case, pol
         ("vpmem", {"specs": {"hw:pmem": "4GB"}}),
         ("accelerator", {"specs": {"accel:device_profile": "fpga"}, "good": {"traits": ["COMPUTE_ACCELERATORS"]}}),
         ("host_state", {"specs": {"capabilities:free_ram_mb": ">= 1"}}),
+        *(("sriov_port", {"guest": {"hazards": each}}) for each in ("direct_port", "indirect_port", "ports_unknown")),
+        *(("encrypted_volume", {"guest": {"hazards": each}}) for each in ("encrypted_volume", "volumes_unknown")),
+        *((each, {"guest": {"hazards": each, "volume_backed": True}}) for each in ("numa", "huge_pages")),
+        ("huge_pages", {"guest": {"hazards": "numa"}, "specs": {"hw:mem_page_size": "any"}}),
         ("host_state", {"guest": {"scheduler_hints": {"query": "[]"}}}),
     ],
 )
@@ -336,6 +341,34 @@ def test_a_plan_that_moves_a_disk_says_that_storage_is_not_declared(guest, domai
     assert len(plan.moves) == 1
     assert any("moves the disks of vm" in each and "can lose a disk" in each for each in plan.warnings) == said
     assert ("storage_domains" in {each.code for each in plan.unchecked}) == said
+
+
+@pytest.mark.parametrize("hazard", ["direct_port", "encrypted_volume"])
+def test_a_port_or_volume_holds_a_stopped_server_and_stops_an_older_plan(hazard):
+    policy = read_policy({"drain": "source", "drain_stopped": True})
+    plan = make_plan(three_hosts(guest={"status": "SHUTOFF"}), policy)
+    fresh = three_hosts(guest={"status": "SHUTOFF", "hazards": hazard})
+    assert ([move.kind for move in plan.moves], make_plan(fresh, policy).moves) == (["cold"], ())
+    assert [each.code for each in check_plan(fresh, plan).problems] == [hazard.replace("direct", "sriov")]
+
+
+def test_servers_that_differ_only_in_their_segment_go_to_different_hosts():
+    racks = [{"name": "rack 1", "hosts": ["A", "B"]}, {"name": "rack 2", "hosts": ["A", "C"]}]
+    servers = [server(name, "A", segments=[f"rack {name}"]) for name in "12"]
+    both_racks = server("3", "A", segments=["rack 1", "rack 2"])
+    plan = make_plan(cloud("ABC", [*servers, both_racks], aggregates=racks), read_policy({"drain": "A"}))
+    assert {move.server_id: move.target for move in plan.moves} == {"1": "B", "2": "C"}
+    with pytest.raises(InputError, match=r"servers\[0\].segments: 'rack 1' is not among the aggregates"):
+        cloud("ABC", servers)
+
+
+def test_the_plan_names_the_moved_servers_whose_ports_or_volumes_were_not_read():
+    others = [server("stays", "good", unread=["topology"])]
+    snapshot = three_hosts(guest={"unread": ["ports", "volumes"]}, others=others, attachments_read=True)
+    notes = {each.code: each.reason for each in make_plan(snapshot, read_policy({"drain": "source"})).unchecked}
+    assert notes["ports"].startswith("For vm, Neutron did not show the ports")
+    assert notes["volumes"].startswith("For vm, Cinder did not show the volumes")
+    assert "topology" not in notes
 
 
 def test_a_host_in_two_storage_domains_is_an_error():

@@ -62,6 +62,10 @@ def private_case(seed):
                 "acme": "x",
             }
             each["resources"]["CUSTOM_ACME_SEAT"] = 1
+    data["servers"][0] |= {"segments": ["acme-os"], "unread": ["volumes"]}
+    data["servers"][1] |= {"hazards": ["direct_port", "encrypted_volume"]}
+    data["servers"][2] |= {"volume_backed": True, "other_disks": True}
+    data["hosts"][0]["children"] = [{"capacity": {"CUSTOM_ACME_SEAT": 3}, "traits": ["CUSTOM_ACME"]}]
     data["aggregates"] += [
         {"name": "acme-fast", "hosts": [*names[1:], "acme-ironic"], "metadata": {"acme_disk": "acme-fast, acme"}},
         {"name": "acme-os", "hosts": names[:2], "metadata": {"os_distro": "acme-os", "filter_tenant_id_acme": "p, q"}},

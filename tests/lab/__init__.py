@@ -1,8 +1,21 @@
 """A real OpenStack control plane on loopback, for tests and the demo. See docs/lab.md."""
 
-from .description import Aggregate, Group, Pool, Server
+from .description import Aggregate, Group, Network, Pool, Port, Server, Volume
 from .hardware import Hardware
 from .lab import Lab
 from .settings import WITH_GUESTS, LabError, Settings
 
-__all__ = ["WITH_GUESTS", "Aggregate", "Group", "Hardware", "Lab", "LabError", "Pool", "Server", "Settings"]
+__all__ = [
+    "WITH_GUESTS",
+    "Aggregate",
+    "Group",
+    "Hardware",
+    "Lab",
+    "LabError",
+    "Network",
+    "Pool",
+    "Port",
+    "Server",
+    "Settings",
+    "Volume",
+]

@@ -18,6 +18,7 @@ def up(arguments: argparse.Namespace) -> None:
         usual,
         hosts=arguments.hosts or usual.hosts,
         migration_seconds=arguments.migration_seconds,
+        neutron_and_cinder=arguments.neutron_and_cinder,
         nova_conf=dict(arguments.set),
     )
     lab = Lab.start(arguments.state, settings)
@@ -63,6 +64,7 @@ def main() -> None:
         command.add_argument("--state", type=Path, default=Path(".lab"), help="the lab's folder (default: .lab)")
     starting = commands.choices["up"]
     starting.add_argument("--guests", action="store_true", help="run real guests, on libvirt and QEMU")
+    starting.add_argument("--neutron-and-cinder", action="store_true", help="run the real Neutron and Cinder")
     starting.add_argument("--hosts", type=int, help=f"default: {Settings.hosts}, or {WITH_GUESTS.hosts} with guests")
     starting.add_argument("--migration-seconds", type=float, default=0.0, help="how long a memory copy takes")
     starting.add_argument(

@@ -15,14 +15,25 @@ class Admin:
         self.nova = Client(state, "nova", token)
         self.placement = Client(state, "placement", token)
         self.glance = Client(state, "glance", token)
-        self._nova_by_project = {"admin": self.nova}
+        self._tokens = {"admin": token}
+
+    @property
+    def neutron(self) -> Client:
+        return self.client_in("neutron", "admin")
+
+    @property
+    def cinder(self) -> Client:
+        return self.client_in("cinder", "admin")
 
     def nova_in(self, project: str) -> Client:
-        """Nova, for creating things that belong to `project`."""
-        if project not in self._nova_by_project:
+        return self.client_in("nova", project)
+
+    def client_in(self, service: str, project: str) -> Client:
+        """A service, for creating things that belong to `project`."""
+        if project not in self._tokens:
             self.grant("admin", "admin", project)
-            self._nova_by_project[project] = Client(self.state, "nova", log_in(self.state, project))
-        return self._nova_by_project[project]
+            self._tokens[project] = log_in(self.state, project)
+        return Client(self.state, service, self._tokens[project])
 
     def grant(self, username: str, role: str, project: str) -> None:
         """Give a user a role in a project, creating whichever of the three is missing."""

@@ -2,7 +2,7 @@
 
 import contextlib
 
-from . import providers
+from . import ports, providers, volumes
 from .admin import TASK_STATE, Admin
 from .guests import Guests
 from .settings import LabError
@@ -14,6 +14,9 @@ def reset(admin: Admin) -> None:
     _restore_hosts(admin)  # first: a host that is down would never delete its guests
     wait_for(lambda: not _abort_migrations(admin), "migrations to end")
     _delete_servers(admin)
+    if admin.state.settings.neutron_and_cinder:
+        ports.delete_all(admin)
+        volumes.delete_all(admin)
     _delete_groups(admin)
     _delete_aggregates(admin)
     _delete_leaked_allocations(admin)

@@ -63,8 +63,8 @@ class Client:
         return response.json() if response.content else {}
 
 
-def log_in(state: State, project: str = "admin") -> str:
-    user = {"name": "admin", "domain": {"id": "default"}, "password": state.password}
+def log_in(state: State, project: str = "admin", username: str = "admin") -> str:
+    user = {"name": username, "domain": {"id": "default"}, "password": state.password}
     auth = {
         "identity": {"methods": ["password"], "password": {"user": user}},
         "scope": {"project": {"name": project, "domain": {"id": "default"}}},

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from . import guest_configuration, virtualenv
-from .settings import CLOUD_NAME, FIRST_CELL, REGION, LabError, Settings, State
+from .settings import CLOUD_NAME, FIRST_CELL, REGION, SERVICE_USER, LabError, Settings, State
 
 Sections = dict[str, dict[str, object]]
 
@@ -42,6 +42,8 @@ def check_overrides(settings: Settings) -> None:
 
 def write_files(state: State) -> None:
     files = {"keystone": _keystone(state), "placement": _placement(state), "glance": _glance(state)}
+    if state.settings.neutron_and_cinder:
+        files |= {"neutron": _neutron(state), "cinder": _cinder(state)}
     if state.settings.guests:
         guest_configuration.write_files(state)
         files |= _nova_with_guests(state)
@@ -112,6 +114,54 @@ def _glance(state: State) -> Sections:
     }
 
 
+def _neutron(state: State) -> Sections:
+    return {
+        "DEFAULT": {
+            "agent_down_time": 24 * 3600,  # the stand-in agents report once
+            "api_paste_config": virtualenv.FOLDER / "etc/neutron/api-paste.ini",
+            "core_plugin": "ml2",
+            "host": "controller",
+            "pagination_max_limit": 5,
+            "rpc_workers": 0,
+            "send_events_interval": 1,
+            "service_plugins": "segments",
+            "state_path": state.folder,
+        },
+        "database": _database(state, "neutron"),
+        "keystone_authtoken": _token_check(state),
+        "ml2": {"mechanism_drivers": "stand_in", "type_drivers": "flat,vxlan", "project_network_types": "vxlan"},
+        "ml2_type_vxlan": {"vni_ranges": "1:100"},
+        "nova": _login(state),
+        "oslo_concurrency": {"lock_path": state.folder},
+        "placement": _login(state),
+        "quotas": {"quota_driver": "neutron.db.quota.driver_null.DbQuotaDriverNull"},
+    }
+
+
+def _cinder(state: State) -> Sections:
+    return {
+        "DEFAULT": {
+            "api_paste_config": virtualenv.FOLDER / "etc/cinder/api-paste.ini",
+            "enabled_backends": "stand_in",
+            "glance_api_servers": state.url("glance"),
+            "host": "controller",
+            "osapi_max_limit": 5,
+            "quota_gigabytes": -1,
+            "quota_volumes": -1,
+            "resource_query_filters_file": virtualenv.FOLDER / "etc/cinder/resource_filters.json",
+            "service_down_time": 24 * 3600,
+            "state_path": state.folder,
+        },
+        "database": _database(state, "cinder"),
+        # Left alone, Cinder looks for Barbican.
+        "key_manager": {"backend": "cinder.keymgr.conf_key_mgr.ConfKeyManager", "fixed_key": state.password},
+        "keystone_authtoken": _token_check(state),
+        "nova": _login(state),
+        "oslo_concurrency": {"lock_path": state.folder},
+        "stand_in": {"volume_driver": "tests.lab.services.storage.StandInStorage"},
+    }
+
+
 def _nova(state: State, *changes: Sections) -> Sections:
     sections: Sections = {
         "DEFAULT": {
@@ -145,6 +195,12 @@ def _nova(state: State, *changes: Sections) -> Sections:
         # The fallback offers shared CPUs to a pinned guest, and relies on NUMATopologyFilter to refuse them.
         "workarounds": {"disable_fallback_pcpu_query": True},
     }
+    if state.settings.neutron_and_cinder:
+        sections["compute"] = {"live_migration_wait_for_vif_plug": False}  # no agent plugs a port
+        sections["scheduler"]["query_placement_for_routed_network_aggregates"] = True
+        # Neutron binds a port on a second host, and Cinder detaches a volume, only for the role `service`.
+        sections["neutron"]["username"] = SERVICE_USER
+        sections["service_user"] = _login(state, username=SERVICE_USER, send_service_user_token="true")
     for change in changes:
         for section, options in change.items():
             sections.setdefault(section, {}).update(options)

@@ -19,6 +19,25 @@ class Group:
 
 
 @dataclass(frozen=True)
+class Network:
+    name: str = "private"
+    segments: Sequence[Sequence[str]] = ()  # the hosts of each segment, which make it a routed network
+
+
+@dataclass(frozen=True)
+class Port:
+    network: Network = Network()
+    vnic_type: str = "normal"
+
+
+@dataclass(frozen=True)
+class Volume:
+    boot: bool = False  # made from the server's image
+    encrypted: bool = False
+    size_gb: int = 1
+
+
+@dataclass(frozen=True)
 class Server:
     name: str
     host: str
@@ -39,6 +58,8 @@ class Server:
     image: Mapping[str, str] = field(default_factory=dict)  # Glance's properties, and disk_format
     hints: Mapping[str, str | Sequence[str]] = field(default_factory=dict)  # a list names servers that boot earlier
     forced: bool = False  # booted past the scheduler's filters, though not past Placement
+    ports: Sequence[Port] = ()  # these two need Settings.neutron_and_cinder
+    volumes: Sequence[Volume] = ()
 
     @property
     def flavor_name(self) -> str:

@@ -19,7 +19,7 @@ from .lab import Lab
 from .version_cap import cap
 
 # Keystone too, so that its catalog can lead every kind of login here.
-SERVICES = ("keystone", "nova", "placement")
+SERVICES = ("keystone", "nova", "placement", "neutron", "cinder")
 _OF_ONE_CONNECTION = ("connection", "content-length", "keep-alive", "transfer-encoding")
 
 
@@ -33,7 +33,7 @@ class Proxy:
         self._lock = threading.Lock()
         self._crashes: list[Exception] = []
         self._upstream = lab.state.ports
-        self._listeners = {service: _Listener(self, service) for service in SERVICES}
+        self._listeners = {service: _Listener(self, service) for service in SERVICES if service in self._upstream}
         self._ports = {service: listener.server_port for service, listener in self._listeners.items()}
         state = dataclasses.replace(lab.state, ports=lab.state.ports | self._ports)
         self._clouds_file = state.folder / f"clouds-{self._ports['nova']}.yaml"

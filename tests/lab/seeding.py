@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from . import ports, volumes
 from .admin import HOST, TASK_STATE, Admin
 from .client import Json
 from .description import Group, Server
@@ -32,7 +33,7 @@ def create_aggregate(admin: Admin, name: str, hosts: Sequence[str], metadata: Ma
 
 def create_servers(admin: Admin, servers: Sequence[Server], groups: Sequence[Group]) -> dict[str, str]:
     """Return each server's id by its name."""
-    _check(servers, groups)
+    _check(admin, servers, groups)
     group_ids = {group.name: _create_group(admin, group) for group in groups}
     _create_flavors(admin, servers)
     ids: list[str] = []
@@ -47,12 +48,14 @@ def create_servers(admin: Admin, servers: Sequence[Server], groups: Sequence[Gro
     return id_by_name
 
 
-def _check(servers: Sequence[Server], groups: Sequence[Group]) -> None:
+def _check(admin: Admin, servers: Sequence[Server], groups: Sequence[Group]) -> None:
     for server in servers:
         if server.status not in ("ACTIVE", *ACTION_FOR_STATUS):
             raise LabError(f"{server.name}: status must be ACTIVE or one of {', '.join(ACTION_FOR_STATUS)}.")
         if server.group and server.group not in [group.name for group in groups]:
             raise LabError(f"{server.name}: add Group('{server.group}') to groups.")
+        if (server.ports or server.volumes) and not admin.state.settings.neutron_and_cinder:
+            raise LabError(f"{server.name}: ports and volumes need a lab with Settings(neutron_and_cinder=True).")
 
 
 def _create_group(admin: Admin, group: Group) -> str:
@@ -77,8 +80,8 @@ def _boot(admin: Admin, server: Server, group_ids: Mapping[str, str], server_ids
     body: Json = {
         "name": server.name,
         "flavorRef": server.flavor_name,
-        "imageRef": upload_image(admin.glance, **server.image) if server.image else IMAGE_ID,
-        "networks": "none",
+        **volumes.for_boot(admin, server, upload_image(admin.glance, **server.image) if server.image else IMAGE_ID),
+        **ports.for_boot(admin, server),
         "metadata": {**server.metadata, **migration_metadata(server.migration_seconds, server.migration_fails)},
     }
     if server.forced:
@@ -97,6 +100,7 @@ def _boot(admin: Admin, server: Server, group_ids: Mapping[str, str], server_ids
 
 def _finish(admin: Admin, server: Server, server_id: str) -> None:
     _await_status(admin, server, server_id, "ACTIVE")
+    ports.add_passed_through(admin, server, server_id)
     if server.forced and not server.zone:  # Nova pins a forced server to its host's zone
         admin.nova.at("compute 2.104").put(f"/servers/{server_id}", {"server": {"pinned_availability_zone": None}})
     if server.status != "ACTIVE":

@@ -9,6 +9,7 @@ from pathlib import Path
 PROJECT_ROOT = Path(__file__).resolve().parents[2]
 REGION = "RegionOne"
 CLOUD_NAME = "lab"
+SERVICE_USER = "nova"
 RECORD_NAME = "lab.json"
 FIRST_CELL = "cell1"
 
@@ -26,6 +27,7 @@ class Settings:
     migration_seconds: float = 0.0
     nova_conf: dict[str, str] = field(default_factory=dict)  # "section.option": value
     guests: bool = False  # libvirt and QEMU instead of the stand-in. Hosts then have the machine's CPUs and disk
+    neutron_and_cinder: bool = False  # the real ones, instead of an empty Neutron and no Cinder
 
     @property
     def host_names(self) -> list[str]:
@@ -39,7 +41,7 @@ class Settings:
 
     @property
     def apis(self) -> list[str]:
-        return ["keystone", "placement", "glance", "neutron", "nova"]
+        return ["keystone", "placement", "glance", "neutron", "nova", *(["cinder"] if self.neutron_and_cinder else [])]
 
 
 WITH_GUESTS = Settings(guests=True, hosts=5, memory_mb=2048)
@@ -55,7 +57,7 @@ class State:
     password: str
 
     def url(self, service: str, host: str = "127.0.0.1") -> str:
-        path = {"keystone": "/v3", "nova": "/v2.1"}.get(service, "")
+        path = {"keystone": "/v3", "nova": "/v2.1", "cinder": "/v3"}.get(service, "")
         return f"http://{host}:{self.ports[service]}{path}"
 
     def catalog_url(self, service: str, host: str = "127.0.0.1") -> str:

@@ -7,12 +7,19 @@ import socket
 from pathlib import Path
 
 from . import configuration, guest_configuration, processes, virtualenv
+from .admin import Admin
 from .client import Client, log_in
-from .settings import FIRST_CELL, RECORD_NAME, REGION, LabError, Settings, State
+from .settings import FIRST_CELL, RECORD_NAME, REGION, SERVICE_USER, LabError, Settings, State
 from .waiting import wait_for
 
 IMAGE_ID = "1ab00000-0000-4000-8000-000000000001"
-SERVICE_TYPES = {"placement": "placement", "glance": "image", "neutron": "network", "nova": "compute"}
+SERVICE_TYPES = {
+    "placement": "placement",
+    "glance": "image",
+    "neutron": "network",
+    "nova": "compute",
+    "cinder": "block-storage",
+}
 WEB_PORTS = ("haproxy", "uwsgi")
 BROKER_PORTS = ("amqp", "epmd", "erlang")
 GUEST_PORTS = WEB_PORTS + BROKER_PORTS
@@ -64,6 +71,9 @@ def _launch(folder: Path, settings: Settings, stack: contextlib.ExitStack) -> St
             listeners[name].close()  # Erlang cannot be handed a socket
         processes.launch(folder, "broker", processes.command(folder, "broker"))
     _fill_catalog(state)
+    if settings.neutron_and_cinder:
+        for role in ("admin", "service"):
+            Admin(state).grant(SERVICE_USER, role, "admin")
     Client(state, "nova", log_in(state)).get("/os-services")  # answered once the stand-in's computes have started
     if settings.guests:
         _launch_around_nova(state, [listeners[name].fileno() for name in WEB_PORTS])
@@ -83,8 +93,9 @@ def _launch_around_nova(state: State, web_descriptors: list[int]) -> None:
 
 def _fill_catalog(state: State) -> None:
     keystone = Client(state, "keystone", log_in(state))
-    for service, service_type in SERVICE_TYPES.items():
-        service_id = keystone.post("/services", {"service": {"name": service, "type": service_type}})["service"]["id"]
+    for service in filter(SERVICE_TYPES.get, state.settings.apis):
+        entry = {"name": service, "type": SERVICE_TYPES[service]}
+        service_id = keystone.post("/services", {"service": entry})["service"]["id"]
         # Two spellings of loopback, since real clouds have another URL for each interface.
         for interface, host in (("public", "127.0.0.1"), ("internal", "localhost")):
             endpoint = {"service_id": service_id, "interface": interface, "url": state.catalog_url(service, host)}

@@ -13,6 +13,7 @@ LOOKUP_EVENTS = ("socket.getaddrinfo", "socket.gethostbyaddr", "socket.gethostby
 def refuse_other_addresses() -> None:
     sys.addaudithook(_audit)
     netutils.get_my_ipv4 = lambda: LOOPBACK[0]  # the original finds the address by routing to an outside host
+    netutils.get_my_ipv6 = lambda: LOOPBACK[1]
 
 
 def _audit(event: str, arguments: tuple[Any, ...]) -> None:

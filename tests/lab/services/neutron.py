@@ -1,22 +1,31 @@
-"""A stand-in for Neutron in which every list is empty. That suffices for servers without a network."""
+"""Neutron's API with ML2 and the segments plugin, or its stand-in in a lab that asked for neither."""
 
-import json
+import importlib
+import os
 from typing import Any
 
-from werkzeug.exceptions import MethodNotAllowed
-from werkzeug.wrappers import Request, Response
-
 from ..settings import State
+from . import databases, empty_neutron
 
 
 def build(state: State) -> Any:
-    version = {"id": "v2.0", "status": "CURRENT", "links": [{"rel": "self", "href": f"{state.url('neutron')}/v2.0/"}]}
+    if not state.settings.neutron_and_cinder:
+        return empty_neutron.build(state)
+    os.environ["OS_NEUTRON_CONFIG_FILES"] = str(state.conf_file("neutron"))
 
-    def answer(request: Request) -> Response:
-        if request.method != "GET":
-            raise MethodNotAllowed(["GET"])
-        collection = request.path.strip("/").split("/")[-1].replace("-", "_")
-        body = {collection: []} if collection else {"versions": [version]}
-        return Response(json.dumps(body), mimetype="application/json")
+    from . import switch  # only now, or every lab would take the time to import Neutron
 
-    return Request.application(answer)
+    switch.install(state.folder)
+    _create_tables(state)
+    databases.share_between_threads(state, "neutron")
+    api = importlib.import_module("neutron.wsgi.api").application  # importing it starts it
+    switch.report_agents(state.settings.host_names)
+    return api
+
+
+def _create_tables(state: State) -> None:
+    """From the models, since Neutron's migrations do not run on SQLite."""
+    from neutron.db.migration.models.head import get_metadata
+    from sqlalchemy import create_engine
+
+    get_metadata().create_all(create_engine(f"sqlite:///{state.database('neutron')}"))

@@ -249,16 +249,16 @@ class _Call:
 
     def _check_batch(self, batch: Collection[int]) -> Replay | None:
         ledger = self.ledger
+        latest = {move.server_id: move for step in batch if (move := ledger.moves[step]).started_at}
+        moved = {server_id: move for server_id, move in latest.items() if move.outcome == "completed"}
         try:
             ledger.problems += checks.allocations_left(self.world.compute, ledger.moves, batch)
             after = Replay(Facts(self.world.compute.snapshot(), self.facts.policy))
+            ledger.problems += checks.after_batch(self.facts, after, moved)
         except EvenkeelError as error:
             reason = f"the cloud could not be checked after the moves: {str(error).rstrip('.')}"
             ledger.problems.append(Problem(code="post_check_unavailable", reason=reason))
             return None
-        latest = {move.server_id: move for step in batch if (move := ledger.moves[step]).started_at}
-        moved = {server_id: move for server_id, move in latest.items() if move.outcome == "completed"}
-        ledger.problems += checks.after_batch(self.facts, after, moved)
         ledger.problems += checks.late_errors(after.facts, latest.values())
         ledger.warnings += (
             f"{move.server_name} was deleted or shelved after its move."

@@ -10,7 +10,7 @@ import math
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from .._model.errors import CloudError
+from .._model.errors import CloudError, InputError
 from .._model.plan import Move
 from .._model.result import MoveResult, Problem
 from .._policy.facts import Facts, Refusal
@@ -130,6 +130,8 @@ class Cycle:
                 self._start(step, self._plan[step])
                 self._heartbeat()
             self._blind_since = None
+        except InputError as error:  # a new server's name has defeated a pattern; moves in flight are still watched
+            self._ledger.problems.append(Problem(code="pre_check_unavailable", reason=str(error).rstrip(".")))
         except CloudError as error:
             self._blind_since = self._clock.seconds() if self._blind_since is None else self._blind_since
             if self._clock.seconds() - self._blind_since >= SETTLE_SECONDS:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 import pytest
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy import matching
 from ansible_collections.evenkeel.cloud.plugins.module_utils._report.result_text import failure_message
 
 from tests.unit.migration.stand_in import START, StandIn, outcomes, problems, started
@@ -169,3 +170,12 @@ def test_another_clouds_plan_is_refused():
     snapshot = cloud.snapshot()
     cloud.snapshot = lambda: replace(snapshot, cloud=replace(snapshot.cloud, id="there"))
     assert (problems(cloud.apply(["a A B"])), cloud.requests) == (["other_cloud"], [])
+
+
+def test_a_new_name_that_defeats_a_pattern_stops_the_run_but_not_the_watching(monkeypatch):
+    monkeypatch.setattr(matching, "SPARE_SECONDS", 0.1)
+    cloud, pattern = StandIn({"a": "A", "b": "B", "c": "A"}, seconds={"b": 100}), r"(?:\w+-?)+-db"
+    cloud.clock.after(5, lambda: cloud.servers.update({"x" * 60: replace(cloud.servers["c"], host="E")}))
+    applied = cloud.apply(["a A C", "b B D", "c A E"], policy={"rules": [{"servers": pattern, "never_with": pattern}]})
+    assert outcomes(applied) == ["completed", "completed", "run_stopped"]
+    assert problems(applied) == ["pre_check_unavailable", "post_check_unavailable"]

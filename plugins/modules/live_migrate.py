@@ -450,7 +450,8 @@ def migrate(module: AnsibleModule) -> dict[str, Any]:
     try:
         plan = load_document(module, "plan", read_plan) if packed is None else unpack_plan(packed)
         limits = read_record(Limits, given, "")
-        compute = (NovaCompute if module.params["only_steps"] is None else AnnouncedOnly)(connect(options))
+        movers = {move.server_id for move in plan.moves}
+        compute = (NovaCompute if module.params["only_steps"] is None else AnnouncedOnly)(connect(options), movers)
         world = Surroundings(compute=compute, progress=progress, save=save, cancelled=cancelled)
         applied = apply_plan(plan, limits, world, earlier=earlier, check_only=module.check_mode)
     except EvenkeelError as error:

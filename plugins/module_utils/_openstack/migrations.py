@@ -41,12 +41,13 @@ _CHECKING_EVENTS = frozenset(
 class NovaCompute:
     """The `Compute` of a real cloud."""
 
-    def __init__(self, cloud: Cloud) -> None:
-        self._cloud, self._nova = cloud, cloud.compute
+    def __init__(self, cloud: Cloud, movers: Collection[str] | None = None) -> None:
+        """With `movers`, a snapshot reads the ports and volumes of those servers alone."""
+        self._cloud, self._nova, self._movers = cloud, cloud.compute, movers
 
     def snapshot(self) -> Snapshot:
         with understood("the cloud"):
-            return gather(self._cloud)
+            return gather(self._cloud, movers=self._movers)
 
     def now(self) -> datetime:
         return self._nova.now()

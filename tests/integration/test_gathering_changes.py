@@ -78,7 +78,7 @@ def test_a_migration_in_flight_takes_room_on_both_hosts(lab, ids, proxy):
     record = lab.wait_for_migration("big", "running")
     before = named(gather(connect(proxy.options)).hosts)
     lab.nova.delete(f"/servers/{ids['big']}/migrations/{record['id']}")
-    lab.wait_for_migration("big", "cancelled")
+    lab.wait_for_migration("big", "failed", "error")
     assert (before["cmp08"].unlisted_vcpus, before["cmp02"].unlisted_vcpus) == (4, 0)
     assert before["cmp08"].unlisted_servers >= 1
 

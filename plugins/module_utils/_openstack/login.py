@@ -23,8 +23,9 @@ class Login:
             return None
         if self._is_repeatable and (fresh := self._transport.read(self._operation, lambda: self._fetch(plugin))):
             plugin.auth_ref = fresh
-            with suppress(KeyError):
-                self._transport.clock.set(fresh.issued)
+            with suppress(KeyError):  # only Keystone's own tokens are sure to have it
+                if issued := fresh.issued:
+                    self._transport.clock.set(issued)
         expires = plugin.auth_ref.expires if plugin.auth_ref else None
         return (expires - self._transport.clock.now()).total_seconds() if expires else None
 

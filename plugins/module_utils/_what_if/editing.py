@@ -126,6 +126,7 @@ def _unused(host: Host) -> Host:
         hypervisor_hostname=None,
         provider_id=None,
         resources={name: replace(each, unlisted=0) for name, each in host.resources.items()},
+        children=tuple(replace(each, used={}) for each in host.children),
         traits=tuple(trait for trait in host.traits if trait != DISABLED_TRAIT),
     )
 

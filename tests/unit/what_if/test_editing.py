@@ -42,6 +42,12 @@ def test_a_host_like_another_takes_its_servers():
     assert ([move["target"] for move in plan["moves"]], plan["unresolved"]) == (["new"] * 4, [])
 
 
+def test_the_gpus_of_a_host_like_another_are_free():
+    gpus = {"resources": {"VGPU": {"total": 2}}, "children": [{"capacity": {"VGPU": 2}, "used": {"VGPU": 2}}]}
+    old, new = edited(cloud([host("A", **gpus)], []), read_changes({"add": {"name": "new", "like": "A"}})).hosts
+    assert [each.children[0].has_room("VGPU", 2) for each in (old, new)] == [False, True]
+
+
 def test_a_host_that_is_down_can_be_removed():
     assert len(plan_after({"remove": "A"}, cloud([host("A", up=False), "B"], crowd(2)))["moves"]) == 2
 

@@ -15,6 +15,10 @@ evenkeel_awx_credential: Evenkeel
 # To have it created, give auth_url, id and secret here, from a vault. Otherwise it must exist.
 evenkeel_awx_application_credential: {}
 
+# The teams that get the roles of an approver and of an operator. They are created if need be; add their members in AWX.
+evenkeel_awx_approvers: Evenkeel approvers
+evenkeel_awx_operators: Evenkeel operators
+
 # Variables for every job, and the surveys' defaults. A policy file's path starts from the repository's top.
 evenkeel_awx_vars:
   migrate_max_parallel: 2

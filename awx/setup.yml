@@ -3,7 +3,9 @@
 - name: Set Evenkeel up in AWX
   hosts: localhost
   connection: local
-  gather_facts: false
+  # Or --limit and --tags would skip all the work, and exit with 0.
+  gather_facts: "{{ false if ansible_play_hosts_all else undef('This playbook runs on localhost. Leave out --limit.') }}"
+  tags: always
   vars_files:
     - settings.yml
     - config/surveys.yml
@@ -32,6 +34,12 @@
     - name: Create the workflows for an estate
       ansible.builtin.import_tasks: tasks/estate.yml
       when: evenkeel_awx_parts is truthy
+
+    - name: Remove the nodes of parts that were taken off the list
+      ansible.builtin.import_tasks: tasks/former_parts.yml
+
+    - name: Give approvers and operators their roles
+      ansible.builtin.import_tasks: tasks/teams.yml
 
     - name: Create the nightly schedule
       awx.awx.schedule:

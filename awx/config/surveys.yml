@@ -1,12 +1,13 @@
 ---
 # Every question is text, so that it can be left empty. In AWX an answer overrides the template's variable even then,
 # so each default repeats that variable.
+__awx_set_vars: "{{ evenkeel_awx_vars | dict2items | rejectattr('value', 'in', [none, []]) | items2dict }}"
 __awx_questions:
   region:
     variable: evenkeel_region
     question_name: Region
     question_description: Needed only if the cloud has several.
-    default: "{{ evenkeel_awx_vars.evenkeel_region | default('', true) | string }}"
+    default: "{{ __awx_set_vars.evenkeel_region | default('') | string }}"
     type: text
     required: false
     min: 0
@@ -15,7 +16,7 @@ __awx_questions:
     variable: evenkeel_zones
     question_name: Zones
     question_description: With commas. If empty, the policy's scope.
-    default: "{{ evenkeel_awx_vars.evenkeel_zones | default('', true) | string }}"
+    default: "{{ __awx_set_vars.evenkeel_zones | default('') | string }}"
     type: text
     required: false
     min: 0
@@ -24,7 +25,7 @@ __awx_questions:
     variable: evenkeel_policy_file
     question_name: Policy file
     question_description: A path from the project's top. Give this, the policy itself, or neither.
-    default: "{{ evenkeel_awx_vars.evenkeel_policy_file | default('', true) | string }}"
+    default: "{{ __awx_set_vars.evenkeel_policy_file | default('') | string }}"
     type: text
     required: false
     min: 0
@@ -44,7 +45,7 @@ __awx_questions:
     variable: rebalance_max_moves
     question_name: Most moves
     question_description: If empty, the policy's max_moves.
-    default: "{{ evenkeel_awx_vars.rebalance_max_moves | default('') | string }}"
+    default: "{{ __awx_set_vars.rebalance_max_moves | default('') | string }}"
     type: text
     required: false
     min: 0
@@ -53,12 +54,12 @@ __awx_questions:
     variable: migrate_max_parallel
     question_name: Migrations at once
     question_description: If empty, 2.
-    default: "{{ evenkeel_awx_vars.migrate_max_parallel | default('', true) | string }}"
+    default: "{{ __awx_set_vars.migrate_max_parallel | default('') | string }}"
     type: text
     required: false
     min: 0
     max: 4096
-  hosts:
+  drain_hosts:  # AWX offers any file with the key "hosts" as a playbook
     variable: evenkeel_drain_hosts
     question_name: Hosts
     question_description: With commas.
@@ -71,7 +72,7 @@ __awx_questions:
     variable: drain_note
     question_name: Note
     question_description: Added to the reason for which the hosts are disabled.
-    default: "{{ evenkeel_awx_vars.drain_note | default('', true) | string }}"
+    default: "{{ __awx_set_vars.drain_note | default('') | string }}"
     type: text
     required: false
     min: 0

@@ -15,11 +15,11 @@ __awx_templates:
   - name: Evenkeel drain
     description: Disables compute hosts and empties them.
     playbook: drain
-    survey: [hosts, note, region, policy_file, policy, max_parallel]
+    survey: [drain_hosts, note, region, policy_file, policy, max_parallel]
   - name: Evenkeel undrain
     description: Enables again the hosts that a drain disabled.
     playbook: undrain
-    survey: [hosts, region]
+    survey: [drain_hosts, region]
 
 __awx_workflow:
   name: Evenkeel plan, approve, apply
@@ -32,5 +32,16 @@ __awx_approval:
   name: Approve Evenkeel's plan
   description: Open each plan job of this workflow, and read its output and its digest among the artifacts.
   timeout: "{{ evenkeel_awx_approval_timeout }}"
+
+# No role on a template that migrates without approval. Nor may anyone launch "Evenkeel part apply": it takes any
+# variables, and so any plan.
+__awx_approved_workflows: "{{ [__awx_workflow.name] + ([__awx_estate_workflows.approved] if evenkeel_awx_parts else []) }}"
+__awx_part_templates: "{{ ['Evenkeel part plan', 'Evenkeel part apply'] if evenkeel_awx_parts else [] }}"
+__awx_roles:
+  - {team: "{{ evenkeel_awx_approvers }}", role: approval, workflows: "{{ __awx_approved_workflows }}"}
+  - {team: "{{ evenkeel_awx_approvers }}", role: read, templates: "{{ ['Evenkeel plan', 'Evenkeel apply'] + __awx_part_templates }}"}
+  - {team: "{{ evenkeel_awx_operators }}", role: execute, workflows: "{{ __awx_approved_workflows }}"}
+  - {team: "{{ evenkeel_awx_operators }}", role: execute, templates: [Evenkeel plan, Evenkeel apply]}
+  - {team: "{{ evenkeel_awx_operators }}", role: read, templates: "{{ __awx_part_templates }}"}
 
 __awx_credential_type: "{{ lookup('ansible.builtin.file', playbook_dir ~ '/config/credential_type.yml') | from_yaml }}"

@@ -21,7 +21,6 @@
   awx.awx.workflow_job_template:
     name: "{{ item }}"
     organization: "{{ evenkeel_awx_organization }}"
-    destroy_current_nodes: true  # or a part that was taken off the list would go on running
   loop: "{{ __awx_estate_workflows.values() | list }}"
 
 - name: estate | Create a job for each part that rebalances it
@@ -34,13 +33,19 @@
   vars:
     __awx_node: {workflow: approved, playbook: apply}
 
-- name: estate | Create the approval that leads to those
+- name: estate | Create the approval
   awx.awx.workflow_job_template_node:
     workflow_job_template: "{{ __awx_estate_workflows.approved }}"
     organization: "{{ evenkeel_awx_organization }}"
     identifier: approve
     approval_node: "{{ __awx_approval }}"
     all_parents_must_converge: true
+
+- name: estate | Link the approval to the jobs that apply
+  awx.awx.workflow_job_template_node:
+    workflow_job_template: "{{ __awx_estate_workflows.approved }}"
+    organization: "{{ evenkeel_awx_organization }}"
+    identifier: approve
     success_nodes: "{{ evenkeel_awx_parts | map(attribute='name') | map('regex_replace', '^', 'apply_') | list }}"
 
 # "Always", so that one part that cannot be planned does not hold up the others. Its own apply finds no plan, and fails.

@@ -8,7 +8,7 @@
     unified_job_template: Evenkeel part {{ __awx_node.playbook }}
     extra_data: "{{ item.vars | combine({'evenkeel_part': item.name | string}) }}"
     credentials: ["{{ item.credential | default(evenkeel_awx_credential) }}"]
-    instance_groups: "{{ item.instance_groups | default(omit) }}"
+    instance_groups: "{{ item.instance_groups | default([]) }}"
     always_nodes: "{{ __awx_node.always | default(omit) }}"
   loop: "{{ evenkeel_awx_parts }}"
   loop_control:

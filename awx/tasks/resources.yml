@@ -12,6 +12,7 @@
     organization: "{{ evenkeel_awx_organization }}"
     credential_type: "{{ __awx_credential_type.name }}"
     inputs: "{{ evenkeel_awx_application_credential }}"
+    update_secrets: false  # AWX cannot compare a secret. In Keystone, a new one comes with a new id
   when: evenkeel_awx_application_credential is truthy
 
 - name: resources | Create the execution environment
@@ -28,6 +29,8 @@
     scm_type: git
     scm_url: "{{ evenkeel_awx_project_url }}"
     credential: "{{ evenkeel_awx_project_credential or omit }}"
+    scm_update_on_launch: true  # or a policy that was pushed would be ignored
+    scm_update_cache_timeout: 0
     update_project: true  # a template is refused until AWX has seen its playbook
 
 - name: resources | Create an empty inventory, since the playbooks run on localhost

@@ -30,7 +30,7 @@
       description: ""
       spec: "{{ __awx_workflow.survey | map('extract', __awx_questions) | list }}"
 
-- name: templates | Create its nodes, each before the one that leads to it
+- name: templates | Create its nodes
   awx.awx.workflow_job_template_node:
     workflow_job_template: "{{ __awx_workflow.name }}"
     organization: "{{ evenkeel_awx_organization }}"
@@ -38,10 +38,20 @@
     identifier: "{{ item.identifier }}"
     unified_job_template: "{{ item.template | default(omit) }}"
     approval_node: "{{ item.approval | default(omit) }}"
-    success_nodes: "{{ item.next | default(omit) }}"
   loop:
     - {identifier: apply, template: Evenkeel apply}
-    - {identifier: approve, approval: "{{ __awx_approval }}", next: [apply]}
-    - {identifier: plan, template: Evenkeel plan, next: [approve]}
+    - {identifier: approve, approval: "{{ __awx_approval }}"}
+    - {identifier: plan, template: Evenkeel plan}
   loop_control:
     label: "{{ item.identifier }}"
+
+# Apart, since the module fails when it is given an approval and its links in one call.
+- name: templates | Link the nodes
+  awx.awx.workflow_job_template_node:
+    workflow_job_template: "{{ __awx_workflow.name }}"
+    organization: "{{ evenkeel_awx_organization }}"
+    identifier: "{{ item.identifier }}"
+    success_nodes: ["{{ item.next }}"]
+  loop:
+    - {identifier: approve, next: apply}
+    - {identifier: plan, next: approve}

@@ -1,32 +1,36 @@
-"""What awx/ would create holds together. No AWX runs: stand-ins for awx.awx's modules record their arguments."""
+"""What awx/ would create holds together. No AWX runs: a stand-in takes the calls to awx.awx."""
 
 import json
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 import yaml
 
+from tests import awx_stand_in
 from tests.ansible_run import BIN, TIMEOUT_SECONDS, Playbook
 from tests.awx_job import AWX, application_credential
+from tests.awx_stand_in import NODE, nodes_after, read_calls
 
 CHECKOUT = AWX.parent
-RECORDER = """
-import json, os
-from ansible.plugins.action import ActionBase
-
-class ActionModule(ActionBase):
-    def run(self, tmp=None, task_vars=None):
-        with open(os.environ["AWX_CALLS"], "a") as file:
-            print(json.dumps([self._task.action.rpartition(".")[2], self._task.args]), file=file)
-        return {}
-"""
+ESTATE = "Evenkeel estate plan, approve, apply"
+# What a setup with one more part left.
+FORMER = [
+    [NODE, {"workflow_job_template": ESTATE, "identifier": name}]
+    for name in ("approve", "plan_north", "plan_gone", "apply_gone")
+]
 SETTINGS = {
     "evenkeel_awx_image": "evenkeel:test",
     "evenkeel_awx_project_url": "file:///project.git",
     "evenkeel_awx_application_credential": {"auth_url": "url", "id": "id", "secret": "secret"},
-    "evenkeel_awx_vars": {"evenkeel_policy": {"exclude": {"names": r"db-\d"}}, "rebalance_max_moves": 0},
+    "evenkeel_awx_vars": {
+        "evenkeel_policy": {"exclude": {"names": r"db-\d"}},
+        "rebalance_max_moves": 0,
+        "evenkeel_zones": 0,
+        "evenkeel_region": None,
+    },
     "evenkeel_awx_parts": [
         {"name": "north", "vars": {"evenkeel_region": "North"}, "instance_groups": ["north"]},
         {"name": "az1", "vars": {"evenkeel_zones": ["az1"]}},
@@ -38,19 +42,23 @@ REFERENCES = {
     "credentials": ["credential"],
     "execution_environment": ["execution_environment"],
     "inventory": ["inventory"],
+    "job_templates": ["job_template"],
     "project": ["project"],
+    "teams": ["team"],
     "unified_job_template": ["job_template", "workflow_job_template"],
     "workflow_job_template": ["workflow_job_template"],
+    "workflows": ["workflow_job_template"],
 }
 
 
 @pytest.fixture(scope="module")
 def calls(tmp_path_factory):
     folder = tmp_path_factory.mktemp("setup")
-    actions = folder / "ansible_collections/awx/awx/plugins/action"
-    actions.mkdir(parents=True)
-    for name in set(re.findall(r"awx\.awx\.(\w+):", "".join(map(Path.read_text, AWX.rglob("*.yml"))))):
-        (actions / f"{name}.py").write_text(RECORDER)
+    for name in set(re.findall(r"awx\.awx\.(\w+)", "".join(map(Path.read_text, AWX.rglob("*.yml"))))):
+        plugins = folder / "ansible_collections/awx/awx/plugins" / ("lookup" if name == "controller_api" else "action")
+        plugins.mkdir(parents=True, exist_ok=True)
+        shutil.copy(awx_stand_in.__file__, plugins / f"{name}.py")
+    (folder / "calls").write_text("".join(f"{json.dumps(call)}\n" for call in FORMER))
     env = {"ANSIBLE_COLLECTIONS_PATH": str(folder), "AWX_CALLS": str(folder / "calls")}
 
     class Setup(Playbook):
@@ -59,7 +67,7 @@ def calls(tmp_path_factory):
 
     run = Setup(folder)("setup.yml", extra_vars=SETTINGS, env=env)
     assert run.rc == 0, run.output
-    return [json.loads(line) for line in (folder / "calls").read_text().splitlines()]
+    return read_calls(folder / "calls")[len(FORMER) :]
 
 
 def made(calls, module):
@@ -67,11 +75,7 @@ def made(calls, module):
 
 
 def nodes_of(calls, workflow):
-    return {
-        each["identifier"]: each
-        for name, each in calls
-        if name == "workflow_job_template_node" and each["workflow_job_template"] == workflow
-    }
+    return nodes_after(FORMER + calls)[workflow]
 
 
 def variables_of(playbook):
@@ -96,8 +100,6 @@ def test_everything_is_created_before_it_is_named(calls):
         for option in REFERENCES.keys() & given.keys():
             names = given[option] if isinstance(given[option], list) else [given[option]]
             assert set(names) <= {name for module in REFERENCES[option] for name in made(earlier, module)}, given
-        for node in given.get("success_nodes", []) + given.get("always_nodes", []):
-            assert node in nodes_of(earlier, given["workflow_job_template"]), given
 
 
 def test_surveys_ask_only_what_the_playbooks_take(calls):
@@ -113,7 +115,7 @@ def test_survey_defaults_are_text_and_keep_the_settings(calls):
     asked = questions(made(calls, "job_template")["Evenkeel rebalance"])
     defaults = {name: each["default"] for name, each in asked.items() if each["default"] != ""}
     assert yaml.safe_load(defaults.pop("evenkeel_policy")) == SETTINGS["evenkeel_awx_vars"]["evenkeel_policy"]
-    assert defaults == {"rebalance_max_moves": "0"}
+    assert defaults == {"rebalance_max_moves": "0", "evenkeel_zones": "0"}
 
 
 @pytest.mark.parametrize("workflow", ["Evenkeel plan, approve, apply", "Evenkeel estate plan, approve, apply"])
@@ -138,6 +140,51 @@ def test_each_part_has_its_own_scope_artifacts_and_nodes(calls):
         assert template["playbook"] == f"awx/playbooks/{step}.yml"
         assert all(template[f"ask_{each}_on_launch"] for each in ("credential", "instance_groups", "variables"))
         assert template["allow_simultaneous"]
+
+
+def test_only_the_nodes_of_a_former_part_are_removed(calls):
+    """AWX denies a waiting approval when its node goes."""
+    assert not any(given.get("destroy_current_nodes") for _, given in calls)
+    assert [given["identifier"] for _, given in calls if given.get("state") == "absent"] == ["plan_gone", "apply_gone"]
+
+
+def test_a_secret_is_not_sent_again(calls):
+    assert made(calls, "credential")["Evenkeel"]["update_secrets"] is False
+
+
+def test_a_job_takes_the_policy_that_was_last_pushed(calls):
+    project = made(calls, "project")["Evenkeel"]
+    assert (project["scm_update_on_launch"], project["scm_update_cache_timeout"]) == (True, 0)
+
+
+def test_the_teams_can_do_their_work_and_start_nothing_unapproved(calls):
+    def held(team, role):
+        grants = [
+            given for name, given in calls if name == "role" and (given["teams"], given["role"]) == ([team], role)
+        ]
+        return {name for given in grants for name in given["workflows"] + given["job_templates"]}
+
+    workflows, jobs = {"Evenkeel plan, approve, apply", ESTATE}, {"Evenkeel plan", "Evenkeel apply"}
+    parts = {"Evenkeel part plan", "Evenkeel part apply"}
+    assert {given["role"] for name, given in calls if name == "role"} == {"approval", "execute", "read"}
+    assert [held("Evenkeel approvers", role) for role in ("approval", "execute", "read")] == [
+        workflows,
+        set(),
+        jobs | parts,
+    ]
+    assert [held("Evenkeel operators", role) for role in ("approval", "execute", "read")] == [
+        set(),
+        workflows | jobs,
+        parts,
+    ]
+    assert not any(made(calls, "job_template")[name].get("ask_variables_on_launch") for name in jobs)
+
+
+def test_awx_offers_only_playbooks_as_playbooks():
+    """It takes any file outside a folder called tasks that has such a key on some line."""
+    key = re.compile(r"^\s*-?\s*(hosts|(ansible\.builtin\.)?(include|import_playbook)):", re.MULTILINE)
+    offered = {path for path in AWX.rglob("*.yml") if path.parent.name != "tasks" and key.search(path.read_text())}
+    assert offered == {AWX / "setup.yml", *AWX.glob("playbooks/*.yml")}
 
 
 def test_the_schedule_is_off(calls):

@@ -1,4 +1,7 @@
 ---
+- name: Check the options
+  ansible.builtin.import_playbook: plays/guard.yml
+
 - name: Anonymise a snapshot and its policy for a bug report
   hosts: localhost
   connection: local

@@ -1,4 +1,7 @@
 ---
+- name: Check the options
+  ansible.builtin.import_playbook: plays/guard.yml
+
 - name: Carry out a saved plan
   hosts: localhost
   become: false

@@ -1,4 +1,7 @@
 ---
+- name: Check the options
+  ansible.builtin.import_playbook: plays/guard.yml
+
 - name: Empty compute hosts
   hosts: localhost
   become: false
@@ -28,7 +31,7 @@
       ansible.builtin.import_role:
         name: evenkeel.cloud.drain
       vars:
-        drain_hosts: "{{ evenkeel_drain_hosts | default([]) }}"
+        drain_hosts: "{{ __evenkeel_drain_hosts }}"
         drain_cloud: "{{ evenkeel_cloud | default('') }}"
         drain_policy: "{{ __evenkeel_policy }}"
         drain_policy_file: "{{ __evenkeel_policy_file }}"

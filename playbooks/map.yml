@@ -1,4 +1,7 @@
 ---
+- name: Check the options
+  ansible.builtin.import_playbook: plays/guard.yml
+
 - name: Show each host with its servers, and leave the cloud as it is
   hosts: localhost
   connection: local

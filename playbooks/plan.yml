@@ -1,4 +1,7 @@
 ---
+- name: Check the options
+  ansible.builtin.import_playbook: plays/guard.yml
+
 - name: Plan migrations, and leave the cloud as it is
   hosts: localhost
   connection: local
@@ -29,8 +32,8 @@
         rebalance_snapshot_file: "{{ __evenkeel_snapshot_file }}"
         rebalance_output_dir: "{{ __evenkeel_output_dir }}"
         rebalance_plan_file: "{{ __evenkeel_plan_file }}"
-        rebalance_zones: "{{ evenkeel_zones | default([]) }}"
-        rebalance_drain_hosts: "{{ evenkeel_drain_hosts | default([]) }}"
+        rebalance_zones: "{{ __evenkeel_zones }}"
+        rebalance_drain_hosts: "{{ __evenkeel_drain_hosts }}"
         rebalance_load: "{{ __evenkeel_load }}"
 
     - name: Publish the plan for a later job

@@ -1,4 +1,7 @@
 ---
+- name: Check the options
+  ansible.builtin.import_playbook: plays/guard.yml
+
 - name: Plan migrations and carry them out
   hosts: localhost
   become: false
@@ -33,6 +36,6 @@
         rebalance_policy_file: "{{ __evenkeel_policy_file }}"
         rebalance_output_dir: "{{ __evenkeel_output_dir }}"
         rebalance_plan_file: "{{ __evenkeel_plan_file }}"
-        rebalance_zones: "{{ evenkeel_zones | default([]) }}"
-        rebalance_drain_hosts: "{{ evenkeel_drain_hosts | default([]) }}"
+        rebalance_zones: "{{ __evenkeel_zones }}"
+        rebalance_drain_hosts: "{{ __evenkeel_drain_hosts }}"
         rebalance_load: "{{ __evenkeel_load }}"

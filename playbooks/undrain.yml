@@ -1,4 +1,7 @@
 ---
+- name: Check the options
+  ansible.builtin.import_playbook: plays/guard.yml
+
 - name: Enable again the hosts that a drain disabled
   hosts: localhost
   connection: local
@@ -15,12 +18,12 @@
     - name: Refuse to guess the hosts
       ansible.builtin.fail:
         msg: No host to enable is named. Set evenkeel_drain_hosts.
-      when: evenkeel_drain_hosts | default('') is falsy
+      when: __evenkeel_drain_hosts is falsy
 
     - name: Enable
       ansible.builtin.import_role:
         name: evenkeel.cloud.drain
         tasks_from: enable
       vars:
-        drain_hosts: "{{ evenkeel_drain_hosts }}"
+        drain_hosts: "{{ __evenkeel_drain_hosts }}"
         drain_cloud: "{{ evenkeel_cloud | default('') }}"

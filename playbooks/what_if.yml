@@ -1,4 +1,7 @@
 ---
+- name: Check the options
+  ansible.builtin.import_playbook: plays/guard.yml
+
 - name: Plan for a saved snapshot with other hosts, and touch no cloud
   hosts: localhost
   connection: local
@@ -34,6 +37,6 @@
         # Not plan.json, where a real plan may await approval.
         rebalance_plan_file: "{{ __evenkeel_output_dir }}/what-if-plan.json"
         rebalance_report_name: what-if-report
-        rebalance_zones: "{{ evenkeel_zones | default([]) }}"
-        rebalance_drain_hosts: "{{ evenkeel_drain_hosts | default([]) }}"
+        rebalance_zones: "{{ __evenkeel_zones }}"
+        rebalance_drain_hosts: "{{ __evenkeel_drain_hosts }}"
         __rebalance_keep_facts: true

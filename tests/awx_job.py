@@ -23,14 +23,22 @@ class Job:
     artifacts: dict
 
 
-def run_job(folder, playbook, variables, env=None, files=None):
-    """`variables` may be templated, as under AWX's laxest setting. `files` lie at the top of the project."""
+class _UnsafeDumper(yaml.SafeDumper):
+    """AWX tags all text that a survey, a workflow's node or an artifact brings, and the keys too."""
+
+
+_UnsafeDumper.add_representer(str, lambda dumper, text: dumper.represent_scalar("!unsafe", text))
+
+
+def run_job(folder, playbook, variables, env=None, files=None, flags=""):
+    """`files` lie at the top of the project."""
     shutil.copytree(AWX, folder / "project/awx")
     for name, data in (files or {}).items():
         (folder / "project" / name).parent.mkdir(exist_ok=True)
         (folder / "project" / name).write_text(json.dumps(data))
     (folder / "env").mkdir()
-    (folder / "env/extravars").write_text(yaml.safe_dump(variables))
+    (folder / "env/extravars").write_text(yaml.dump(variables, Dumper=_UnsafeDumper))
+    (folder / "env/cmdline").write_text(flags)
     (folder / "env/settings").write_text("pexpect_timeout: 0.2")
     environment = Playbook(folder)._environment(folder) | (env or {}) | {"RECORD_TASKS_FILE": os.devnull}
     # The command, since the library would add this process's own OS_* variables.

@@ -3,7 +3,8 @@
 __evenkeel_output_dir: "{{ evenkeel_output_dir | default('evenkeel-output', true) | string | expanduser | realpath }}"
 __evenkeel_plan_file: >-
   {{ evenkeel_plan_file | default(__evenkeel_output_dir ~ '/plan.json', true) | expanduser | realpath }}
-__evenkeel_policy_file: "{{ evenkeel_policy_file | expanduser | realpath if evenkeel_policy_file | default('') else '' }}"
+__evenkeel_given_policy_file: "{{ lookup('evenkeel.cloud.answer', 'evenkeel_policy_file') }}"
+__evenkeel_policy_file: "{{ __evenkeel_given_policy_file | expanduser | realpath if __evenkeel_given_policy_file else '' }}"
 __evenkeel_snapshot_file: >-
   {{ evenkeel_snapshot_file | expanduser | realpath if evenkeel_snapshot_file | default('') else '' }}
 # -e key=value makes text of a mapping.

@@ -5,6 +5,7 @@ import uuid
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.packed import pack_plan, unpack_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import CloudIdentity
 
@@ -93,3 +94,30 @@ def test_a_part_plans_for_its_zones_under_its_own_names_and_prints_little(tmp_pa
     plan = unpack_plan(job.artifacts["evenkeel_packed_plan_az_a"])
     assert (plan.policy.scope.zones, len(plan.moves), plan.moves[0].server_name) == (("zone a",), 200, NAME)
     assert len(job.output) < 6000
+
+
+@pytest.mark.parametrize(("answer", "zones"), [("0", ("0",)), (["01", "no"], ("01", "no"))])
+def test_answers_that_look_like_numbers_stay_as_they_were_typed(tmp_path, answer, zones):
+    hosts = [{"name": f"h{zone}", "zone": zone, "vcpus": 1, "memory_mb": 1} for zone in ("0", "01", "1", "no")]
+    hosts.append(hosts[0] | {"name": "010", "zone": zones[0]})
+    files = {"cloud.json": {"hosts": hosts, "servers": []}, "0": {"headroom_mb": 7}}
+    typed = {"rebalance_max_moves": "010", "evenkeel_drain_hosts": "010", "evenkeel_policy_file": "0"}
+    variables = (
+        UNANSWERED | typed | {"evenkeel_zones": answer, "evenkeel_part": "null", "evenkeel_snapshot_file": "cloud.json"}
+    )
+    job = run_job(tmp_path, "plan", variables, files=files)
+    assert job.rc == 0, job.output
+    policy = unpack_plan(job.artifacts["evenkeel_packed_plan_null"]).policy
+    assert (policy.scope.zones, policy.max_moves, policy.drain, policy.headroom_mb) == (zones, 10, ("010",), 7)
+
+
+def test_a_zone_given_as_the_number_0_is_not_the_whole_region(playbook, tmp_path):
+    hosts = [{"name": "A", "zone": "az1", "vcpus": 1, "memory_mb": 1}]
+    (tmp_path / "cloud.json").write_text(json.dumps({"hosts": hosts, "servers": []}))
+    run = playbook("plan", extra_vars={"evenkeel_snapshot_file": "cloud.json", "evenkeel_zones": 0})
+    assert (run.rc, "no host is in '0'" in run.output) == (2, True), run.output
+
+
+def test_a_job_with_a_limit_fails(tmp_path):
+    job = run_job(tmp_path, "drain", {"evenkeel_drain_hosts": "cmp01"}, flags="--limit rack1")
+    assert (job.rc != 0, "in AWX, Limit" in job.output) == (True, True), job.output

@@ -84,6 +84,8 @@ def _policy_with_options(params: dict[str, Any], snapshot: Snapshot, data: objec
     policy = replace(policy, exclude=replace(policy.exclude, ids=excluded))
     if zones := names_in(params["zones"]):
         policy = replace(policy, scope=replace(policy.scope, zones=tuple(zones)))
+    elif (typed := ",".join(params["zones"] or ())).strip() not in ("", "[]"):
+        raise InputError(f"zones: {typed!r} names no zone. Name one, or leave it empty for the policy's scope.")
     if params["resuming"]:
         policy = replace(policy, min_hours_between_runs=0.0)
     if params["max_moves"] is not None:

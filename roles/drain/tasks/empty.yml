@@ -4,7 +4,7 @@
     cloud: "{{ drain_cloud | default(omit, true) }}"
     hosts: "{{ __drain_group }}"
     state: disabled
-    note: "{{ drain_note | default(omit, true) }}"
+    note: "{{ lookup('evenkeel.cloud.answer', 'drain_note') or omit }}"
 
 - name: empty | Run the operator's tasks for a disabled host
   ansible.builtin.include_tasks: "{{ __drain_task_files.when_disabled }}"

@@ -31,7 +31,7 @@
     cloud: "{{ drain_cloud | default(omit, true) }}"
     hosts: "{{ __drain_hosts }}"
     state: disabled
-    note: "{{ drain_note | default(omit, true) }}"
+    note: "{{ lookup('evenkeel.cloud.answer', 'drain_note') or omit }}"
   check_mode: true
   when: ansible_check_mode
 

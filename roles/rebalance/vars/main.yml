@@ -1,4 +1,6 @@
 ---
+__rebalance_zones: "{{ lookup('evenkeel.cloud.answer', 'rebalance_zones') }}"
+__rebalance_max_moves: "{{ lookup('evenkeel.cloud.answer', 'rebalance_max_moves') }}"
 __rebalance_again: "{{ __rebalance_round | default(0) | int > 0 }}"
 __rebalance_suffix: "{{ '-replan-' ~ __rebalance_round if __rebalance_again else '' }}.json"
 __rebalance_gathered_snapshot: "{{ rebalance_output_dir }}/snapshot{{ __rebalance_suffix }}"

@@ -24,3 +24,8 @@ OPTIONS = {
 )
 def test_every_module_refuses_it(module, policy, message):
     assert message in call(module, snapshot=to_data(cloud("AB", [server("s", "A")])), **OPTIONS[module](policy))["msg"]
+
+
+@pytest.mark.parametrize("zones", [",", " , ", "''"])
+def test_zones_that_are_only_punctuation_are_refused(zones):
+    assert "names no zone" in call("migration_plan", snapshot=to_data(cloud("AB", [])), zones=zones)["msg"]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from .admin import Admin
 from .client import Client, Json, log_in
 from .description import Network, Server
-from .settings import SERVICE_USER
+from .settings import SERVICE_USER, LabError
 from .waiting import wait_for
 
 SEGMENT_AGGREGATE = "Neutron segment id "
@@ -14,23 +14,35 @@ SEGMENT_AGGREGATE = "Neutron segment id "
 def for_boot(admin: Admin, server: Server) -> Json:
     """The server's ordinary ports, as part of the request that boots it."""
     networks = [{"uuid": _network_id(admin, port.network)} for port in server.ports if port.vnic_type == "normal"]
+    if server.ports and not networks:
+        raise LabError(f"{server.name}: add a Port(), or Nova will not take note of the others.")
     return {"networks": networks or "none"}
 
 
 def add_passed_through(admin: Admin, server: Server, server_id: str) -> None:
-    """Nova would boot these only on a host with PCI devices, so Neutron alone is told whose they are."""
-    for port in server.ports:
-        if port.vnic_type != "normal":
-            fields = {
-                "network_id": _network_id(admin, port.network),
-                "project_id": admin.identity_id("project", server.project),
-                "device_id": server_id,
-                "device_owner": f"compute:{server.zone or 'nova'}",
-                "binding:vnic_type": port.vnic_type,
-                "binding:host_id": server.host,
-                "binding:profile": {"physical_network": None},  # Neutron needs one, and takes it only from a service
-            }
-            _create(Client(admin.state, "neutron", log_in(admin.state, username=SERVICE_USER)), "port", fields)
+    """Nova would boot these only on a host with PCI devices, so it hears of them afterwards."""
+    if not (passed_through := [port for port in server.ports if port.vnic_type != "normal"]):
+        return
+    token = log_in(admin.state, username=SERVICE_USER)  # only a service may set a profile, or send an event
+    for port in passed_through:
+        fields = {
+            "network_id": _network_id(admin, port.network),
+            "project_id": admin.identity_id("project", server.project),
+            "device_id": server_id,
+            "device_owner": f"compute:{server.zone or 'nova'}",
+            "binding:vnic_type": port.vnic_type,
+            "binding:host_id": server.host,
+            "binding:profile": {"physical_network": None},  # Neutron cannot bind direct-physical without one
+        }
+        port_id = _create(Client(admin.state, "neutron", token), "port", fields)
+        event = {"name": "network-changed", "server_uuid": server_id, "tag": port_id}
+        Client(admin.state, "nova", token).post("/os-server-external-events", {"events": [event]})
+
+    def nova_shows_all() -> bool:
+        addresses = admin.nova.get(f"/servers/{server_id}")["server"]["addresses"]
+        return sum(map(len, addresses.values())) == len(server.ports)
+
+    wait_for(nova_shows_all, f"Nova to show the ports of {server.name}")
 
 
 def delete_all(admin: Admin) -> None:

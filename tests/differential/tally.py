@@ -10,8 +10,11 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.operator_fi
 from .cautions import is_needless, is_unsafe
 from .comparing import POLICIES, Opinion, Trial
 
-# The operator's own wishes, and cells, of which the lab has one.
-UNKNOWN_TO_THE_LAB = ("target_drained", "target_out_of_scope", "cell", *(each.code for each in OPERATOR_FILTERS))
+# The operator's own wishes, and what these clouds lack.
+UNKNOWN_TO_THE_LAB = (
+    *("target_drained", "target_out_of_scope", "storage_domain", *(each.code for each in OPERATOR_FILTERS)),
+    *("cell", "network_segment", "device_traits", "pinned_cpus"),
+)
 
 
 def _has_a_limit(trial: Opinion) -> bool:

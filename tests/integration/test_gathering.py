@@ -6,13 +6,16 @@ from collections import Counter
 from dataclasses import replace
 
 import pytest
+from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.replay import Replay
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import CloudError
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import Policy
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.records import to_data
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.scheduling import Inventory, Units
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.scheduling import Flavor, Inventory, Units
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import read_snapshot
 from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.connection import connect
 from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.gather import gather
 from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.migrations import NovaCompute
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.facts import Facts
 
 from tests.lab import Aggregate, Group, Hardware, Pool, Server
 from tests.lab.client import Client, log_in
@@ -139,6 +142,21 @@ def test_hosts_have_their_hardware(snapshot):
     assert {each.capacity["VGPU"]: each.traits for each in hosts["cmp07"].children} == {2: ("CUSTOM_FAST",), 3: ()}
     assert [name for name, host in hosts.items() if "CUSTOM_FAST" in host.traits] == ["cmp02", "cmp06"]
     assert hosts["cmp06"].unlisted_memory_mb == hosts["cmp06"].memory_capacity_mb
+
+
+@pytest.mark.parametrize("suffix", ["", "1"])
+@pytest.mark.parametrize(("demand", "count", "fits"), [("required", 2, True), ("required", 3, False), ("forbidden", 3, True)])
+def test_a_devices_trait_is_judged_as_placement_judges_it(lab, snapshot, suffix, demand, count, fits):
+    query = {"resources": "MEMORY_MB:1" + f",VGPU:{count}" * (not suffix)}
+    query |= {f"required{suffix}": "!" * (demand == "forbidden") + "CUSTOM_FAST"}
+    query |= {f"resources{suffix}": f"VGPU:{count}"} if suffix else {}
+    offered = bool(lab.placement.get("/allocation_candidates", **query)["allocation_requests"])
+
+    specs = {f"resources{suffix}:VGPU": str(count), f"trait{suffix}:CUSTOM_FAST": demand}
+    server = replace(named(snapshot.servers)["plain"], flavor="gpu", resources={"VGPU": count})
+    cloud = replace(snapshot, servers=(server,), flavors=(Flavor(id="gpu", extra_specs=specs),))
+    codes = {each.code for each in Replay(Facts(cloud, Policy())).refusals(server, "cmp07")}
+    assert (offered, not codes & {"traits", "device_traits"}) == (fits, fits)
 
 
 def test_aggregates_and_shared_storage_are_listed(snapshot):

@@ -82,8 +82,8 @@ def with_edited_replies(lab, path, edit):
     """The lab as a cloud whose compute API answers `path` as one that the lab cannot be would."""
 
     class Edited(Api):
-        def get(self, requested, **arguments):
-            reply = super().get(requested, **arguments)
+        def _get_once(self, requested, *arguments):
+            reply = super()._get_once(requested, *arguments)
             if requested == path:
                 edit(reply)
             return reply

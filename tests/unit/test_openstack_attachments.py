@@ -151,7 +151,8 @@ def test_a_cloud_that_shows_neither_is_marked_and_only_an_outage_holds_servers(s
     site.absent, site.failures = failure == "absent", dict.fromkeys(("ports", "volumes"), failure)
     servers = site.read()
     assert having(servers, "unread") == {"attached": ("ports", "volumes"), "bare": ("ports",)}
-    assert having(servers, "hazards") == ({"attached": ("ports_unknown", "volumes_unknown")} if failure == 503 else {})
+    held = {"attached": ("ports_unknown", "volumes_unknown"), "bare": ("ports_unknown",)}
+    assert having(servers, "hazards") == (held if failure == 503 else {})
     assert [each.split(",")[0] for each in site.warnings] == ["Ports are not known", "Volumes are not known"]
 
 

@@ -71,7 +71,7 @@ class Attachments:
                     self._found[port.server_id].segments.update(port.segments)
         except CloudError as error:
             self._warn(f"Ports are not known, so SR-IOV and routed networks are not checked. {error}")
-            self._hold_after_outage(error, "ports_unknown", (k for k, each in self._listed.items() if each.has_address))
+            self._hold_after_outage(error, "ports_unknown", self._listed)  # an SR-IOV port often has no address
             unseen = set(self._listed)
         self._mark_unread("ports", unseen)
 

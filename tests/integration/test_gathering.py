@@ -145,7 +145,9 @@ def test_hosts_have_their_hardware(snapshot):
 
 
 @pytest.mark.parametrize("suffix", ["", "1"])
-@pytest.mark.parametrize(("demand", "count", "fits"), [("required", 2, True), ("required", 3, False), ("forbidden", 3, True)])
+@pytest.mark.parametrize(
+    ("demand", "count", "fits"), [("required", 2, True), ("required", 3, False), ("forbidden", 3, True)]
+)
 def test_a_devices_trait_is_judged_as_placement_judges_it(lab, snapshot, suffix, demand, count, fits):
     query = {"resources": "MEMORY_MB:1" + f",VGPU:{count}" * (not suffix)}
     query |= {f"required{suffix}": "!" * (demand == "forbidden") + "CUSTOM_FAST"}

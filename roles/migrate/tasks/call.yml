@@ -10,7 +10,7 @@
     earlier_moves: "{{ migrate_result.moves if migrate_result.next_batch else omit }}"
     only_steps: "{{ __migrate_batch_steps if migrate_tasks_before_batch else omit }}"
     control_file: "{{ __migrate_control_file if migrate_control_file else omit }}"
-    max_parallel: "{{ omit if migrate_max_parallel in [none, ''] else migrate_max_parallel }}"
+    max_parallel: "{{ lookup('evenkeel.cloud.answer', 'migrate_max_parallel') | trim or omit }}"
     max_per_source: "{{ migrate_max_per_source }}"
     max_per_target: "{{ migrate_max_per_target }}"
     max_per_project: "{{ migrate_max_per_project }}"

@@ -92,6 +92,22 @@ def test_a_killed_qemu_on_the_source_is_an_error_whose_guest_is_gone(cloud):
     assert cloud.lab.server_statuses() == {"victim": "ERROR"}
 
 
+def test_a_killed_libvirtd_on_the_source_is_an_error_whose_guest_is_not_called_dead(cloud):
+    cloud.boot(tiny("unseen", "cmp01"))
+    cloud.make_endless("unseen")
+
+    running = cloud.start_applying({"unseen": "cmp02"})
+    cloud.wait_for_copy("unseen")
+    with cloud.guests.libvirtd_killed("cmp01"):
+        run = running.result()
+
+    assert run.rc == 2, run.output
+    cloud.assert_unharmed({"unseen": "cmp01"})
+    assert cloud.lab.server_statuses() == {"unseen": "ERROR"}
+    move = cloud.moves()["unseen"]
+    assert told(move, "guest_running", "state_restored") == ("failed", "server_error", None, False), run.output
+
+
 def test_a_guest_that_dies_on_arrival_is_no_success_and_stops_the_run(cloud):
     guests = cloud.guests
     cloud.boot(tiny("victim", "cmp01"), tiny("next", "cmp01"))

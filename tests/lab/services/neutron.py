@@ -19,6 +19,7 @@ def build(state: State) -> Any:
     _create_tables(state)
     databases.share_between_threads(state, "neutron")
     api = importlib.import_module("neutron.wsgi.api").application  # importing it starts it
+    _keep_one_segments_plugin()
     switch.report_agents(state.settings.host_names)
     return api
 
@@ -29,3 +30,11 @@ def _create_tables(state: State) -> None:
     from sqlalchemy import create_engine
 
     get_metadata().create_all(create_engine(f"sqlite:///{state.database('neutron')}"))
+
+
+def _keep_one_segments_plugin() -> None:
+    """Neutron would make a second when a network is deleted, and the two would race to mirror each segment."""
+    from neutron.services.segments import db
+    from neutron_lib.plugins import directory
+
+    db.segments_plugin = directory.get_plugin("segments")

@@ -77,3 +77,13 @@ __awx_questions:
     required: false
     min: 0
     max: 4096
+
+# AWX lets an operator relaunch a job only if its template asks for every variable that the workflow gave it. These
+# questions take no answer, or anyone who may relaunch could also bring a plan that was never approved.
+__awx_closed_question:
+  question_name: Set by the workflow
+  question_description: Leave it empty.
+  type: text
+  required: false
+  min: 0
+  max: 0

@@ -8,6 +8,13 @@ __awx_templates:
     description: Carries out the plan of an earlier job in a workflow. Relaunch it to resume.
     playbook: apply
     survey: [region, max_parallel]
+    from_workflow:
+      - variable: evenkeel_packed_plan
+      - variable: evenkeel_plan_digest
+      - variable: evenkeel_zones
+      - variable: evenkeel_policy_file
+      - variable: evenkeel_policy
+      - variable: rebalance_max_moves
   - name: Evenkeel rebalance
     description: Plans and migrates, with no approval.
     playbook: rebalance

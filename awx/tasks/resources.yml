@@ -37,3 +37,4 @@
   awx.awx.inventory:
     name: Evenkeel
     organization: "{{ evenkeel_awx_organization }}"
+    state: exists  # with present, the module writes to it in every run

@@ -15,7 +15,9 @@
     survey_spec:
       name: "{{ item.name }}"
       description: ""
-      spec: "{{ item.survey | map('extract', __awx_questions) | list }}"
+      spec: "{{ item.survey | map('extract', __awx_questions) | list + __awx_from_workflow }}"
+  vars:
+    __awx_from_workflow: "{{ item.from_workflow | default([]) | map('combine', __awx_closed_question) | list }}"
   loop: "{{ __awx_templates }}"
   loop_control:
     label: "{{ item.name }}"

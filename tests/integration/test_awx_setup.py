@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from ansible_collections.evenkeel.cloud.plugins.filter.plan_artifacts import plan_artifacts
 
 from tests import awx_stand_in
 from tests.ansible_run import BIN, TIMEOUT_SECONDS, Playbook
@@ -90,8 +91,10 @@ def variables_of(playbook):
     return found
 
 
-def questions(template):
-    return {each["variable"]: each for each in template.get("survey_spec", {}).get("spec", [])}
+def questions(template, closed=False):
+    """A closed one takes no answer."""
+    spec = template.get("survey_spec", {}).get("spec", [])
+    return {each["variable"]: each for each in spec if (each["max"] == 0) == closed}
 
 
 def test_everything_is_created_before_it_is_named(calls):
@@ -178,6 +181,15 @@ def test_the_teams_can_do_their_work_and_start_nothing_unapproved(calls):
         parts,
     ]
     assert not any(made(calls, "job_template")[name].get("ask_variables_on_launch") for name in jobs)
+
+
+def test_an_operator_can_relaunch_an_apply_but_not_give_it_a_plan(calls):
+    """AWX refuses the relaunch if the job has a variable that its template's survey lacks."""
+    apply = made(calls, "job_template")["Evenkeel apply"]
+    answers = questions(made(calls, "workflow_job_template")["Evenkeel plan, approve, apply"])
+    given = answers.keys() | plan_artifacts({"moves": []}).keys()
+    assert questions(apply).keys() == {"evenkeel_region", "migrate_max_parallel"}
+    assert questions(apply, closed=True).keys() == given - questions(apply).keys()
 
 
 def test_awx_offers_only_playbooks_as_playbooks():

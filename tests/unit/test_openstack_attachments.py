@@ -133,6 +133,20 @@ def test_topologies_that_are_not_read_are_marked(site, monkeypatch, cause, unrea
     assert having(site.read(), "unread") == dict.fromkeys(unread, ("topology",))
 
 
+def test_one_topology_that_fails_hides_no_other(site):
+    for name, topology in (("broken", 400), ("numa", {"nodes": [{}]})):
+        site.add(name, volumes={"vda": {}}, from_volume=True, topology=topology)
+    servers = site.read()
+    assert (having(servers, "hazards"), having(servers, "unread")) == ({"numa": ("numa",)}, {"broken": ("topology",)})
+
+
+def test_a_port_that_is_deleted_between_pages_is_an_outage(site):
+    site.add("late", ["normal", "normal", "direct"])
+    answer = site.answer
+    site.answer = lambda path, query: 404 if "marker" in query else answer(path, query)
+    assert having(site.read(), "hazards") == {"late": ("ports_unknown",)}
+
+
 def test_a_run_looks_closely_at_its_own_servers_and_at_no_others(site):
     edited = {"nodes": [{}], "pagesize_kb": None}  # its volume's properties no longer say so
     site.add("mover", ["vdpa"], {"vda": {**made_from(), "encrypted": True}}, from_volume=True, topology=edited)

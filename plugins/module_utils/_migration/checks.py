@@ -31,6 +31,15 @@ def before_run(facts: Facts, plan: Plan, made: Collection[int], left_out: Collec
             yield problem
 
 
+def lost_guests(facts: Facts, compute: Compute, made_earlier: Iterable[Move]) -> Iterator[Problem]:
+    """Nova notices a guest's death only some minutes later, so the hypervisor is asked."""
+    for server in (facts.servers[each] for each in dict.fromkeys(move.server_id for move in made_earlier)):
+        should_run = server.status == "ACTIVE" and not server.task_state and server.power_state is None
+        if should_run and compute.guest_runs(server.id) is False:
+            reason = f"{server.name} has moved to {server.host}, but its guest is not running"
+            yield Problem(code="server_state", reason=reason, server_id=server.id)
+
+
 def _has_lost_its_guest(server: Server) -> bool:
     return server.status in ("ACTIVE", "PAUSED") and not server.task_state and server.power_state is not None
 

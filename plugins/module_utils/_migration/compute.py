@@ -14,7 +14,7 @@ COLD_STATUSES = ("RESIZE", "VERIFY_RESIZE", "REVERT_RESIZE")  # a server's, duri
 
 
 class RequestRefused(CloudError):
-    """The cloud said no, so it is certain that no migration began."""
+    """The cloud said no, so it is certain that the request had no effect."""
 
 
 class RequestDeferred(CloudError):
@@ -112,14 +112,16 @@ class Compute(Protocol):
     def progress(self, migration: Migration) -> Progress | None:
         """None until the hypervisor has counted something."""
 
-    def abort(self, migration: Migration) -> None: ...
+    def abort(self, migration: Migration) -> None:
+        """Raises as `request_migration` does."""
 
     def can_abort_queued(self) -> bool: ...
 
     def was_aborted(self, server_id: str) -> bool:
         """Whether the source has carried out an abort of the server's latest live migration."""
 
-    def force_complete(self, migration: Migration) -> None: ...
+    def force_complete(self, migration: Migration) -> None:
+        """Raises as `request_migration` does."""
 
     def migrations(self, server_id: str) -> list[Migration]:
         """The server's live and cold migrations, oldest first."""

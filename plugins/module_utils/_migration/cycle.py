@@ -251,6 +251,10 @@ class Cycle:
                 f"{watch.move.server_name} was forced to complete its move, so its guest was frozen for a time, "
                 "or ran slowly in post-copy. Check its clock and its services."
             )
+        if watch.guest_unseen:
+            self._ledger.warnings.append(
+                f"{watch.move.server_name} has moved, but Nova gave no diagnostics, so its guest was not seen to run."
+            )
         self._ledger.save()
         return self._narrator.outcome(step, self._ledger.moves[step], watch.took)
 

@@ -7,7 +7,7 @@ import math
 from typing import Literal
 
 from .._model.errors import CloudError
-from .compute import Migration, Progress, ServerState
+from .compute import Migration, Progress, RequestDeferred, RequestRefused, ServerState
 from .limits import Limits
 from .stall import GIB, StallMeter
 from .surroundings import Surroundings
@@ -50,7 +50,7 @@ class Intervention:
 
     @property
     def advice(self) -> str | None:
-        return _STALL_ADVICE if self.cause == "stalled" else None
+        return _STALL_ADVICE if self.cause == "stalled" and self._meter.is_sending else None
 
     def note_progress(self, progress: Progress) -> None:
         now = self._clock.seconds()
@@ -75,10 +75,7 @@ class Intervention:
 
     def ended_it(self, record: Migration) -> bool:
         """Whether it was our abort that ended a failed migration."""
-        if self._asked > -math.inf and self._aborts and self._compute.was_aborted(record.server_id):
-            self.sent = "abort"  # even if its reply was lost
-            return True
-        return False
+        return self.sent == "abort" and self._compute.was_aborted(record.server_id)
 
     @property
     def _deadline(self) -> float:
@@ -91,9 +88,10 @@ class Intervention:
 
     def _cause_at(self, now: float) -> tuple[Literal["stalled", "timeout"], str] | None:
         if self._running_since is None:
-            if now - self._requested_at < self._limits.max_wait:
+            longest = max(self._limits.max_wait, self._limits.move_timeout)
+            if now - self._requested_at < longest:
                 return None
-            return "timeout", f"Nova had not begun to copy it after {self._limits.max_wait} s (max_wait)"
+            return "timeout", f"Nova had not begun to copy it after {longest} s (max_wait or move_timeout)"
         if self._meter.has_stalled:
             return "stalled", f"it made no progress for {self._meter.patience:.0f} s"
         if now - self._running_since >= self._deadline:
@@ -104,9 +102,13 @@ class Intervention:
         return record.status == "running" or (record.status == "queued" and self._compute.can_abort_queued())
 
     def _ask(self, record: Migration) -> None:
-        if not self._aborts:
-            self._compute.force_complete(record)  # a second one does no harm, and nothing shows if the first was heard
-            self.sent = "force_complete"
-        elif not self._compute.was_aborted(record.server_id):
-            self._compute.abort(record)
-            self.sent = "abort"
+        """A second force-complete does no harm, and nothing shows if the first was heard."""
+        if self._aborts and self._compute.was_aborted(record.server_id):
+            return
+        send = self._compute.abort if self._aborts else self._compute.force_complete
+        # Only a clear "no" shows that Nova did nothing. A request whose reply is lost counts as sent.
+        sent_before, self.sent = self.sent, "abort" if self._aborts else "force_complete"
+        try:
+            send(record)
+        except (RequestDeferred, RequestRefused):
+            self.sent = sent_before

@@ -20,12 +20,16 @@ class StallMeter:
         self.disk_bytes = 0  # the size of the disks' first pass
         self._stall_timeout, self._memory_gib = stall_timeout, memory_mb / 1024
         self._most_disk_remaining = self._copied = -1
-        self._progressed_at = 0.0
+        self._progressed_at = self._sent_at = 0.0
+        self._sent = -1
+        self.is_sending = True  # though perhaps the same pages again
 
     @property
     def patience(self) -> float:
         if self._stall_timeout is not None:
             return self._stall_timeout
+        if not self.is_sending:  # more downtime cannot help
+            return _SECONDS_AFTER_THE_STEP
         sizes = [self._memory_gib, self.disk_bytes / GIB]
         gib = sum(max(_NOVA_LEAST_GIB, each) for each in sizes if each)
         return _SECONDS_AFTER_THE_STEP + _NOVA_SECONDS_PER_GIB * gib
@@ -37,4 +41,7 @@ class StallMeter:
         copied = min(progress.memory_processed, progress.memory_total) + min(progress.disk_processed, self.disk_bytes)
         if copied > self._copied:
             self._copied, self._progressed_at = copied, now
+        if (sent := progress.memory_processed + progress.disk_processed) != self._sent:
+            self._sent, self._sent_at = sent, now
+        self.is_sending = now - self._sent_at < _SECONDS_AFTER_THE_STEP
         self.has_stalled = 0 < self.patience <= now - self._progressed_at

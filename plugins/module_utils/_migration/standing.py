@@ -21,6 +21,8 @@ def check_before(plan: Plan, facts: Facts, compute: Compute, ledger: Ledger, dro
     """Enter the findings in the ledger. The steps in `dropped` will not be made."""
     moves, cloud = dict(enumerate(plan.moves, 1)), Replay(facts)
     found = moves_made(plan, cloud.host_of, compute)
+    unwatched = [moves[step] for step in found if ledger.moves[step].outcome == "not_started"]
+    ledger.problems += checks.lost_guests(facts, compute, unwatched)
     record_made(found, ledger)
     for server_id in dict.fromkeys(moves[step].server_id for step in found if moves[step].kind == "live"):
         if (server := facts.servers[server_id]).status == "SHUTOFF":

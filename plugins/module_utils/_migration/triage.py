@@ -26,13 +26,15 @@ _DRIFT = frozenset(
         "target_down",
     ]
 )
+# A run reads its servers' ports, volumes and topologies anew, and more closely than a plan can.
+_FOUND_LATE = frozenset(["sriov_port", "accelerator", "encrypted_volume", "numa", "huge_pages"])
 
 
 def moves_to_skip(
     facts: Facts, moves: Mapping[int, Move], made: set[int], given_up: set[int], was_checked: bool
 ) -> dict[int, Refusal]:
     """`moves` is the whole plan. If it `was_checked` when it was made, lost room or a started server is drift too."""
-    drift = _DRIFT | NO_FIT | {"cold_move"} if was_checked else _DRIFT
+    drift = _DRIFT | NO_FIT | _FOUND_LATE | {"cold_move"} if was_checked else _DRIFT
     skips: dict[int, Refusal] = {}
     bundles: dict[int, tuple[int, ...]] = {}
     while True:

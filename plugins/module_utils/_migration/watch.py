@@ -65,7 +65,7 @@ class Watch:
         self.record: Migration | None = None
         self.server: ServerState | None = before
         self.request_error: str | None = None
-        self.source_released = False
+        self.source_released = self.guest_unseen = False
         self.took = 0.0
         self.probe: Probe | None = "not_probeable" if limits.probe_port and not address else None
         self._world, self._limits, self._compute, self._clock = world, limits, world.compute, world.clock
@@ -153,11 +153,12 @@ class Watch:
         return self._while_open(self.record, self.server)
 
     def _is_new(self, record: Migration) -> bool:
-        """While a cell's database is down, Nova leaves its records out in silence, so `older` can lack some."""
+        """While a cell's database is down, Nova leaves its records out in silence, so `older` can be empty."""
         if self.record and record.id == self.record.id:
             return True
-        too_early = (self._start.at - record.created_at).total_seconds() > _CLOCK_SLACK_SECONDS[record.has_ended]
-        return record.id not in self._start.older and not too_early
+        if self._start.older:
+            return record.id not in self._start.older
+        return (self._start.at - record.created_at).total_seconds() <= _CLOCK_SLACK_SECONDS[record.has_ended]
 
     def _while_open(self, record: Migration, server: ServerState) -> Ending | None:
         self._intervention.act(record)
@@ -200,9 +201,10 @@ class Watch:
             if server.power_state != self.before.power_state:
                 return server.power_state
             # A guest that dies just after that look is noticed by Nova only later.
-            unasked = server.power_state == "running" and not self._guest_is_well
-            if unasked and self._compute.guest_runs(self.move.server_id) is False:
-                return "not running"
+            if server.power_state == "running" and not self._guest_is_well:
+                if (runs := self._compute.guest_runs(self.move.server_id)) is False:
+                    return "not running"
+                self.guest_unseen = runs is None
         self._guest_is_well = True
         return None
 

@@ -19,6 +19,9 @@ from .records import to_data
 # Lower than a file's, since a small word can hold all this. A plan of MAX_MOVES has 14 million and 1 million.
 MAX_VALUES = 16_000_000
 MAX_CONTAINERS = 2_000_000
+# A plan's ids are random, so it packs some 10 times. What packs far better is made to exhaust the memory.
+MAX_RATIO = 50
+ANY_RATIO_MB = 16
 
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 
@@ -47,5 +50,7 @@ def _pieces(compressed: bytes, origin: str) -> Iterator[str]:
                 piece = _NOT_ASCII.sub(lambda found: json.dumps(found[0])[1:-1], piece)
             if (length := length + len(piece)) > MAX_FILE_MB << 20:
                 raise InputError(f"{origin}: unpacks past the limit of {MAX_FILE_MB} MB. {SPLIT_THE_WORK}")
+            if length > max(ANY_RATIO_MB << 20, MAX_RATIO * len(compressed)):
+                raise InputError(f"{origin}: unpacks to over {MAX_RATIO} times its size, as no plan does. Plan again.")
             size.add(piece)
             yield piece

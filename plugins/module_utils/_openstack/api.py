@@ -53,6 +53,8 @@ class Api:
             except ApiError as error:
                 if error.too_slow and size.shrink():
                     error.transient = True  # even a time-out is worth another try, for less
+                if error.status == 404 and place:
+                    error.status = None  # the marker's item was deleted, which must not pass for "no such list"
                 raise
             size.note_success()
             return page

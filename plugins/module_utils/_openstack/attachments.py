@@ -17,6 +17,7 @@ from .servers import Listed
 from .volumes import boot_image, list_volumes, look_up_volumes
 
 MAX_TOPOLOGIES = 500  # each is a call
+_MOST_FAILED_TOPOLOGIES = 10  # by then, the fault is not one server's
 _SHOWS_TOPOLOGY = "2.78"
 _SMALL_PAGE_KB = 4
 
@@ -102,11 +103,19 @@ class Attachments:
         doubtful = (each for each in servers if not each.image and each.id not in trusted)
         ids = [each.id for each in sorted(doubtful, key=lambda each: (not each.volume_backed, each.id))]
         asked = ids if self._is_close else ids[:MAX_TOPOLOGIES]
-        try:
-            seen = read_each(self._topology, asked) if self._cloud.compute.supports(_SHOWS_TOPOLOGY) else {}
-        except CloudError as error:
-            self._warn(f"The NUMA topology of some servers is not known. {error}")
-            seen = {}
+        seen: dict[str, Hazard | None] = {}
+        errors: list[CloudError] = []
+
+        def read(server_id: str) -> None:
+            try:
+                if len(errors) < _MOST_FAILED_TOPOLOGIES:
+                    seen[server_id] = self._topology(server_id)
+            except CloudError as error:
+                errors.append(error)
+
+        read_each(read, asked if self._cloud.compute.supports(_SHOWS_TOPOLOGY) else ())
+        if errors:
+            self._warn(f"The NUMA topology of some servers is not known. {errors[0]}")
         self._mark_unread("topology", (key for key in ids if key not in seen))
         for key, hazard in seen.items():
             if hazard:

@@ -150,14 +150,8 @@ class NovaCompute:
         self._nova.post(f"{_server_path(server_id)}/action", {"confirmResize": None})
 
     def _request(self, server_id: str, body: Json) -> None:
-        try:
+        with _certain_refusals():
             self._nova.post(f"{_server_path(server_id)}/action", body, version=_NEVER_FORCED)
-        except ApiError as error:
-            if error.status == _TOO_MANY_REQUESTS:
-                raise RequestDeferred(str(error)) from None
-            if error.status and 400 <= error.status < 500 and error.status != _REQUEST_TIMEOUT:
-                raise RequestRefused(str(error)) from None
-            raise
 
     def progress(self, migration: Migration) -> Progress | None:
         with understood(f"the progress of {migration.id}"):
@@ -166,7 +160,8 @@ class NovaCompute:
             return counters if counters.memory_total or counters.disk_total else None
 
     def abort(self, migration: Migration) -> None:
-        self._nova.delete(_migration_path(migration))
+        with _certain_refusals():
+            self._nova.delete(_migration_path(migration))
 
     def can_abort_queued(self) -> bool:
         return self._nova.supports(_ABORTS_QUEUED)
@@ -178,7 +173,8 @@ class NovaCompute:
             return any(event["result"] != "Error" for each in aborts for event in self._events(each))
 
     def force_complete(self, migration: Migration) -> None:
-        self._nova.post(f"{_migration_path(migration)}/action", {"force_complete": None})
+        with _certain_refusals():
+            self._nova.post(f"{_migration_path(migration)}/action", {"force_complete": None})
 
     def holds_allocation(self, migration_id: str) -> bool:
         with understood(f"the allocations of {migration_id}"):
@@ -261,6 +257,19 @@ def _first_error(newest_first: list[Json]) -> Failure:
             reason = " ".join((event.get("details") or f"{event['event']} failed").split())
             return Failure(reason, refused=event["event"] in _CHECKING_EVENTS)
     return Failure()
+
+
+@contextlib.contextmanager
+def _certain_refusals() -> Iterator[None]:
+    """Tells the errors after which Nova has done nothing from those after which it may have acted."""
+    try:
+        yield
+    except ApiError as error:
+        if error.status == _TOO_MANY_REQUESTS:
+            raise RequestDeferred(str(error)) from None
+        if error.status and 400 <= error.status < 500 and error.status != _REQUEST_TIMEOUT:
+            raise RequestRefused(str(error)) from None
+        raise
 
 
 @contextlib.contextmanager

@@ -71,7 +71,7 @@ def unchecked(facts: Facts, moves: Sequence[Move]) -> Iterator[Note]:
 
 def undeclared_storage(facts: Facts, moves: Sequence[Move]) -> Note | None:
     moved = (facts.servers[each] for each in dict.fromkeys(move.server_id for move in moves))
-    if facts.policy.nova.storage_domains or not (names := [server.name for server in moved if server.has_host_disk]):
+    if facts.storage_of or not (names := [server.name for server in moved if server.has_host_disk]):
         return None
     reason = (
         f"The plan moves the disks of {abridge(names)}, and takes all hosts to keep disks in the same way. Nova does "

@@ -137,7 +137,7 @@ argument_specs:
       migrate_max_wait:
         description:
           - Stop once a pause, or others' migrations, have let nothing start for this many seconds.
-          - A requested move may wait as long in Nova's queue.
+          - A requested move may wait as long in Nova's queue, or for O(migrate_move_timeout) if that is longer.
         type: int
         default: 3600
       migrate_control_aggregate:

@@ -94,7 +94,7 @@ class StandIn:
         self.calls = Counter()
         self.records, self.holding = {}, {}
         self._numbers, self._scripts, self._copies = itertools.count(1), {}, {}
-        self.aborted, self.dead, self.resets = set(), set(), []
+        self.aborted, self.dead, self.resets, self.hazards = set(), set(), [], {}
 
     def apply(
         self, moves, *, policy=None, created_at=START, check_only=False, save=None, earlier=(), checked=False, **limits
@@ -338,6 +338,7 @@ class StandIn:
             id=name,
             name=name,
             project_id=self.projects.get(name),
+            hazards=self.hazards.get(name, ()),
             power_state=None if state.power_state in ("running", "paused") else state.power_state,
             resources={"DISK_GB": state.disk_gb} if state.disk_gb else {},
             **{key: getattr(state, key) for key in keys},
@@ -366,7 +367,7 @@ class StandIn:
         self.remedies.append((call, migration.server_id))
         fault = self.faults.get(migration.server_id)
         if fault == "endless" or migration.id not in self._scripts:
-            raise CloudError("HTTP 400")
+            raise RequestRefused("HTTP 400")
         if fault == "slow_start" and self.calls[call] == 1:  # accepted and dropped, since the copy has not begun
             return
         if call == "abort":

@@ -1,7 +1,7 @@
 """Stalls, deadlines and Nova's queue; what our abort or force-complete does, and how its harm is undone."""
 
 import pytest
-from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.compute import Progress
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.compute import Progress, RequestRefused
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import CloudError
 from ansible_collections.evenkeel.cloud.plugins.module_utils._report.result_text import digest, headline
 
@@ -97,6 +97,27 @@ def test_an_abort_whose_reply_was_lost_is_still_ours():
     assert (move.code, move.state_restored, len(cloud.remedies)) == ("stalled", True, 1)
 
 
+def test_nor_is_one_that_follows_our_own_refused_abort():
+    cloud = StandIn({"a": "A"}, faults={"a": "stall"})
+    abort = cloud.abort
+
+    def forbid(migration):
+        raise RequestRefused("HTTP 403")
+
+    cloud.abort = forbid
+    cloud.clock.after(120, lambda: abort(cloud.records["a/1"]))
+    (move,) = cloud.apply(["a A B"], stall_timeout=30).result.moves
+    assert (move.code, move.aborted, cloud.resets) == ("server_error", False, [])
+
+
+def test_a_force_complete_whose_reply_was_lost_is_reported():
+    cloud = StandIn({"a": "A"}, faults={"a": "stall"})
+    force = cloud.force_complete
+    cloud.force_complete = lambda migration: force(migration) or refuse()
+    (move,) = cloud.apply(["a A B"], force_complete=True).result.moves
+    assert (move.outcome, move.forced) == ("completed", True)
+
+
 @pytest.mark.parametrize(("force", "ending"), [(True, "completed"), (False, "timeout")])
 def test_a_request_that_came_before_the_copy_is_made_again(force, ending):
     cloud = StandIn({"a": "A"}, faults={"a": "slow_start"})
@@ -145,6 +166,13 @@ def test_a_large_disk_has_time_while_it_advances(until, ending, flavor_gb):
     assert outcomes(cloud.apply(["a A B"], stall_timeout=300)) == [ending]
 
 
+def test_a_copy_that_sends_nothing_is_not_given_novas_next_step_of_downtime():
+    cloud = StandIn({"a": "A"}, disk_gb={"a": 500}, seconds={"a": 50_000})
+    copying_a_disk(cloud, 500, until=1000)
+    (move,) = cloud.apply(["a A B"]).result.moves
+    assert (move.code, cloud.clock.seconds() < 1400, "downtime" in move.reason) == ("stalled", True, False)
+
+
 def test_a_guests_writes_to_its_disk_hide_no_stall():
     cloud = StandIn({"a": "A"}, disk_gb={"a": 500}, seconds={"a": 5000})
     cloud.progress = lambda migration: Progress(GIB, 2 * GIB, GIB, *[GIB + int(cloud.clock.seconds())] * 2, 0)
@@ -171,8 +199,13 @@ def test_the_wait_in_the_queue_is_bounded_and_only_a_nova_that_can_is_told_to_ab
     assert cloud.remedies == [("abort", "a")] * aborts_queued
 
 
+def test_a_short_max_wait_aborts_no_queued_move_before_move_timeout():
+    cloud = StandIn({"a": "A"}, queued={"a": 120})
+    assert (outcomes(cloud.apply(["a A B"], max_wait=60)), cloud.remedies) == (["completed"], [])
+
+
 def test_a_move_that_leaves_the_queue_at_the_last_moment_gets_its_time():
-    cloud = StandIn({"a": "A"}, queued={"a": 700}, seconds={"a": 600}, aborts_queued=False)
+    cloud = StandIn({"a": "A"}, queued={"a": 1000}, seconds={"a": 600}, aborts_queued=False)
     assert (outcomes(cloud.apply(["a A B"], max_wait=600)), cloud.remedies) == (["completed"], [])
 
 

@@ -72,6 +72,31 @@ def test_an_old_record_that_a_down_cell_hid_is_not_this_moves(fault, ending):
     assert (move.code, move.migration_id != "a/1") == (ending, True)
 
 
+def test_a_server_with_earlier_records_needs_no_clock():
+    cloud = StandIn({"a": "A"})
+    cloud.apply(["a A B"])
+    cloud.now = lambda: cloud.clock.now() + timedelta(minutes=10)
+    assert outcomes(cloud.apply(["a B C"])) == ["completed"]
+
+
+def test_a_guest_that_died_on_arrival_is_no_success_for_the_next_run_either():
+    cloud = StandIn({"a": "A"}, faults={"a": "guest_gone"})
+    assert [cloud.apply(["a A B"]).result.status for _ in range(2)] == ["failed", "failed"]
+
+
+def test_a_guest_that_was_not_seen_to_run_is_warned_of():
+    cloud = StandIn({"a": "A"})
+    cloud.guest_runs = lambda server_id: None
+    assert "not seen to run" in cloud.apply(["a A B"]).result.warnings[0]
+
+
+@pytest.mark.parametrize(("hazard", "code"), [("numa", "numa"), ("direct_port", "sriov_port")])
+def test_a_hazard_that_the_plan_could_not_see_holds_only_its_server(hazard, code):
+    cloud = StandIn({"a": "A", "b": "A"})
+    cloud.hazards["a"] = (hazard,)
+    assert outcomes(cloud.apply(["a A B", "b A C"], checked=True)) == [code, "completed"]
+
+
 def test_a_record_is_followed_although_novas_clock_is_behind():
     cloud = StandIn({"a": "A"})
     cloud.now = lambda: cloud.clock.now() + timedelta(seconds=30)

@@ -74,3 +74,8 @@ def test_the_unpacked_size_is_bounded(monkeypatch):
     monkeypatch.setattr(packed, "MAX_FILE_MB", 1)
     with pytest.raises(InputError, match="past the limit of 1 MB"):
         packed.unpack_plan(pack(b" " * (2 << 20)))
+
+
+def test_a_word_that_unpacks_far_more_than_a_plan_does_is_refused():
+    with pytest.raises(InputError, match="over 50 times its size"):
+        packed.unpack_plan(pack(b'{"moves": [], "warnings": [' + b'"the same text",' * 1_100_000 + b'""]}'))

@@ -59,7 +59,7 @@ def test_search_and_filters_work_from_the_keyboard(show, planned):
     tab.press("/")
     tab.type("SHOP-CACHE-1")
     assert (tab.texts(HOSTS), tab.texts(MOVES)) == (["cmp01", "cmp02"], ["shop-cache-1"])
-    assert tab.texts("#found") == ["hosts: 2, moves: 1"]
+    assert tab.texts("#found") == ["hosts: 2, moves: 1, stuck: 1"]  # the note on storage names it too
     tab.type(" nowhere")
     assert (tab.texts(HOSTS), tab.texts("#found")) == ([], ["No match"])
     tab.press("Escape")

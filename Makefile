@@ -36,7 +36,7 @@ test: setup
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 setup-guests: setup
-	@tests/lab/install-packages.sh
+	@tools/lab/install-packages.sh
 
 test-guests: setup-guests
 	$(BIN)/pytest tests/guests $(ARGS)
@@ -45,7 +45,7 @@ test-oldest-api: setup
 	EVENKEEL_LAB_MAX_VERSION=2.68 $(MAKE) test ARGS="-m lab $(ARGS)"
 
 differential: setup
-	@exec $(BIN)/python -m tests.differential $(ARGS)
+	@exec $(BIN)/python -m tools.differential $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .
@@ -60,19 +60,19 @@ $(BENCH_INSTALLED): requirements-bench.txt $(INSTALLED)
 	@touch $@
 
 bench: $(BENCH_INSTALLED)
-	@exec $(BIN)/python -m tests.benchmarks $(ARGS)
+	@exec $(BIN)/python -m tools.benchmarks $(ARGS)
 
 reference: setup
-	$(BIN)/python -m tests.reference
+	$(BIN)/python -m tools.reference
 
 demo: setup
-	@exec $(BIN)/python -m tests.demo
+	@exec $(BIN)/python -m tools.demo
 
 lab: setup
-	@$(BIN)/python -m tests.lab up
-	@$(BIN)/python -m tests.lab seed >&2
+	@$(BIN)/python -m tools.lab up
+	@$(BIN)/python -m tools.lab seed >&2
 
 lab-stop: setup
-	@$(BIN)/python -m tests.lab down
-	@$(BIN)/python -m tests.lab down --state .lab-demo
-	@$(BIN)/python -m tests.lab down --state .lab-differential
+	@$(BIN)/python -m tools.lab down
+	@$(BIN)/python -m tools.lab down --state .lab-demo
+	@$(BIN)/python -m tools.lab down --state .lab-differential

@@ -30,4 +30,5 @@ build_ignore:
   - requirements-dev.txt
   - requirements-packaging.txt
   - tests
+  - tools
   - venv

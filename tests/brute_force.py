@@ -7,7 +7,7 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.violation
     violations,
 )
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import Move
-from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.facts import Facts
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.context import Context
 
 COSTS = {"costs": {"vcpu_balance": 1000, "moves": 1}, "min_gain": 0}
 
@@ -20,14 +20,14 @@ def merit(cloud, moves):
 
 
 def merit_of(snapshot, policy, moves):
-    cloud = Replay(Facts(snapshot, policy))
+    cloud = Replay(Context(snapshot, policy))
     for move in moves:
         cloud.apply(move)
     return merit(cloud, len(moves))
 
 
 def best_merit(snapshot, policy):
-    cloud = Replay(Facts(snapshot, policy))
+    cloud = Replay(Context(snapshot, policy))
     start = dict(cloud.host_of)
     seen, frontier, merits, moves = {tuple(start.values())}, [start], [], 0
     while frontier and (policy.max_moves is None or moves <= policy.max_moves):

@@ -3,11 +3,11 @@
 import random
 from dataclasses import replace
 
-from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.verdict import check_plan
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import read_policy
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.records import to_data
+from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.plan_check import check_plan
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading.records import to_data
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import read_snapshot
 from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.planner import make_plan
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.reading import read_policy
 
 RULES = {
     r"pair-a-(\d+)": {"always_with": r"pair-b-(\d+)"},

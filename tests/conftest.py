@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from tests.ansible_run import Playbook
-from tests.lab import Lab
-from tests.lab.proxy import Proxy
+from tools.lab import Lab
+from tools.lab.proxy import Proxy
 
 collect_ignore = ["guests"]  # make test-guests names them
 

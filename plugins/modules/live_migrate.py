@@ -421,7 +421,7 @@ def migrate(module: AnsibleModule) -> dict[str, Any]:
     from ..module_utils._model.errors import EvenkeelError
     from ..module_utils._model.packed import unpack_plan
     from ..module_utils._model.plan import Plan, read_plan
-    from ..module_utils._model.records import read_record
+    from ..module_utils._model.reading.records import read_record
     from ..module_utils._openstack.connection import connect
     from ..module_utils._openstack.migrations import NovaCompute
 

@@ -102,10 +102,10 @@ from ..module_utils._ansible.runner import run
 
 def check(module: AnsibleModule) -> dict[str, Any]:
     from ..module_utils._ansible.documents import load_document
-    from ..module_utils._checking.verdict import check_plan
+    from ..module_utils._checking.plan_check import check_plan
     from ..module_utils._model.errors import abridge
     from ..module_utils._model.plan import read_plan
-    from ..module_utils._model.records import to_data
+    from ..module_utils._model.reading.records import to_data
     from ..module_utils._model.snapshot import read_snapshot
 
     verdict = check_plan(load_document(module, "snapshot", read_snapshot), load_document(module, "plan", read_plan))

@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from tests.programs import ROOT
+from tools.programs import ROOT
 
 from .cases import example, page_of
 from .devtools import Tab, started

@@ -4,10 +4,9 @@ import random
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.files import read_file
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.load import Load, ServerUse
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import Move, Plan, Progress
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import read_policy
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading.files import read_file
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.result import MoveResult, Outcome, Result, Status
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import (
     CloudIdentity,
@@ -17,10 +16,11 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot imp
     read_snapshot,
 )
 from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.planner import make_plan
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.reading import read_policy
 from ansible_collections.evenkeel.cloud.plugins.module_utils._report.html.page import render
 from ansible_collections.evenkeel.cloud.plugins.module_utils._report.subject import subject_of
 
-from tests.programs import ROOT
+from tools.programs import ROOT
 
 START = datetime(2026, 3, 1, 2, 10, tzinfo=UTC)
 CLOUD = CloudIdentity(id="example", name="example")

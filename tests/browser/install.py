@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from tests.programs import ROOT, Apt, install_once
+from tools.programs import ROOT, Apt, install_once
 
 FOLDER = ROOT / ".venv-chromium"
 _SHELL = "chromium-headless-shell"  # smaller than the whole browser, and needs no GTK

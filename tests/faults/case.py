@@ -9,10 +9,10 @@ from typing import Any
 import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.result import Result
 
-from tests.lab import Lab
-from tests.lab.admin import HOST
-from tests.lab.client import Json
-from tests.lab.proxy import Proxy
+from tools.lab import Lab
+from tools.lab.admin import HOST
+from tools.lab.client import Json
+from tools.lab.proxy import Proxy
 
 from . import cloud
 from .judge import Evidence, judge

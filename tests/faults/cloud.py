@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from tests.lab import Aggregate, Lab, Server
-from tests.lab.admin import HOST, TASK_STATE
-from tests.lab.client import Json
+from tools.lab import Aggregate, Lab, Server
+from tools.lab.admin import HOST, TASK_STATE
+from tools.lab.client import Json
 
 from .judge import POWER_STATE
 

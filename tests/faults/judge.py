@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.limits import Limits
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.result import MoveResult, Result
 
-from tests.lab.admin import HOST
-from tests.lab.client import Json
-from tests.lab.exchanges import Request
-from tests.lab.failures import FAIL_KEY
+from tools.lab.admin import HOST
+from tools.lab.client import Json
+from tools.lab.exchanges import Request
+from tools.lab.failures import FAIL_KEY
 
 _FAILED = ("error", "failed", "cancelled")
 _ENDED = ("completed", *_FAILED)

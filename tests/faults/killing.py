@@ -10,7 +10,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.lab.exchanges import Action, Forward, Request
+from tools.lab.exchanges import Action, Forward, Request
 
 from .case import Case
 

@@ -15,13 +15,13 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.clock im
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.limits import Limits
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.surroundings import Surroundings
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import read_plan
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.records import read_record, to_data
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading.records import read_record, to_data
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.result import Result
 from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.connection import connect
 from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.migrations import NovaCompute
 
-from tests.lab.client import Json
-from tests.lab.waiting import wait_for
+from tools.lab.client import Json
+from tools.lab.waiting import wait_for
 
 QUICK = {"poll_interval": 0.3, "max_poll_interval": 0.5}
 _PATIENCE_SECONDS = 180

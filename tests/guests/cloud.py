@@ -5,9 +5,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from tests.ansible_run import Playbook, Run
-from tests.lab import Lab, Server
-from tests.lab.guests import Heartbeat, Mode
-from tests.lab.waiting import wait_for
+from tools.lab import Lab, Server
+from tools.lab.guests import Heartbeat, Mode
+from tools.lab.waiting import wait_for
 
 CELLS = {"nova": {"cells": {"cell1": "cmp0[1-3]", "cell2": "cmp0[45]"}}}
 QUICK = {"migrate_poll_interval": 0.5, "migrate_max_poll_interval": 1, "ansible_pipelining": True}

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.guests.cloud import Cloud
-from tests.lab import WITH_GUESTS, Lab
+from tools.lab import WITH_GUESTS, Lab
 
 
 @pytest.fixture(scope="session")

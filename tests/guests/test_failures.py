@@ -1,8 +1,8 @@
 """Moves that go wrong. Each result must say what libvirt and the guest say."""
 
 from tests.guests.cloud import tiny
-from tests.lab.guest_configuration import SPLIT_HOST
-from tests.lab.waiting import wait_for
+from tools.lab.guest_configuration import SPLIT_HOST
+from tools.lab.waiting import wait_for
 
 FAST_MIB_PER_SECOND = 10_000
 

@@ -5,7 +5,7 @@ from collections import Counter
 import requests
 
 from tests.guests.cloud import CELLS, tiny
-from tests.lab.waiting import wait_for
+from tools.lab.waiting import wait_for
 
 
 def test_a_rebalance_behind_haproxy_moves_guests_unharmed_and_within_their_cells(cloud):

@@ -13,12 +13,12 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.connecti
 from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.gather import gather
 
 from tests.ansible_run import Playbook
-from tests.differential.comparing import opinions
-from tests.lab import Hardware, Lab, Network, Port, Server, Settings, Volume
-from tests.lab.admin import Admin
-from tests.lab.asking import would_accept
-from tests.lab.exchanges import answer
-from tests.lab.proxy import Proxy
+from tools.differential.comparing import opinions
+from tools.lab import Hardware, Lab, Network, Port, Server, Settings, Volume
+from tools.lab.admin import Admin
+from tools.lab.asking import would_accept
+from tools.lab.exchanges import answer
+from tools.lab.proxy import Proxy
 
 QUICK = {"migrate_poll_interval": 0.3, "drain_new_report": False, "ansible_pipelining": True}
 OPTED_IN = {"move_unchecked": ["sriov_port", "encrypted_volume"]}

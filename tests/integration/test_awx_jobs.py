@@ -10,7 +10,7 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._model.packed impor
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import CloudIdentity
 
 from tests.awx_job import application_credential, openstack_credential, run_job
-from tests.lab import Server
+from tools.lab import Server
 
 NAME = "{{ 7*7 }}"
 UNANSWERED = dict.fromkeys(

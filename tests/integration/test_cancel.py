@@ -12,8 +12,8 @@ import pytest
 
 from tests.ansible_run import BIN
 from tests.integration.test_migrate import migrate, plan_of
-from tests.lab import Server
-from tests.lab.waiting import wait_for
+from tools.lab import Server
+from tools.lab.waiting import wait_for
 
 
 class Job:

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from tests.differential.cautions import CAUTIONS, is_needless, is_unsafe
-from tests.differential.comparing import DECLARED, build_visible, compare
-from tests.differential.sampling import Sampler
-from tests.differential.tally import unexercised
-from tests.lab.settings import PROJECT_ROOT
+from tools.differential.cautions import CAUTIONS, is_needless, is_unsafe
+from tools.differential.comparing import DECLARED, build_visible, compare
+from tools.differential.sampling import Sampler
+from tools.differential.tally import unexercised
+from tools.lab.settings import PROJECT_ROOT
 
 SEEDS = (0, 1)  # between them they reach every rule
 
@@ -28,7 +28,7 @@ def test_only_cautions_refuse_what_nova_allows(trials):
 
 
 def test_every_rule_is_seen_to_accept_and_to_refuse(trials):
-    if not any(server.scheduler_hints for server in trials[0].facts.snapshot.servers):
+    if not any(server.scheduler_hints for server in trials[0].context.snapshot.servers):
         pytest.skip("the seeds are chosen for clouds with scheduler hints, which this API does not show")
     assert unexercised(trials) == []
 

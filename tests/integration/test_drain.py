@@ -4,7 +4,7 @@ import json
 
 import yaml
 
-from tests.lab import Server
+from tools.lab import Server
 
 TEMPLATE_NAME = "{{ 7*7 }}"
 # The lab's services report only once a minute.

@@ -8,17 +8,18 @@ from typing import get_args
 
 import pytest
 import yaml
-from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.verdict import check_plan
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.files import read_file
+from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.plan_check import check_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import read_plan
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import Goal, read_policy
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import Goal
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.presets import PRESETS
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading.files import read_file
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import read_snapshot
 from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.planner import make_plan
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search.effort import Effort
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.reading import read_policy
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.effort import Effort
 
 from tests.ansible_run import BIN, TIMEOUT_SECONDS
-from tests.lab import Server
+from tools.lab import Server
 
 CHECKOUT = Path(__file__).parents[2]
 MODULES = {path.stem: path.read_text() for path in sorted(CHECKOUT.glob("plugins/modules/[a-z]*.py"))}

@@ -4,8 +4,8 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._migration import s
 from requests.adapters import HTTPAdapter
 
 from tests.faults.case import REQUEST, case_fixture  # noqa: F401
-from tests.lab.exchanges import answer, call, drop
-from tests.lab.waiting import wait_for
+from tools.lab.exchanges import answer, call, drop
+from tools.lab.waiting import wait_for
 
 
 def test_tokens_expire_at_the_request_and_while_polling_and_every_call_has_a_timeout(case, monkeypatch):

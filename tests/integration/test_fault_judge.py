@@ -8,8 +8,8 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.limits i
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.result import read_result
 
 from tests.faults.judge import POWER_STATE, Evidence, judge
-from tests.lab.admin import HOST
-from tests.lab.exchanges import Request
+from tools.lab.admin import HOST
+from tools.lab.exchanges import Request
 
 MOVE = {"server_id": "s", "source": "a", "target": "b", "outcome": "completed", "migration_id": "m"}
 RESULT = read_result({"status": "complete", "ended_at": "2026-01-01T00:00:00Z", "moves": [MOVE]})

@@ -8,7 +8,7 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._model.result impor
 from tests.faults.case import REQUEST, case_fixture  # noqa: F401
 from tests.faults.killing import kill, run_until_killed
 from tests.faults.runs import QUICK
-from tests.lab.exchanges import call
+from tools.lab.exchanges import call
 
 
 @pytest.fixture

@@ -3,9 +3,9 @@
 import pytest
 
 from tests.faults.case import REQUEST, case_fixture  # noqa: F401
-from tests.lab.exchanges import call, drop
-from tests.lab.version_cap import HIDES_CAUSES
-from tests.lab.waiting import wait_for
+from tools.lab.exchanges import call, drop
+from tools.lab.version_cap import HIDES_CAUSES
+from tools.lab.waiting import wait_for
 
 
 def test_harmless_failures_use_up_the_budget(case):

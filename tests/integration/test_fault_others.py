@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 from tests.faults.case import REQUEST, case_fixture  # noqa: F401
 from tests.faults.cloud import CONTROL, say
-from tests.lab.exchanges import call, rewrite
-from tests.lab.waiting import wait_for
+from tools.lab.exchanges import call, rewrite
+from tools.lab.waiting import wait_for
 
 
 def test_pause_resume_and_stop_through_an_aggregate_which_leaves_no_server_parked(case):

@@ -9,17 +9,17 @@ import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.replay import Replay
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import CloudError
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import Policy
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.records import to_data
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading.records import to_data
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.scheduling import Flavor, Inventory, Units
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import read_snapshot
 from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.connection import connect
 from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.gather import gather
 from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.migrations import NovaCompute
-from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.facts import Facts
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.context import Context
 
-from tests.lab import Aggregate, Group, Hardware, Pool, Server
-from tests.lab.client import Client, log_in
-from tests.lab.exchanges import answer, drop, rewrite
+from tools.lab import Aggregate, Group, Hardware, Pool, Server
+from tools.lab.client import Client, log_in
+from tools.lab.exchanges import answer, drop, rewrite
 
 HOST = "OS-EXT-SRV-ATTR:host"
 LISTING = "/servers/detail"
@@ -157,7 +157,7 @@ def test_a_devices_trait_is_judged_as_placement_judges_it(lab, snapshot, suffix,
     specs = {f"resources{suffix}:VGPU": str(count), f"trait{suffix}:CUSTOM_FAST": demand}
     server = replace(named(snapshot.servers)["plain"], flavor="gpu", resources={"VGPU": count})
     cloud = replace(snapshot, servers=(server,), flavors=(Flavor(id="gpu", extra_specs=specs),))
-    codes = {each.code for each in Replay(Facts(cloud, Policy())).refusals(server, "cmp07")}
+    codes = {each.code for each in Replay(Context(cloud, Policy())).refusals(server, "cmp07")}
     assert (offered, not codes & {"traits", "device_traits"}) == (fits, fits)
 
 

@@ -10,9 +10,9 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.connecti
 from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.gather import gather
 from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.usage import CHANGING, ROUNDS
 
-from tests.lab import Server
-from tests.lab.exchanges import call, rewrite
-from tests.lab.waiting import wait_for
+from tools.lab import Server
+from tools.lab.exchanges import call, rewrite
+from tools.lab.waiting import wait_for
 
 USAGE = "/allocation_candidates"
 

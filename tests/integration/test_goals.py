@@ -4,9 +4,9 @@ import json
 import shutil
 from pathlib import Path
 
-from tests.lab import Server
-from tests.lab.startup import IMAGE_ID
-from tests.lab.waiting import wait_for
+from tools.lab import Server
+from tools.lab.startup import IMAGE_ID
+from tools.lab.waiting import wait_for
 
 QUICK = {"migrate_poll_interval": "0.3", "evenkeel_policy_file": "policy.yml"}
 EXAMPLES = Path(__file__).parents[2] / "examples"

@@ -1,4 +1,4 @@
-from tests.lab import Server
+from tools.lab import Server
 
 
 def test_facts_wait_for_a_migration_and_planning_lets_its_server_rest(empty_lab, playbook):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.lab import LabError, Server
-from tests.lab.waiting import wait_for
+from tools.lab import LabError, Server
+from tools.lab.waiting import wait_for
 
 # stage: the migration's last status, then the server's status and host
 FAILURES = {

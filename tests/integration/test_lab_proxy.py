@@ -3,8 +3,8 @@
 import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.connection import ApiError, connect
 
-from tests.lab.exchanges import answer, call, drop, rewrite
-from tests.lab.proxy import Proxy
+from tools.lab.exchanges import answer, call, drop, rewrite
+from tools.lab.proxy import Proxy
 
 
 def create_aggregate(compute, name):

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import read_snapshot
 
 from tests.clouds import plan_for
-from tests.lab import Server
-from tests.lab.exchanges import answer, rewrite
 from tests.prometheus import PASSWORD, History, serving
+from tools.lab import Server
+from tools.lab.exchanges import answer, rewrite
 
 FACTS = "evenkeel.cloud.placement_facts"
 

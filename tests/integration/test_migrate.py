@@ -4,8 +4,8 @@ import json
 import os
 import re
 
-from tests.lab import Aggregate, Group, Server
-from tests.lab.version_cap import HIDES_CAUSES
+from tools.lab import Aggregate, Group, Server
+from tools.lab.version_cap import HIDES_CAUSES
 
 
 def plan_of(ids, *moves, **more):

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from tests.ansible_run import BIN, TIMEOUT_SECONDS
-from tests.lab import Server
+from tools.lab import Server
 
 CHECKOUT = Path(__file__).parents[2]
 

@@ -5,7 +5,7 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.clock im
 from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.connection import connect
 from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.occupancy import settled_occupancy
 
-from tests.lab import Server
+from tools.lab import Server
 
 
 def test_an_inbound_migration_and_an_unconfirmed_one_keep_a_host_in_use(empty_lab):

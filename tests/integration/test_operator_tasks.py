@@ -7,7 +7,7 @@ from pathlib import Path
 import yaml
 
 from tests.integration.test_migrate import migrate, plan_of
-from tests.lab import Server
+from tools.lab import Server
 
 MANUAL = Path(__file__).parents[2] / "docs/migrating.md"
 TEMPLATE_NAME = "{{ 7*7 }}"

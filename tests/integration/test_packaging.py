@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from tests import reference
 from tests.ansible_run import BIN
 from tests.installing import CHECKOUT, COLLECTION, build, run
+from tools import reference
 
 # The others first download their tools from outside.
 OFFLINE_SANITY_TESTS = (

@@ -14,7 +14,7 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.gather i
 from ansible_collections.evenkeel.cloud.plugins.modules.placement_facts import EXAMPLES
 
 from tests.ansible_run import Playbook
-from tests.lab import Group, LabError, Server
+from tools.lab import Group, LabError, Server
 
 FACTS = "evenkeel.cloud.placement_facts"
 PLACED = [

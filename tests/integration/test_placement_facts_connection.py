@@ -9,8 +9,8 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors impor
 from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.connection import connect
 
 from tests.ansible_run import Playbook
-from tests.lab import Group, Server
-from tests.lab.client import log_in
+from tools.lab import Group, Server
+from tools.lab.client import log_in
 
 FACTS = "evenkeel.cloud.placement_facts"
 WRONG_SECRET = "not-the-s3cret"

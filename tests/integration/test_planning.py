@@ -4,7 +4,7 @@ import json
 
 import pytest
 import yaml
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.records import to_data
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading.records import to_data
 
 from tests.ansible_run import Playbook
 from tests.clouds import RULES, host, random_cloud, server

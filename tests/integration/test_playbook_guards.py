@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 
-from tests.programs import ROOT
+from tools.programs import ROOT
 
 RACK = "[rack1]\ncmp01 ansible_connection=local\ncmp02 ansible_connection=local\n"
 SNAPSHOT = {"hosts": [{"name": "A", "vcpus": 1, "memory_mb": 1}], "servers": []}

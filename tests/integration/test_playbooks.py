@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.lab import Server
+from tools.lab import Server
 
 QUICK = {"migrate_poll_interval": "0.3"}
 TEMPLATE_NAME = "{{ 7*7 }}"

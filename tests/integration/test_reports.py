@@ -11,7 +11,7 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._report.subject imp
 
 from tests.ansible_run import BIN, TIMEOUT_SECONDS
 from tests.clouds import host, server
-from tests.lab import Server
+from tools.lab import Server
 
 
 def test_the_script_moves_servers_and_stops_at_one_that_does_not_arrive(empty_lab, playbook, tmp_path):

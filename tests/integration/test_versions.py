@@ -6,7 +6,7 @@ import sys
 
 from tests.ansible_run import BIN, Playbook
 from tests.installing import CHECKOUT, run
-from tests.lab import Group, Server
+from tools.lab import Group, Server
 
 NAMES = ["{{ 7*7 }}", "<script>", "=1+1", "$(id)"]
 # With EVENKEEL_NEWEST_PYTHON, the newest versions for that interpreter are tried instead.

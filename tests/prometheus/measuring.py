@@ -11,7 +11,7 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._metrics.measure im
 from ansible_collections.evenkeel.cloud.plugins.module_utils._metrics.options import read_options
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.clock import Clock
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.load import Load
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.records import read_record, to_data
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading.records import read_record, to_data
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import Snapshot
 
 NOW = datetime(2026, 3, 1, 1, 40, tzinfo=UTC)  # so that a history fits one of Prometheus's blocks of two hours

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from tests.programs import ROOT, Apt, ProgramError, install_once, run
+from tools.programs import ROOT, Apt, ProgramError, install_once, run
 
 __all__ = ["PrometheusError", "program", "run"]
 

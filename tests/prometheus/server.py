@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.lab.waiting import wait_for
+from tools.lab.waiting import wait_for
 
 from .certificates import write_certificates
 from .history import History

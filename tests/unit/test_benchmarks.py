@@ -3,16 +3,16 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import read_policy
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.records import to_data
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading.records import to_data
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import read_snapshot
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.reading import read_policy
 
-from tests.benchmarks.cases import POLICIES
-from tests.benchmarks.clouds import NORMAL_FILL, RULES, TIGHT_FILL, clean_cloud, scattered_cloud
-from tests.benchmarks.contenders import LABELS, load_contender
-from tests.benchmarks.judging import judge
-from tests.benchmarks.trial import Settings
 from tests.clouds import cloud, server
+from tools.benchmarks.cases import POLICIES
+from tools.benchmarks.clouds import NORMAL_FILL, RULES, TIGHT_FILL, clean_cloud, scattered_cloud
+from tools.benchmarks.contenders import LABELS, load_contender
+from tools.benchmarks.judging import judge
+from tools.benchmarks.trial import Settings
 
 
 @pytest.mark.parametrize(("copies", "fill"), [(1, NORMAL_FILL), (1, TIGHT_FILL), (2, NORMAL_FILL)])

@@ -1,7 +1,7 @@
 """The gathering benchmark works, and calls grow with hosts, not servers. Nothing here is timed."""
 
-from tests.benchmarks.gathering import measure_gathering
-from tests.benchmarks.replies import IMAGES
+from tools.benchmarks.gathering import measure_gathering
+from tools.benchmarks.replies import IMAGES
 
 
 def test_a_replayed_cloud_is_gathered_whole_in_few_calls():

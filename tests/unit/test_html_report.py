@@ -11,13 +11,13 @@ import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.load import HostUse, Load, ServerUse
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import Generation, Progress, read_plan
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import read_policy
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.result import Problem, read_result
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.result import FailedCheck, read_result
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import CloudIdentity
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.reading import read_policy
 
 from tests.browser.cases import example, page_of, run_of
 from tests.clouds import cloud, crowd, group, plan_for, server
-from tests.programs import ROOT, run
+from tools.programs import ROOT, run
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +78,7 @@ def test_a_doubtful_plan_is_not_good(planned, change, tone, says):
         ("failed", ["failed"], {}, "bad", "Run failed: 3 of 4 moves completed"),
         ("complete", ["unknown"], {}, "bad", "Run failed: 3 of 4"),
         ("failed", [], {}, "bad", "Run failed: 4 of 4"),
-        ("complete", [], {"problems": (Problem(code="parked", reason="it is parked"),)}, "bad", "Run failed"),
+        ("complete", [], {"problems": (FailedCheck(code="parked", reason="it is parked"),)}, "bad", "Run failed"),
         ("failed", ["unknown"], {"ended_at": None}, "bad", "Run failed, and unfinished"),
         ("partial", ["skipped"], {}, "warn", "Run partial: 3 of 4"),
         ("partial", [], {"stopped_by": "cancelled"}, "warn", "Run partial: 4 of 4"),

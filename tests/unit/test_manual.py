@@ -2,7 +2,7 @@
 
 import re
 
-from tests.programs import ROOT
+from tools.programs import ROOT
 
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("roles/*/README.md")]
 

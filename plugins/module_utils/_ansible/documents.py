@@ -17,7 +17,7 @@ from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.common.validation import check_type_dict
 
 from .._model.errors import InputError
-from .._model.files import read_file, read_text
+from .._model.reading.files import read_file, read_text
 
 Document = TypeVar("Document")
 

@@ -13,7 +13,7 @@ from .._migration.occupants import Occupant
 from .._model.errors import InputError, abridge
 from .._model.plan import Move, Plan, read_plan
 from .._model.policy import Policy
-from .._model.records import to_data
+from .._model.reading.records import to_data
 from .._model.snapshot import CloudIdentity
 from .._report.table import printable
 from .connection import connection_options

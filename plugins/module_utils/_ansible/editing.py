@@ -9,9 +9,9 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from .._model.errors import InputError
-from .._model.fitting import read_policy_for
-from .._model.records import to_data
+from .._model.reading.records import to_data
 from .._model.snapshot import read_snapshot
+from .._policy.reading import read_policy_for
 from .._report.table import printable
 from .._what_if.anonymising import anonymised
 from .._what_if.changes import read_changes

@@ -11,7 +11,7 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from .._model.errors import InputError
-from .._model.records import to_data
+from .._model.reading.records import to_data
 from .._openstack.secrets import leaves
 from .connection import connection_options
 from .load import load_options

@@ -11,10 +11,10 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from .._model.errors import InputError, abridge
-from .._model.fitting import read_policy_for
 from .._model.policy import ClassicSettings, Policy
-from .._model.records import folded, read_record, to_data
+from .._model.reading.records import folded, read_record, to_data
 from .._model.snapshot import Snapshot, read_snapshot
+from .._policy.reading import read_policy_for
 from .._report.plan_text import plan_diff, plan_summary
 from .._report.table import printable
 from .options import hosts_in, names_in, refuse_overwriting
@@ -27,7 +27,7 @@ def plan_migrations(module: AnsibleModule) -> dict[str, Any]:
     # The search makes no use of BLAS, whose idle threads would only burn CPU.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from .._planning.planner import make_plan
-    from .._search.effort import Effort, Timer
+    from .._search.model.effort import Effort, Timer
     from .documents import apply_file_options, check_destination, load_document, save_document
     from .policy import load_policy
 

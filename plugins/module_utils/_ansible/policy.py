@@ -8,7 +8,8 @@ from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from .._model.policy import Policy, read_policy
+from .._model.policy import Policy
+from .._policy.reading import read_policy
 from .documents import load_document
 
 

@@ -8,13 +8,13 @@ from ansible.module_utils.basic import AnsibleModule
 
 from .._model.errors import InputError
 from .._model.ranking import HostRequests
-from .._model.records import read_record, to_data
+from .._model.reading.records import read_record, to_data
 from .._model.snapshot import read_snapshot
 from .._report.ranking_text import ranking_summary
 
 
 def rank(module: AnsibleModule) -> dict[str, Any]:
-    from .._planning.ranking import rank_hosts
+    from .._planning.ranking.ranker import rank_hosts
     from .documents import load_document
     from .policy import load_policy
 

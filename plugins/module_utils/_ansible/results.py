@@ -15,9 +15,9 @@ from .._migration.clock import Clock
 from .._migration.gate import halt_after
 from .._migration.limits import Limits
 from .._model.errors import EvenkeelError, InputError
-from .._model.files import read_file
 from .._model.plan import Plan
-from .._model.records import to_data
+from .._model.reading.files import read_file
+from .._model.reading.records import to_data
 from .._model.result import PREVIEWED, MoveResult, Result, read_result
 from .._report.result_text import digest, failure_message, headline, host_diff, result_lines
 from .._report.table import printable

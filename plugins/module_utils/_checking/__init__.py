@@ -1,0 +1,1 @@
+"""Replays a plan step by step, with arithmetic of its own."""

@@ -33,19 +33,19 @@ class Failures:
     """Of the cloud as it is now, with the hosts in `off` powered off."""
 
     def __init__(self, cloud: Replay, off: Collection[str] = ()) -> None:
-        self.cloud, facts = cloud, cloud.facts
+        self.cloud, context = cloud, cloud.context
         self._waived = _WAIVED | {each.code for each in cloud.ceilings}
         self._refuges: dict[str | None, list[str]] = defaultdict(list)
-        for name in sorted(facts.hosts, key=lambda name: (-cloud.free_memory_mb(name), name)):
-            if (host := facts.hosts[name]).enabled and host.up and name not in off and name not in facts.drained:
+        for name in sorted(context.hosts, key=lambda name: (-cloud.free_memory_mb(name), name)):
+            if (host := context.hosts[name]).enabled and host.up and name not in off and name not in context.drained:
                 self._refuges[host.zone].append(name)
         self._tries = 0
 
     def exposed(self) -> Iterator[tuple[str, list[Server]]]:
         """Each host in scope whose failure would strand servers, with those servers."""
-        facts = self.cloud.facts
-        for host in sorted(facts.in_scope):
-            if facts.hosts[host].up and (servers := self.stranded(host)):
+        context = self.cloud.context
+        for host in sorted(context.in_scope):
+            if context.hosts[host].up and (servers := self.stranded(host)):
                 yield host, servers
 
     def count_stranded(self) -> int:
@@ -71,7 +71,7 @@ class Failures:
     def could_be_cleared_for(self, server: Server, failed: str) -> list[str]:
         """The hosts that only other servers keep it from, those with most room first."""
         cloud, passing = self.cloud, self._waived | _BY_OTHERS
-        hosts = (host for host in self._refuges[cloud.facts.hosts[failed].zone] if host != failed)
+        hosts = (host for host in self._refuges[cloud.context.hosts[failed].zone] if host != failed)
         return [host for host in hosts if all(each.code in passing for each in cloud.refusals(server, host))]
 
     def _can_place(self, servers: list[Server], failed: str) -> bool:
@@ -92,7 +92,7 @@ class Failures:
 
     def _hosts_for(self, server: Server, failed: str) -> Iterator[str]:
         cloud = self.cloud
-        for host in self._refuges[cloud.facts.hosts[failed].zone]:
+        for host in self._refuges[cloud.context.hosts[failed].zone]:
             self._tries += 1
             roomy = server.memory_mb <= cloud.free_memory_mb(host) and server.vcpus <= cloud.free_vcpus(host)
             if roomy and host != failed and all(each.code in self._waived for each in cloud.refusals(server, host)):
@@ -102,7 +102,7 @@ class Failures:
 def all_violations(cloud: Replay, off: Collection[str] = ()) -> list[Violation]:
     """With the lack of failover head-room, which no single move can be blamed for, if the policy asks for it."""
     found = violations(cloud)
-    for host, servers in Failures(cloud, off).exposed() if cloud.facts.policy.failover else ():
+    for host, servers in Failures(cloud, off).exposed() if cloud.context.policy.failover else ():
         reason = f"if {host} failed, no room was found in its zone for {abridge(s.name for s in servers)}"
         found.append(Violation("failover", host, tuple(server.id for server in servers), "", reason))
     return found

@@ -9,43 +9,43 @@ from .._model.plan import HostLoad, Move
 from .._model.rules import Rule, RuleKind
 from .._model.snapshot import Host, Server, ServerGroup
 from .._policy.ceilings import Ceiling, ceilings_of
-from .._policy.facts import NOWHERE, Facts, Filter, Refusal
-from .._policy.filters import applicable
+from .._policy.context import NOWHERE, Context, Filter, Refusal
+from .._policy.filters.registry import applicable
 from .._policy.pins import moves_cold, pins
-from .._policy.rulebook import SpreadGroup
+from .._policy.rules.rulebook import SpreadGroup
 
 
 class Replay:
     """Between `start` and `finish` a server counts on both hosts, as it does in Placement."""
 
-    def __init__(self, facts: Facts) -> None:
-        self.facts = facts
-        self.host_of = {server.id: server.host for server in facts.snapshot.servers}
-        self.servers_on: dict[str, dict[str, Server]] = {name: {} for name in facts.hosts}
-        self.profile_of = dict(zip(facts.servers, facts.relations.profile_of, strict=True))
-        self._vcpus = Counter({host.name: host.unlisted_vcpus for host in facts.snapshot.hosts})
-        self._memory_mb = Counter({host.name: host.unlisted_memory_mb for host in facts.snapshot.hosts})
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.host_of = {server.id: server.host for server in context.snapshot.servers}
+        self.servers_on: dict[str, dict[str, Server]] = {name: {} for name in context.hosts}
+        self.profile_of = dict(zip(context.servers, context.relations.profile_of, strict=True))
+        self._vcpus = Counter({host.name: host.unlisted_vcpus for host in context.snapshot.hosts})
+        self._memory_mb = Counter({host.name: host.unlisted_memory_mb for host in context.snapshot.hosts})
         self._others: Counter[Hashable] = Counter()  # by store, and by host and ceiling
         self._needs: dict[tuple[str, str], list[tuple[Filter, Hashable]]] = {}  # failover asks again and again
-        self.ceilings = list(ceilings_of(facts))
-        self._spreads_of = facts.rulebook.hard_spreads_of
+        self.ceilings = list(ceilings_of(context))
+        self._spreads_of = context.rulebook.hard_spreads_of
         self._in_domain: dict[tuple[int, str | None], Counter[str]] = defaultdict(Counter)
-        for server in facts.snapshot.servers:
+        for server in context.snapshot.servers:
             self.charge(server, server.host)
 
     def load(self, host: str) -> HostLoad:
         return HostLoad(servers=len(self.servers_on[host]), vcpus=self._vcpus[host], memory_mb=self._memory_mb[host])
 
     def free_vcpus(self, host: str) -> int:
-        return self.facts.hosts[host].vcpu_capacity - self._vcpus[host]
+        return self.context.hosts[host].vcpu_capacity - self._vcpus[host]
 
     def free_memory_mb(self, host: str) -> int:
-        return self.facts.hosts[host].memory_capacity_mb - self.facts.policy.headroom_mb - self._memory_mb[host]
+        return self.context.hosts[host].memory_capacity_mb - self.context.policy.headroom_mb - self._memory_mb[host]
 
     def free(self, host: str, resource: str) -> int | None:
         """Of a class other than VCPU and MEMORY_MB, on the host or in its shared pool. None if it has no inventory."""
-        pool = self.facts.pool_of.get((host, resource))
-        inventory = pool.inventory if pool else self.facts.hosts[host].resources.get(resource)
+        pool = self.context.pool_of.get((host, resource))
+        inventory = pool.inventory if pool else self.context.hosts[host].resources.get(resource)
         if inventory is None:
             return None
         return inventory.capacity - inventory.unlisted - self._others[self._store(host, resource)]
@@ -53,7 +53,7 @@ class Replay:
     def overloads(self, host: str) -> Iterator[tuple[str, int]]:
         """Each of the host's own resources that is over its limit, and by how much."""
         free = {"vCPUs": self.free_vcpus(host), "MB of memory": self.free_memory_mb(host)}
-        free |= {resource: self.free(host, resource) or 0 for resource in self.facts.hosts[host].resources}
+        free |= {resource: self.free(host, resource) or 0 for resource in self.context.hosts[host].resources}
         return ((resource, -amount) for resource, amount in free.items() if amount < 0)
 
     def foes(self, server: Server, host: str) -> Iterator[tuple[Server, Rule]]:
@@ -65,7 +65,7 @@ class Replay:
         return self._related(server, host, "always_with")
 
     def _related(self, server: Server, host: str, kind: RuleKind) -> Iterator[tuple[Server, Rule]]:
-        relations, profile = self.facts.relations, self.profile_of[server.id]
+        relations, profile = self.context.relations, self.profile_of[server.id]
         if any(relations.profiles[profile]):
             for other in self.servers_on[host].values():
                 if other is not server and (rule := relations.between(profile, self.profile_of[other.id], kind)):
@@ -73,10 +73,10 @@ class Replay:
 
     def full_groups(self, server: Server, host: str) -> Iterator[ServerGroup]:
         """The server's anti-affinity groups whose other members use up the host's allowance."""
-        for group in self.facts.groups_of.get(server.id, ()):
+        for group in self.context.groups_of.get(server.id, ()):
             if group.policy == "anti-affinity":
                 peers = sum(
-                    other != server.id and any(each is group for each in self.facts.groups_of.get(other, ()))
+                    other != server.id and any(each is group for each in self.context.groups_of.get(other, ()))
                     for other in self.servers_on[host]
                 )
                 if peers >= group.max_server_per_host:
@@ -85,28 +85,28 @@ class Replay:
     def full_domains(self, server: Server, host: str) -> Iterator[SpreadGroup]:
         """The server's hard spread rules whose other members use up the allowance of the host's domain."""
         for place in self._spreads_of.get(server.id, ()):
-            group = self.facts.rulebook.spreads[place]
+            group = self.context.rulebook.spreads[place]
             present = self._in_domain[place, group.domain_of.get(host)]
             if host in group.domain_of and len(present) - (server.id in present) >= group.limit:
                 yield group
 
     def under_ceiling(self, ceiling: Ceiling, host: str) -> int:
-        return ceiling.room(self.facts.hosts[host]) - self._others[host, ceiling.code]
+        return ceiling.room(self.context.hosts[host]) - self._others[host, ceiling.code]
 
     def source_of(self, server: Server) -> Host:
-        return self.facts.hosts[self.host_of[server.id]] if server.id in self.host_of else NOWHERE
+        return self.context.hosts[self.host_of[server.id]] if server.id in self.host_of else NOWHERE
 
     def objections(self, move: Move) -> list[Refusal]:
         """Why the move is not safe now; empty if it is."""
-        server = self.facts.servers.get(move.server_id)
+        server = self.context.servers.get(move.server_id)
         if server is None:
             return [Refusal("server_missing", "no server on any host has this id")]
-        if move.target not in self.facts.hosts:
+        if move.target not in self.context.hosts:
             return [Refusal("target_missing", f"no compute service has the host name {move.target}")]
-        found = pins(self.facts, server)
-        if move.kind == "cold" and not moves_cold(self.facts, server):
+        found = pins(self.context, server)
+        if move.kind == "cold" and not moves_cold(self.context, server):
             found.append(Refusal("cold_move", "only drain_stopped moves a server cold, and only off a host to drain"))
-        elif move.kind == "live" and moves_cold(self.facts, server):
+        elif move.kind == "live" and moves_cold(self.context, server):
             found.append(Refusal("server_state", "it is SHUTOFF, and cannot move live"))
         if self.host_of[server.id] != move.source:
             found.append(Refusal("not_on_source", f"it is on {self.host_of[server.id]}, not on {move.source}"))
@@ -116,11 +116,11 @@ class Replay:
 
     def refusals(self, server: Server, target: str) -> Iterator[Refusal]:
         """Why a host other than its own would not take the server now."""
-        facts, source = self.facts, self.source_of(server)
+        context, source = self.context, self.source_of(server)
         if (key := (server.id, source.name)) not in self._needs:
-            self._needs[key] = list(applicable(facts, server, source))
+            self._needs[key] = list(applicable(context, server, source))
         for each, need in self._needs[key]:
-            if why := each.refuses(facts, need, facts.hosts[target]):
+            if why := each.refuses(context, need, context.hosts[target]):
                 yield Refusal(each.code, f"{target} {why}")
         yield from self.shortages(server, target)
         yield from self.clashes(server, target)
@@ -135,8 +135,8 @@ class Replay:
                 yield Refusal(
                     "no_room_resource", f"it needs {amount} {resource} and {target} has {max(left, 0)} to give"
                 )
-        host = self.facts.hosts[target]
-        limit = self.facts.instance_limit(host)
+        host = self.context.hosts[target]
+        limit = self.context.instance_limit(host)
         if limit is not None and len(self.servers_on[target]) + host.unlisted_servers >= limit:
             yield Refusal("instance_count", f"{target} has reached max_instances_per_host ({limit})")
         for ceiling in self.ceilings:
@@ -144,7 +144,7 @@ class Replay:
                 yield Refusal(ceiling.code, f"{target} would be over {ceiling.name}")
 
     def clashes(self, server: Server, target: str) -> Iterator[Refusal]:
-        for other in self.facts.hinted(server, "different_host") if server.scheduler_hints else ():
+        for other in self.context.hinted(server, "different_host") if server.scheduler_hints else ():
             if other.id in self.servers_on[target]:
                 yield Refusal("different_host", f"{other.name} is on {target}, against its different_host hint")
         for group in self.full_groups(server, target):
@@ -157,10 +157,10 @@ class Replay:
             break
 
     def start(self, move: Move) -> None:
-        self.charge(self.facts.servers[move.server_id], move.target)
+        self.charge(self.context.servers[move.server_id], move.target)
 
     def finish(self, move: Move) -> None:
-        server, source = self.facts.servers[move.server_id], self.host_of[move.server_id]
+        server, source = self.context.servers[move.server_id], self.host_of[move.server_id]
         self.release(server, source)
         self.host_of[server.id] = move.target
 
@@ -183,16 +183,16 @@ class Replay:
         self._vcpus[host] += sign * server.vcpus
         self._memory_mb[host] += sign * server.memory_mb
         for resource, amount in server.resources.items():
-            if not (own_only and (host, resource) in self.facts.pool_of):
+            if not (own_only and (host, resource) in self.context.pool_of):
                 self._others[self._store(host, resource)] += sign * amount
         for ceiling in self.ceilings:
             self._others[host, ceiling.code] += sign * ceiling.of_server(server)
         for place in self._spreads_of.get(server.id, ()):
-            present = self._in_domain[place, self.facts.rulebook.spreads[place].domain_of.get(host)]
+            present = self._in_domain[place, self.context.rulebook.spreads[place].domain_of.get(host)]
             present[server.id] += sign
             if not present[server.id]:
                 del present[server.id]
 
     def _store(self, host: str, resource: str) -> Hashable:
-        pool = self.facts.pool_of.get((host, resource))
+        pool = self.context.pool_of.get((host, resource))
         return ("pool", pool.name, resource) if pool else (host, resource)

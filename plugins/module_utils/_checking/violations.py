@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from .._model.plan import Figures
 from .._model.rules import Rule
 from .._model.snapshot import Server
-from .._policy.facts import Facts
+from .._policy.context import Context
 from .replay import Replay
 
 
@@ -28,9 +28,9 @@ class Violation:
 
 def violations(cloud: Replay) -> list[Violation]:
     """Those that touch a host in scope."""
-    scope = cloud.facts.in_scope
+    scope = cloud.context.in_scope
     found = [each for host in cloud.servers_on if host in scope for each in host_violations(cloud, host)]
-    found += crowded_domains(cloud, cloud.facts.rulebook.hard_spreads_of)
+    found += crowded_domains(cloud, cloud.context.rulebook.hard_spreads_of)
     return found + [v for v in split_partners(cloud) if any(cloud.host_of[each] in scope for each in v.server_ids)]
 
 
@@ -38,10 +38,10 @@ def host_violations(cloud: Replay, host: str) -> Iterator[Violation]:
     for resource, excess in cloud.overloads(host):
         yield Violation("capacity", host, (), resource, f"{host} is {excess} {resource} over its limit")
     for server in cloud.servers_on[host].values():
-        if host in cloud.facts.drained:
+        if host in cloud.context.drained:
             yield Violation("drain", host, (server.id,), "", f"{server.name} is on {host}, which is to be emptied")
-        for place in cloud.facts.rulebook.hard_host_rules_of.get(server.id, ()):
-            if host in (ruled := cloud.facts.rulebook.host_rules[place]).shunned:
+        for place in cloud.context.rulebook.hard_host_rules_of.get(server.id, ()):
+            if host in (ruled := cloud.context.rulebook.host_rules[place]).shunned:
                 reason = f"{server.name} is on {host}, against the rule '{ruled.rule.label}'"
                 yield Violation("host_rule", host, (server.id,), ruled.rule.label, reason)
         for group in cloud.full_groups(server, host):
@@ -56,8 +56,8 @@ def host_violations(cloud: Replay, host: str) -> Iterator[Violation]:
 def crowded_domains(cloud: Replay, server_ids: Iterable[str]) -> Iterator[Violation]:
     """These name no host, since the breach is the same on any host of the domain."""
     for server_id in server_ids:
-        if (host := cloud.host_of.get(server_id, "")) in cloud.facts.in_scope:
-            server = cloud.facts.servers[server_id]
+        if (host := cloud.host_of.get(server_id, "")) in cloud.context.in_scope:
+            server = cloud.context.servers[server_id]
             for rule, _, domain_of, limit in cloud.full_domains(server, host):
                 reason = (
                     f"{server.name} is one of more than {limit} in {domain_of[host]}, against the rule '{rule.label}'"
@@ -68,9 +68,9 @@ def crowded_domains(cloud: Replay, server_ids: Iterable[str]) -> Iterator[Violat
 def partner_sets(cloud: Replay, servers: Iterable[Server] = ()) -> Iterator[tuple[list[Server], list[Server], Rule]]:
     """Two lists of servers, or one list twice, each of which always_with ties to all of the other."""
     members: dict[int, list[Server]] = defaultdict(list)
-    for server in servers or cloud.facts.snapshot.servers:
+    for server in servers or cloud.context.snapshot.servers:
         members[cloud.profile_of[server.id]].append(server)
-    for one, other, rule in cloud.facts.relations.bonded_profiles():
+    for one, other, rule in cloud.context.relations.bonded_profiles():
         yield members[one], members[other], rule
 
 
@@ -105,17 +105,17 @@ def newly_split(before: dict[str, str], cloud: Replay) -> Iterator[tuple[Server,
                     break
 
 
-def hosts_compared(facts: Facts) -> set[str]:
+def hosts_compared(context: Context) -> set[str]:
     """The hosts over which a deviation is taken."""
-    return {host.name for host in facts.snapshot.hosts if facts.takes_servers(host)}
+    return {host.name for host in context.snapshot.hosts if context.takes_servers(host)}
 
 
 def figures(cloud: Replay, found: list[Violation], compared: Collection[str] | None = None) -> Figures:
-    compared = hosts_compared(cloud.facts) if compared is None else compared
+    compared = hosts_compared(cloud.context) if compared is None else compared
     by_kind: Counter[str] = Counter()
     for violation in found:
         by_kind[violation.kind] += violation.count
-    loads = [(host, cloud.load(host.name)) for host in cloud.facts.snapshot.hosts if host.name in compared]
+    loads = [(host, cloud.load(host.name)) for host in cloud.context.snapshot.hosts if host.name in compared]
     return Figures(
         violations=by_kind.total(),
         violations_by_kind=dict(sorted(by_kind.items())),
@@ -123,7 +123,7 @@ def figures(cloud: Replay, found: list[Violation], compared: Collection[str] | N
         memory_deviation_gib=round(
             _deviation([(load.memory_mb, host.memory_capacity_mb) for host, load in loads]) / 1024, 3
         ),
-        hosts_in_use=sum(bool(cloud.servers_on[host]) for host in cloud.facts.in_scope),
+        hosts_in_use=sum(bool(cloud.servers_on[host]) for host in cloud.context.in_scope),
     )
 
 

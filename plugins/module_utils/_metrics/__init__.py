@@ -1,0 +1,1 @@
+"""Reads measured load from Prometheus, from Nova's diagnostics or from a file."""

@@ -9,9 +9,9 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from .._model.errors import InputError
-from .._model.files import read_file
 from .._model.load import HostUse, Load, ServerUse, Traffic
-from .._model.records import read_record
+from .._model.reading.files import read_file
+from .._model.reading.records import read_record
 from .._model.snapshot import Snapshot
 from .figures import GAP, server_uses
 from .findings import Findings

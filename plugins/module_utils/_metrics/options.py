@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
-from .._model.records import Between, Invalid, read_record
+from .._model.reading.records import Between, Invalid, read_record
 
 Source = Literal["prometheus", "diagnostics", "file", "none"]
 Preset = Literal["ceilometer", "libvirt_inovex", "libvirt_tinkoff", "node_exporter"]

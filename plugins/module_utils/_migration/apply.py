@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from .._checking.plan_check import gaps, other_cloud
 from .._checking.replay import Replay
-from .._checking.verdict import gaps, other_cloud
 from .._checking.violations import hosts_compared
 from .._model.errors import EvenkeelError, InputError, abridge
 from .._model.plan import Figures, Plan
 from .._model.policy import Policy
-from .._model.result import MoveResult, Problem, Result
-from .._policy.facts import Facts, Refusal
+from .._model.result import FailedCheck, MoveResult, Result
+from .._policy.context import Context, Refusal
 from . import checks
 from .age import too_old
 from .clock import Clock
@@ -53,32 +53,32 @@ def apply_plan(
 ) -> Applied:
     """`earlier` holds the outcomes of this run's last batch. Raises only before anything has moved."""
     with never_silent(world.progress) as progress:
-        facts = Facts(world.compute.snapshot(), plan.policy or Policy())
-        check_control(facts.snapshot, limits)
-        plan = replace(plan, moves=tuple(named(move, facts) for move in plan.moves))
-        return _Call(plan, facts, limits, replace(world, progress=progress), check_only).run(earlier)
+        context = Context(world.compute.snapshot(), plan.policy or Policy())
+        check_control(context.snapshot, limits)
+        plan = replace(plan, moves=tuple(named(move, context) for move in plan.moves))
+        return _Call(plan, context, limits, replace(world, progress=progress), check_only).run(earlier)
 
 
 class _Call:
-    def __init__(self, plan: Plan, facts: Facts, limits: Limits, world: Surroundings, check_only: bool) -> None:
-        self.plan, self.facts, self.limits, self.world = plan, facts, limits, world
+    def __init__(self, plan: Plan, context: Context, limits: Limits, world: Surroundings, check_only: bool) -> None:
+        self.plan, self.context, self.limits, self.world = plan, context, limits, world
         self.moves = dict(enumerate(plan.moves, 1))
-        self.ledger = Ledger(plan, facts.snapshot.cloud, world.clock, world.save)
+        self.ledger = Ledger(plan, context.snapshot.cloud, world.clock, world.save)
         self.ledger.check_only = check_only
         self.offered: Collection[int] = self.moves.keys()  # the steps from which this call takes its batch
         self.dropped: set[int] = set()  # those that a voluntary stop has ruled out
 
     def run(self, earlier: Sequence[MoveResult]) -> Applied:
         ledger = self.ledger
-        ledger.warnings += (*gaps(self.plan), *misnamed(self.plan, self.facts))
-        ledger.problems += other_cloud(self.facts.snapshot, self.plan)
+        ledger.warnings += (*gaps(self.plan), *misnamed(self.plan, self.context))
+        ledger.problems += other_cloud(self.context.snapshot, self.plan)
         if ledger.problems:  # another cloud's plan: its moves mean nothing here
             return self._refuse()
         self._carry_over(earlier)
         if stopped_by := halt_after(ledger.moves, self.limits) or self._adopt():
             return self._conclude(stopped_by, (), changed=False)
-        self.facts = once_landed(self.facts, [self.moves[step] for step in ledger.steps("unknown")])
-        check_before(self.plan, self.facts, self.world.compute, ledger, self.dropped)
+        self.context = once_landed(self.context, [self.moves[step] for step in ledger.steps("unknown")])
+        check_before(self.plan, self.context, self.world.compute, ledger, self.dropped)
         if not earlier:  # or this run has passed the check already
             ledger.problems += too_old(self.plan, self.limits.max_plan_age, self.world.compute, ledger)
         if ledger.problems:
@@ -103,7 +103,7 @@ class _Call:
         return self._waiting()[: self.limits.batch_size or None]
 
     def _cycle(self, steps: Collection[int] = (), batch: Collection[int] = ()) -> Cycle:
-        return Cycle(self.facts, self.moves, steps, batch, self.limits, self.world, self.ledger)
+        return Cycle(self.context, self.moves, steps, batch, self.limits, self.world, self.ledger)
 
     def _carry_over(self, earlier: Sequence[MoveResult]) -> None:
         """What an earlier batch settled is not tried again, and its failures count against the budget."""
@@ -125,14 +125,14 @@ class _Call:
         """Watch to their end the plan's moves that a killed run left in flight, and then look at the cloud anew."""
         compute, ledger = self.world.compute, self.ledger
         self._let_settle()
-        host_of = {server.id: server.host for server in self.facts.snapshot.servers}
-        cold = cold_moves_in_flight(self.moves, self._waiting(), self.facts, compute)
-        live = any(self.facts.servers[each].status == "MIGRATING" for each in host_of.keys() & self._server_ids())
+        host_of = {server.id: server.host for server in self.context.snapshot.servers}
+        cold = cold_moves_in_flight(self.moves, self._waiting(), self.context, compute)
+        live = any(self.context.servers[each].status == "MIGRATING" for each in host_of.keys() & self._server_ids())
         if not (live or cold):
             return None
         # First, so that the result is true of them however the adoption ends.
         record_made({step: made for step, made in moves_made(self.plan, host_of, compute).items() if made}, ledger)
-        flying, cycle = moves_in_flight(self.moves, self._waiting(), self.facts, compute) | cold, self._cycle()
+        flying, cycle = moves_in_flight(self.moves, self._waiting(), self.context, compute) | cold, self._cycle()
         for step, start in flying.items():
             watch = ColdWatch if step in cold else Watch
             cycle.adopt(step, watch(self.world, self.limits, self.moves[step], start, adopted=True))
@@ -143,9 +143,9 @@ class _Call:
             cycle.run()
         try:
             if not self.world.cancelled():
-                self.facts = Facts(compute.snapshot(), self.facts.policy)
+                self.context = Context(compute.snapshot(), self.context.policy)
         except EvenkeelError as error:
-            ledger.problems.append(Problem(code="cloud_unreachable", reason=str(error).rstrip(".")))
+            ledger.problems.append(FailedCheck(code="cloud_unreachable", reason=str(error).rstrip(".")))
             return Refusal("problem", "the cloud could not be read")
         return cycle.stopped_by
 
@@ -155,11 +155,11 @@ class _Call:
                 return
             self.world.progress("waiting for an earlier migration to settle")
             self.world.clock.sleep(seconds)
-            self.facts = Facts(self.world.compute.snapshot(), self.facts.policy)
+            self.context = Context(self.world.compute.snapshot(), self.context.policy)
 
     def _is_unsettled(self) -> bool:
-        facts, compute, waiting = self.facts, self.world.compute, (self.moves[step] for step in self._waiting())
-        return is_between_states(self._server_ids(), facts, compute) or cold_record_is_late(waiting, facts, compute)
+        context, compute, waiting = self.context, self.world.compute, (self.moves[step] for step in self._waiting())
+        return is_between_states(self._server_ids(), context, compute) or cold_record_is_late(waiting, context, compute)
 
     def _server_ids(self) -> set[str]:
         return {self.moves[step].server_id for step in self._waiting()}
@@ -169,7 +169,7 @@ class _Call:
         waiting = ledger.steps("not_started")
         ledger.leave(waiting, "pre_check_failed", "the plan did not pass the checks on fresh facts")
         if waiting and ledger.steps("completed"):  # an earlier batch or run began the plan
-            ledger.problems += checks.after_run(Replay(self.facts), self.plan, ledger.moves)
+            ledger.problems += checks.after_run(Replay(self.context), self.plan, ledger.moves)
         return Applied(ledger.save(ended=True))
 
     def _preview(self, cycle: Cycle, batch: list[int]) -> Applied:
@@ -183,7 +183,7 @@ class _Call:
         for step, record in failed_attempts(self.plan, waiting, self.world.compute).items():
             reason = f"Nova's record of an earlier attempt says {record.status}, and it would be tried again"
             ledger.record(step, "not_started", "failed_earlier", reason, migration_id=record.id)
-        cloud = Replay(self.facts)
+        cloud = Replay(self.context)
         ledger.after = figures_of(cloud)
         if not ledger.steps("unknown"):
             for step in waiting:
@@ -201,9 +201,9 @@ class _Call:
         if stopped_by and stopped_by.code == "cancelled":
             # Whoever cancelled is not waiting for a look at the whole cloud.
             self._stop(ledger.steps("not_started"), stopped_by)
-            ledger.problems += checks.after_cancel(self.facts, self.plan, ledger.moves)
+            ledger.problems += checks.after_cancel(self.context, self.plan, ledger.moves)
             return Applied(ledger.save(ended=True), changed)
-        after = self._check_batch(batch) if changed else Replay(self.facts)
+        after = self._check_batch(batch) if changed else Replay(self.context)
         if ledger.problems and not stopped_by:
             stopped_by = Refusal("problem", ledger.problems[0].reason)
         if stopped_by and ledger.steps("not_started"):
@@ -216,7 +216,7 @@ class _Call:
             ledger.after = self._figures_after(after)
             if not waiting:
                 ledger.problems += checks.after_run(after, self.plan, ledger.moves)
-                self._note_emptied(after.facts if changed else None)
+                self._note_emptied(after.context if changed else None)
         completed = tuple(step for step in ledger.steps("completed") if step in batch)
         return Applied(
             ledger.save(ended=True), changed, completed, len(waiting), tuple(self._batch() if waiting else ())
@@ -224,15 +224,15 @@ class _Call:
 
     def _figures_after(self, after: Replay) -> Figures:
         """On the hosts of `before`. Without an empty host that Nova has just disabled, the rest would look even."""
-        compared = hosts_compared(self.facts)
-        if changed := sorted(compared ^ hosts_compared(after.facts)):
+        compared = hosts_compared(self.context)
+        if changed := sorted(compared ^ hosts_compared(after.context)):
             self.ledger.warnings.append(
                 f"These hosts left or joined service during the run: {abridge(changed)}. "
                 "The deviations before and after compare the hosts that were in service before."
             )
         return figures_of(after, self.plan.emptied_hosts, compared)
 
-    def _note_emptied(self, fresh: Facts | None) -> None:
+    def _note_emptied(self, fresh: Context | None) -> None:
         ledger, compute, planned = self.ledger, self.world.compute, self.plan.emptied_hosts
         if not planned or ledger.check_only:
             return
@@ -240,7 +240,7 @@ class _Call:
             ledger.emptied_hosts = really_empty(planned, fresh.snapshot if fresh else compute.snapshot(), compute)
         except EvenkeelError as error:
             reason = f"the hosts to empty could not be checked: {str(error).rstrip('.')}"
-            ledger.problems.append(Problem(code="post_check_unavailable", reason=reason))
+            ledger.problems.append(FailedCheck(code="post_check_unavailable", reason=reason))
             return
         if in_use := [name for name in planned if name not in ledger.emptied_hosts]:
             ledger.warnings.append(
@@ -253,13 +253,13 @@ class _Call:
         moved = {server_id: move for server_id, move in latest.items() if move.outcome == "completed"}
         try:
             ledger.problems += checks.allocations_left(self.world.compute, ledger.moves, batch)
-            after = Replay(Facts(self.world.compute.snapshot(), self.facts.policy))
-            ledger.problems += checks.after_batch(self.facts, after, moved)
+            after = Replay(Context(self.world.compute.snapshot(), self.context.policy))
+            ledger.problems += checks.after_batch(self.context, after, moved)
         except EvenkeelError as error:
             reason = f"the cloud could not be checked after the moves: {str(error).rstrip('.')}"
-            ledger.problems.append(Problem(code="post_check_unavailable", reason=reason))
+            ledger.problems.append(FailedCheck(code="post_check_unavailable", reason=reason))
             return None
-        ledger.problems += checks.late_errors(after.facts, latest.values())
+        ledger.problems += checks.late_errors(after.context, latest.values())
         ledger.warnings += (
             f"{move.server_name} was deleted or shelved after its move."
             for server_id, move in moved.items()
@@ -271,6 +271,6 @@ class _Call:
 def never_began(plan: Plan, error: EvenkeelError, clock: Clock, save: Callable[[Result], object]) -> None:
     """Record a run that got no facts, or the result of an earlier one would pass for its own."""
     ledger = Ledger(plan, None, clock, save)
-    ledger.problems.append(Problem(code="pre_check_unavailable", reason=str(error).rstrip(".")))
+    ledger.problems.append(FailedCheck(code="pre_check_unavailable", reason=str(error).rstrip(".")))
     ledger.leave(ledger.moves, "pre_check_failed", "the plan could not be checked, so this run requested nothing")
     ledger.save(ended=True)

@@ -12,8 +12,8 @@ from typing import Any
 
 from .._model.errors import CloudError, InputError
 from .._model.plan import Move
-from .._model.result import MoveResult, Problem
-from .._policy.facts import Facts, Refusal
+from .._model.result import FailedCheck, MoveResult
+from .._policy.context import Context, Refusal
 from .checks import before_move
 from .cold import ColdWatch
 from .compute import RequestDeferred, RequestRefused, ServerState
@@ -38,7 +38,7 @@ class Cycle:
 
     def __init__(
         self,
-        facts: Facts,
+        context: Context,
         plan: Mapping[int, Move],
         steps: Collection[int],
         batch: Collection[int],
@@ -51,12 +51,12 @@ class Cycle:
         self.stopped_by: Refusal | None = None
         self._plan, self._limits, self._world, self._ledger = plan, limits, world, ledger
         self._compute, self._clock = world.compute, world.clock
-        estimates = Estimates(self._compute.history() if steps else (), facts.servers)
+        estimates = Estimates(self._compute.history() if steps else (), context.servers)
         made = ledger.steps("completed")
-        self._dispatcher = Dispatcher(facts, plan, steps, made, limits, estimates, self._clock.seconds())
+        self._dispatcher = Dispatcher(context, plan, steps, made, limits, estimates, self._clock.seconds())
         self._gate = Gate(limits, self._clock, self._dispatcher, batch, proven=bool(made))
         self._narrator = Narrator(self._clock, world.progress, len(plan))
-        self._newcomers = Newcomers(self._compute, facts)
+        self._newcomers = Newcomers(self._compute, context)
         self._watches: dict[int, Watch] = {}
         self._put_back: set[int] = set()
         self._closed_hosts: Mapping[str, str] = {}
@@ -131,12 +131,12 @@ class Cycle:
                 self._heartbeat()
             self._blind_since = None
         except InputError as error:  # a new server's name has defeated a pattern; moves in flight are still watched
-            self._ledger.problems.append(Problem(code="pre_check_unavailable", reason=str(error).rstrip(".")))
+            self._ledger.problems.append(FailedCheck(code="pre_check_unavailable", reason=str(error).rstrip(".")))
         except CloudError as error:
             self._blind_since = self._clock.seconds() if self._blind_since is None else self._blind_since
             if self._clock.seconds() - self._blind_since >= SETTLE_SECONDS:
                 reason = f"the cloud could not be read for {SETTLE_SECONDS} s: {str(error).rstrip('.')}"
-                self._ledger.problems.append(Problem(code="cloud_unreachable", reason=reason))
+                self._ledger.problems.append(FailedCheck(code="cloud_unreachable", reason=reason))
         self._ledger.statistics = self._narrator.statistics(self._dispatcher.seconds_left(self._clock.seconds()))
 
     def _refresh(self) -> bool:

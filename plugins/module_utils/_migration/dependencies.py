@@ -42,16 +42,16 @@ class Dependencies:
                 self.needs[step].add(latest[move.server_id])
             for need in self.needs[step]:
                 self.needed_by[need].add(step)
-            if cloud.facts.servers[move.server_id].scheduler_hints:
+            if cloud.context.servers[move.server_id].scheduler_hints:
                 hinting[move.target].add(step)
             cloud.apply(move)
             latest[move.server_id] = left[move.source][move.server_id] = step
 
 
 def _in_the_way(cloud: Replay, move: Move, departures: Mapping[str, int]) -> set[int]:
-    server, needed, stayers = cloud.facts.servers[move.server_id], set(), []
+    server, needed, stayers = cloud.context.servers[move.server_id], set(), []
     for server_id, step in reversed(list(departures.items())):
-        other = cloud.facts.servers[server_id]
+        other = cloud.context.servers[server_id]
         cloud.charge(other, move.target, own_only=True)
         if any(cloud.shortages(server, move.target)) or any(cloud.clashes(server, move.target)):
             cloud.release(other, move.target, own_only=True)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 
 from .._checking.replay import Replay
 from .._model.plan import Move
-from .._policy.facts import Facts
+from .._policy.context import Context
 from .compute import Migration
 from .dependencies import Dependencies, bundles_of, closure
 from .estimates import Estimates, size_of
@@ -22,7 +22,7 @@ _OVERDUE_SECONDS = 5.0  # the least that a running migration is expected to take
 class Dispatcher:
     def __init__(
         self,
-        facts: Facts,
+        context: Context,
         plan: Mapping[int, Move],
         steps: Iterable[int],
         made: Collection[int],
@@ -32,11 +32,11 @@ class Dispatcher:
     ) -> None:
         """Of the whole `plan`, it starts `steps`, which are safe in their order."""
         self.waiting = {step: plan[step] for step in sorted(steps)}
-        self.cloud, self.estimates = Replay(facts), estimates
-        self.dependencies = Dependencies(Replay(facts), self.waiting)
+        self.cloud, self.estimates = Replay(context), estimates
+        self.dependencies = Dependencies(Replay(context), self.waiting)
         self.bundles = bundles_of(self.cloud, plan)
         self.reservation: Reservation | None = None
-        self._plan, self._throttles = plan, Throttles(facts, limits)
+        self._plan, self._throttles = plan, Throttles(context, limits)
         self._claims = {s: self._throttles.claims(m.server_id, m.source, m.target) for s, m in self.waiting.items()}
         self._begun = set(made)
         self._flights: dict[int, Flight] = {}
@@ -58,7 +58,7 @@ class Dispatcher:
 
     def seconds(self, step: int) -> float:
         move = self._plan[step]
-        server = self.cloud.facts.servers[move.server_id]
+        server = self.cloud.context.servers[move.server_id]
         return self.estimates.seconds(*size_of(server), cold=move.kind == "cold")
 
     def seconds_left(self, now: float) -> float:
@@ -82,7 +82,7 @@ class Dispatcher:
         known, self._foreign, self._inbound = self._foreign, {}, {}
         for each in migrations:
             self._inbound.setdefault(each.target, []).append(each.server_id)
-            server = self.cloud.facts.servers.get(each.server_id)
+            server = self.cloud.context.servers.get(each.server_id)
             ends = now + self.estimates.seconds(*(size_of(server) if server else (0, 0)))
             source = each.source or self.cloud.host_of.get(each.server_id)  # before Nova has a record
             claims = self._throttles.claims(each.server_id, source, each.target)
@@ -116,13 +116,13 @@ class Dispatcher:
         """Whether a migration in flight, ours or not, may take the move's room or bring a foe to its target."""
         cloud = self.cloud
         inbound = [each for each in self._inbound.get(move.target, ()) if each not in cloud.servers_on[move.target]]
-        if any(each not in cloud.facts.servers for each in inbound):
+        if any(each not in cloud.context.servers for each in inbound):
             return True
         for each in inbound:
-            cloud.charge(cloud.facts.servers[each], move.target)
+            cloud.charge(cloud.context.servers[each], move.target)
         blocked = bool(self._flights or inbound) and bool(cloud.objections(move))
         for each in inbound:
-            cloud.release(cloud.facts.servers[each], move.target)
+            cloud.release(cloud.context.servers[each], move.target)
         return blocked
 
     def breakdowns(self, steps: Iterable[int], now: float) -> dict[int, dict[str, float]]:
@@ -151,7 +151,7 @@ class Dispatcher:
         """For a move that leaves its server on the source. Returns the moves lost with it, each with its cause."""
         if self._flights.pop(step, None):
             self._begun.discard(step)
-            self.cloud.release(self.cloud.facts.servers[self._plan[step].server_id], self._plan[step].target)
+            self.cloud.release(self.cloud.context.servers[self._plan[step].server_id], self._plan[step].target)
         else:
             self._take(step)
         lost, queue = {}, [step]
@@ -186,15 +186,15 @@ class Dispatcher:
         return values
 
     def _traits(self, step: int, gain: float) -> Traits:
-        facts, move = self.cloud.facts, self._plan[step]
-        server, project = facts.servers[move.server_id], facts.servers[move.server_id].project_id or ""
+        context, move = self.cloud.context, self._plan[step]
+        server, project = context.servers[move.server_id], context.servers[move.server_id].project_id or ""
         return Traits(
-            drain=move.source in facts.drained,
+            drain=move.source in context.drained,
             violation=move.code in _MENDING,
             gain=gain,
             memory_gib=server.memory_mb / 1024,
             vcpus=server.vcpus,
-            project=(project, facts.snapshot.project_names.get(project, project)),
+            project=(project, context.snapshot.project_names.get(project, project)),
             unblocks=len(self.dependencies.needed_by[step]),
         )
 

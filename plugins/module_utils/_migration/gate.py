@@ -6,7 +6,7 @@ import math
 from collections.abc import Collection, Mapping
 
 from .._model.result import MoveResult
-from .._policy.facts import Refusal
+from .._policy.context import Refusal
 from .clock import Clock
 from .control import Order
 from .dispatch import Dispatcher

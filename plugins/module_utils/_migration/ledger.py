@@ -8,7 +8,7 @@ from typing import Any
 
 from .._model.errors import InputError
 from .._model.plan import Figures, Plan
-from .._model.result import MoveResult, Outcome, Problem, Result, Statistics, Status
+from .._model.result import FailedCheck, MoveResult, Outcome, Result, Statistics, Status
 from .._model.snapshot import CloudIdentity
 from .clock import Clock
 
@@ -28,7 +28,7 @@ class Ledger:
             )
             for step, move in enumerate(plan.moves, 1)
         }
-        self.problems: list[Problem] = []
+        self.problems: list[FailedCheck] = []
         self.warnings: list[str] = []
         self.before: Figures | None = None
         self.after: Figures | None = None
@@ -61,7 +61,7 @@ class Ledger:
             self._save(result := self._result(ended))
         except InputError as error:
             if all(problem.code != "result_file" for problem in self.problems):
-                self.problems.append(Problem(code="result_file", reason=str(error).rstrip(".")))
+                self.problems.append(FailedCheck(code="result_file", reason=str(error).rstrip(".")))
             return self._result(ended)
         return result
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Annotated
 
-from .._model.records import Amount, Between, Factor, Invalid
+from .._model.reading.records import Amount, Between, Factor, Invalid
 from .priority import Weights
 from .windows import Windows
 

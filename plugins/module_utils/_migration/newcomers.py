@@ -6,15 +6,15 @@ from collections.abc import Collection
 
 from .._checking.replay import Replay
 from .._model.plan import Move
-from .._policy.facts import Facts, Refusal
+from .._policy.context import Context, Refusal
 from .compute import Compute
 
 
 class Newcomers:
     """A snapshot costs calls that grow with the cloud, so the latest is used for as long as it can clear a move."""
 
-    def __init__(self, compute: Compute, facts: Facts) -> None:
-        self._compute, self._latest = compute, facts
+    def __init__(self, compute: Compute, context: Context) -> None:
+        self._compute, self._latest = compute, context
         self.snapshots = 0
 
     def objections(self, expected: Replay, move: Move) -> list[Refusal]:
@@ -23,7 +23,7 @@ class Newcomers:
             return expected.objections(move)
         if self._is_clear(move, present | foreseen):
             return []
-        self._latest = Facts(self._compute.snapshot(), self._latest.policy)
+        self._latest = Context(self._compute.snapshot(), self._latest.policy)
         self.snapshots += 1
         return Replay(self._latest).objections(move)
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, NamedTuple
 
-from .._model.records import Between
+from .._model.reading.records import Between
 
 Weight = Annotated[float, Between(-(10**9), 10**9)]
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from .._model.plan import Move, Plan
-from .._policy.facts import Facts
+from .._policy.context import Context
 from .compute import COLD_STATUSES, Compute, Migration
 from .watch import Start
 
@@ -52,10 +52,10 @@ def moves_made(plan: Plan, host_of: Mapping[str, str], compute: Compute) -> dict
     return made
 
 
-def is_between_states(server_ids: Collection[str], facts: Facts, compute: Compute) -> bool:
+def is_between_states(server_ids: Collection[str], context: Context, compute: Compute) -> bool:
     """Whether a server, its record and Placement disagree, as they do for a moment at each end of a migration."""
     latest = {each.server_id: each for each in compute.history()} if server_ids else {}
-    for server in (facts.servers[each] for each in server_ids if each in facts.servers):
+    for server in (context.servers[each] for each in server_ids if each in context.servers):
         record = latest.get(server.id)
         if (server.status == "MIGRATING") != bool(record and not record.has_ended):
             return True
@@ -65,7 +65,7 @@ def is_between_states(server_ids: Collection[str], facts: Facts, compute: Comput
 
 
 def moves_in_flight(
-    moves: Mapping[int, Move], steps: Iterable[int], facts: Facts, compute: Compute
+    moves: Mapping[int, Move], steps: Iterable[int], context: Context, compute: Compute
 ) -> dict[int, Start]:
     """The steps that Nova is carrying out."""
     flying = {each.server_id: each for each in compute.migrations_in_flight(())} if moves else {}
@@ -76,7 +76,7 @@ def moves_in_flight(
         # Until the scheduler has agreed, a record names no target, and the watch finds out whose it is.
         ours = record and record.source in (None, move.source) and record.target in (None, move.target)
         live = record and record.kind == move.kind == "live"
-        if record and ours and live and move.server_id in facts.servers and move.target in facts.hosts:
+        if record and ours and live and move.server_id in context.servers and move.target in context.hosts:
             older = {each.id for each in compute.migrations(move.server_id) if each.has_ended and each.id != record.id}
             if (state := compute.server(move.server_id)) and state.host in (move.source, record.target):
                 found[step] = Start(state, older, record.created_at)
@@ -84,22 +84,22 @@ def moves_in_flight(
     return found
 
 
-def cold_record_is_late(moves: Iterable[Move], facts: Facts, compute: Compute) -> bool:
+def cold_record_is_late(moves: Iterable[Move], context: Context, compute: Compute) -> bool:
     """Whether a server's cold migration has been requested, and Nova has no record of it yet."""
-    servers = (facts.servers.get(move.server_id) for move in moves if move.kind == "cold")
+    servers = (context.servers.get(move.server_id) for move in moves if move.kind == "cold")
     resizing = (server.id for server in servers if server and server.task_state == "resize_prep")
     return any(all(each.has_ended for each in compute.migrations(server_id)) for server_id in resizing)
 
 
 def cold_moves_in_flight(
-    moves: Mapping[int, Move], steps: Iterable[int], facts: Facts, compute: Compute
+    moves: Mapping[int, Move], steps: Iterable[int], context: Context, compute: Compute
 ) -> dict[int, Start]:
     """As `moves_in_flight`. A cold move lasts until it is confirmed and its source is released."""
     found = {}
     for step in steps:
         move = moves[step]
-        server = facts.servers.get(move.server_id)
-        if move.kind != "cold" or not server or move.target not in facts.hosts:
+        server = context.servers.get(move.server_id)
+        if move.kind != "cold" or not server or move.target not in context.hosts:
             continue
         moving = server.status in COLD_STATUSES
         records = compute.migrations(server.id) if moving or server.host == move.target else []

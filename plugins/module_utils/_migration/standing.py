@@ -9,7 +9,7 @@ from .._checking.failover import all_violations
 from .._checking.replay import Replay
 from .._checking.violations import figures
 from .._model.plan import Figures, Move, Plan
-from .._policy.facts import Facts
+from .._policy.context import Context
 from . import checks
 from .compute import Compute, Migration
 from .ledger import Ledger
@@ -17,32 +17,32 @@ from .resume import moves_made
 from .triage import moves_to_skip
 
 
-def check_before(plan: Plan, facts: Facts, compute: Compute, ledger: Ledger, dropped: Collection[int]) -> None:
+def check_before(plan: Plan, context: Context, compute: Compute, ledger: Ledger, dropped: Collection[int]) -> None:
     """Enter the findings in the ledger. The steps in `dropped` will not be made."""
-    moves, cloud = dict(enumerate(plan.moves, 1)), Replay(facts)
+    moves, cloud = dict(enumerate(plan.moves, 1)), Replay(context)
     found = moves_made(plan, cloud.host_of, compute)
     unwatched = [moves[step] for step in found if ledger.moves[step].outcome == "not_started"]
-    ledger.problems += checks.lost_guests(facts, compute, unwatched)
+    ledger.problems += checks.lost_guests(context, compute, unwatched)
     record_made(found, ledger)
     for server_id in dict.fromkeys(moves[step].server_id for step in found if moves[step].kind == "live"):
-        if (server := facts.servers[server_id]).status == "SHUTOFF":
+        if (server := context.servers[server_id]).status == "SHUTOFF":
             ledger.warnings.append(f"{server.name} has moved, and is now SHUTOFF. Check that its owner stopped it.")
     made = {*found, *ledger.steps("completed", "unknown")}
     given_up = {*ledger.steps("failed", "skipped"), *dropped} - made
     was_checked = bool(plan.cloud and plan.created_at and plan.before)
-    skips = moves_to_skip(facts, moves, made, given_up, was_checked)
-    ledger.problems += checks.before_run(facts, plan, made, {*given_up, *skips})
+    skips = moves_to_skip(context, moves, made, given_up, was_checked)
+    ledger.problems += checks.before_run(context, plan, made, {*given_up, *skips})
     if not ledger.problems:
         for step, (code, reason) in skips.items():
             ledger.record(step, "skipped", code, reason)
     ledger.before = _figures_without(cloud, (moves[step] for step in sorted(found, reverse=True)))
 
 
-def once_landed(facts: Facts, flying: Sequence[Move]) -> Facts:
+def once_landed(context: Context, flying: Sequence[Move]) -> Context:
     """For check mode, which judges the rest of a plan as if the moves in flight had ended well."""
     if not flying:
-        return facts
-    hosts, servers = dict(facts.hosts), dict(facts.servers)
+        return context
+    hosts, servers = dict(context.hosts), dict(context.servers)
     for move in flying:
         server, status = servers[move.server_id], "SHUTOFF" if move.kind == "cold" else "ACTIVE"
         # The host that is charged for the server without listing it.
@@ -53,18 +53,20 @@ def once_landed(facts: Facts, flying: Sequence[Move]) -> Facts:
             unlisted_vcpus=max(0, host.unlisted_vcpus - server.vcpus),
             unlisted_memory_mb=max(0, host.unlisted_memory_mb - server.memory_mb),
         )
-    return Facts(replace(facts.snapshot, hosts=tuple(hosts.values()), servers=tuple(servers.values())), facts.policy)
+    return Context(
+        replace(context.snapshot, hosts=tuple(hosts.values()), servers=tuple(servers.values())), context.policy
+    )
 
 
-def named(move: Move, facts: Facts) -> Move:
-    server = facts.servers.get(move.server_id)
+def named(move: Move, context: Context) -> Move:
+    server = context.servers.get(move.server_id)
     return replace(move, server_name=move.server_name or (server and server.name) or move.server_id)
 
 
-def misnamed(plan: Plan, facts: Facts) -> Iterator[str]:
+def misnamed(plan: Plan, context: Context) -> Iterator[str]:
     """Only a warning, since owners rename servers. But in a plan written by hand, the id may be the wrong one."""
     for step, move in enumerate(plan.moves, 1):
-        if (server := facts.servers.get(move.server_id)) and server.name and server.name != move.server_name:
+        if (server := context.servers.get(move.server_id)) and server.name and server.name != move.server_name:
             yield f"Move {step} names {move.server_name}, but the server with its id is called {server.name}."
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from .._policy.facts import Facts
+from .._policy.context import Context
 from .limits import Limits
 
 Slot = tuple[str, str]  # a kind, and the host, project or group
@@ -19,8 +19,8 @@ class Flight(NamedTuple):
 
 
 class Throttles:
-    def __init__(self, facts: Facts, limits: Limits) -> None:
-        self._facts = facts
+    def __init__(self, context: Context, limits: Limits) -> None:
+        self._context = context
         self.limits = {
             "all": limits.max_parallel,
             "source": limits.max_per_source,
@@ -31,10 +31,10 @@ class Throttles:
         }
 
     def claims(self, server_id: str, source: str | None, target: str | None) -> Claims:
-        server = self._facts.servers.get(server_id)
+        server = self._context.servers.get(server_id)
         names = {"all": "all", "source": source, "target": target, "project": server and server.project_id}
         claims = {(kind, str(name)): 1 for kind, name in names.items() if name and self.limits[kind]}
-        claims |= {("group", group.id): 1 for group in self._facts.groups_of.get(server_id, ())}
+        claims |= {("group", group.id): 1 for group in self._context.groups_of.get(server_id, ())}
         if server and self.limits["memory"]:
             # A server larger than the limit takes all of it, and so goes alone.
             claims["memory", "all"] = min(server.memory_mb, self.limits["memory"])

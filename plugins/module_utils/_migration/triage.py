@@ -6,8 +6,8 @@ from collections.abc import Mapping
 
 from .._checking.replay import Replay
 from .._model.plan import Move
-from .._policy.facts import Facts, Refusal
-from .._policy.filters import NO_FIT
+from .._policy.context import Context, Refusal
+from .._policy.filters.registry import NO_FIT
 from .dependencies import bundles_of
 
 # What a living cloud does to a plan. Any other objection means that the plan itself is wrong.
@@ -31,14 +31,14 @@ _FOUND_LATE = frozenset(["sriov_port", "accelerator", "encrypted_volume", "numa"
 
 
 def moves_to_skip(
-    facts: Facts, moves: Mapping[int, Move], made: set[int], given_up: set[int], was_checked: bool
+    context: Context, moves: Mapping[int, Move], made: set[int], given_up: set[int], was_checked: bool
 ) -> dict[int, Refusal]:
     """`moves` is the whole plan. If it `was_checked` when it was made, lost room or a started server is drift too."""
     drift = _DRIFT | NO_FIT | _FOUND_LATE | {"cold_move"} if was_checked else _DRIFT
     skips: dict[int, Refusal] = {}
     bundles: dict[int, tuple[int, ...]] = {}
     while True:
-        cloud, count = Replay(facts), len(skips)
+        cloud, count = Replay(context), len(skips)
         bundles = bundles or bundles_of(cloud, moves)
         undone_from: dict[str, int] = {}  # by host and by server: a step that will not be made
         for step, move in moves.items():

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .._model.errors import CloudError
 from .._model.plan import Move
-from .._model.result import Outcome, Probe, Problem
+from .._model.result import FailedCheck, Outcome, Probe
 from .compute import Failure, Migration, ServerState
 from .intervention import Intervention
 from .limits import Limits
@@ -116,7 +116,7 @@ class Watch:
                 if progress := self._compute.progress(self.record):
                     self._intervention.note_progress(progress)
 
-    def problems(self, step: int, ending: Ending) -> Iterator[Problem]:
+    def problems(self, step: int, ending: Ending) -> Iterator[FailedCheck]:
         """What is wrong besides the move's own outcome."""
         move, found = self.move, {}
         if ending.outcome == "completed" and not self.source_released:
@@ -126,7 +126,7 @@ class Watch:
             found["guest_silent"] = (
                 f"{move.server_name} answered on port {port} before its move, and not in the {seconds} s since"
             )
-        return (Problem(code=code, reason=why, step=step, server_id=move.server_id) for code, why in found.items())
+        return (FailedCheck(code=code, reason=why, step=step, server_id=move.server_id) for code, why in found.items())
 
     def _statuses_expected(self, before: ServerState) -> tuple[str, ...]:
         # A migrating server does not show whether it was paused.

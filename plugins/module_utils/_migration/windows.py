@@ -10,7 +10,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from .._model.errors import suggest
-from .._model.records import Invalid
+from .._model.reading.records import Invalid
 
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _FORM = re.compile(r"(?P<days>[a-z, -]*?)\s*(\d\d?):([0-5]\d)\s*-\s*(\d\d?):([0-5]\d)")

@@ -1,0 +1,1 @@
+"""The documents: snapshot, policy, plan and result."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated
 
-from .records import AtMostItems, Between, Factor
+from .reading.records import AtMostItems, Between, Factor
 
 MAX_TRAFFIC_PAIRS = 200_000
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated
 
-from .records import Amount, Between, Invalid, Setting
+from .reading.records import Amount, Between, Invalid, Setting
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

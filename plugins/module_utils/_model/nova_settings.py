@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated
 
-from .patterns import Pattern
-from .records import Amount, Invalid, ReadBy
+from .reading.patterns import Pattern
+from .reading.records import Amount, Invalid, ReadBy
 
 MODELLED_FILTERS = {
     name.lower(): name

@@ -11,10 +11,10 @@ import zlib
 from collections.abc import Iterator
 
 from .errors import InputError
-from .files import MAX_FILE_MB
-from .json_size import PIECE_LENGTH, SPLIT_THE_WORK, JsonSize
 from .plan import Plan, read_plan
-from .records import to_data
+from .reading.files import MAX_FILE_MB
+from .reading.json_size import PIECE_LENGTH, SPLIT_THE_WORK, JsonSize
+from .reading.records import to_data
 
 # Lower than a file's, since a small word can hold all this. A plan of MAX_MOVES has 14 million and 1 million.
 MAX_VALUES = 16_000_000

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Annotated, Literal
 
 from .policy import Policy
-from .records import AtMostItems, check_format, read_record
+from .reading.records import AtMostItems, check_format, read_record
 from .snapshot import MAX_SERVERS, CloudIdentity
 
 FORMAT = 1

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
-from .records import Between, Factor, Invalid, Setting
+from .reading.records import Between, Factor, Invalid, Setting
 
 MAX_PLUGINS = 20
 

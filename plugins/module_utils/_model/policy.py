@@ -8,10 +8,10 @@ from typing import Annotated, Literal
 
 from .new_servers import Space
 from .nova_settings import NovaSettings
-from .patterns import Pattern
 from .plugins import MAX_PLUGINS, Plugin, Verdicts
 from .presets import PRESETS, BalancerName, CostName, FilterName, PresetName, Thresholds
-from .records import Amount, AtMostItems, Between, Factor, Invalid, Setting, check_format, read_record
+from .reading.patterns import Pattern
+from .reading.records import Amount, AtMostItems, Between, Factor, Invalid, Setting, check_format
 from .rules import Rule, RuleKind, Scope
 
 FORMAT = 1
@@ -32,13 +32,13 @@ HiddenFit = Literal[
     "encrypted_volume",
 ]
 
-_FEWEST_MOVES: Mapping[CostName, float] = {"moves": 1.0}
+_MOVES_ONLY: Mapping[CostName, float] = {"moves": 1.0}
 DEFAULT_COSTS: Mapping[Goal, Mapping[CostName, float]] = {
     "balance": {"vcpu_balance": 1000.0, "memory_balance": 250.0, "moves": 1.0, "moved_memory": 0.02},
-    "repair": _FEWEST_MOVES,
-    "drain": _FEWEST_MOVES,
+    "repair": _MOVES_ONLY,
+    "drain": _MOVES_ONLY,
     "consolidate": {"moved_memory": 1.0, "moves": 0.001},
-    "make_space": _FEWEST_MOVES,
+    "make_space": _MOVES_ONLY,
 }
 CLASSIC_COSTS: Mapping[CostName, float] = {"vcpu_balance": 1000.0, "moves": 1.0}
 DEFAULT_MIN_GAIN = 0.5
@@ -165,7 +165,3 @@ def _rules_of(affinity: Mapping[str, Mapping[RuleKind, str]]) -> Iterator[Rule]:
                 yield Rule(servers=pattern, never_with=relations["never_with"])
         except Invalid as error:
             raise Invalid(str(error), "affinity", pattern) from None
-
-
-def read_policy(data: object, origin: str = "policy") -> Policy:
-    return read_record(Policy, {} if data is None else data, origin)

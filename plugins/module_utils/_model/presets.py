@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Literal, NamedTuple
 
-from .records import Amount, Between, Factor, Invalid
+from .reading.records import Amount, Between, Factor, Invalid
 
 PresetName = Literal["none", "evenly_distributed", "power_saving", "vm_evenly_distributed"]
 BalancerName = Literal["whole_cloud", "none", "even_distribution", "power_saving", "even_guest_count", "plugin"]

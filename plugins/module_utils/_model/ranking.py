@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from .new_servers import HostRequest
-from .records import AtMostItems
+from .reading.records import AtMostItems
 
 MAX_REQUESTS = 1_000
 

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Annotated, Literal
 
 from .plan import MAX_MOVES, Figures
-from .records import AtMostItems, check_format, read_record
+from .reading.records import AtMostItems, check_format, read_record
 from .snapshot import CloudIdentity
 
 FORMAT = 1
@@ -58,7 +58,7 @@ class Statistics:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Problem:
+class FailedCheck:
     """A failed check, or something else that fails the run without being one move's outcome."""
 
     code: str
@@ -81,7 +81,7 @@ class Result:
     stopped_by: str | None = None
     statistics: Statistics | None = None
     moves: Annotated[tuple[MoveResult, ...], AtMostItems(MAX_MOVES)]
-    problems: tuple[Problem, ...] = ()
+    problems: tuple[FailedCheck, ...] = ()
     warnings: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:

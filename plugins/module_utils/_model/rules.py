@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Annotated, Literal
 
-from .patterns import Pattern, compiled
-from .records import Between, Invalid, Setting
+from .reading.patterns import Pattern, compiled
+from .reading.records import Between, Invalid, Setting
 
 PREFER_WEIGHT = 10_000.0
 

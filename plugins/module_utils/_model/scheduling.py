@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated
 
-from .records import Amount, Between, Invalid, ReadBy
+from .reading.records import Amount, Between, Invalid, ReadBy
 
 
 def _one_name_each(names: tuple[str, ...]) -> tuple[str, ...]:

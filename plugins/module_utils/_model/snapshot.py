@@ -13,7 +13,7 @@ from typing import Annotated, Literal
 
 from .errors import suggest
 from .load import Load
-from .records import Amount, AtMostItems, Between, Factor, Invalid, ReadBy, check_format, read_record
+from .reading.records import Amount, AtMostItems, Between, Factor, Invalid, ReadBy, check_format, read_record
 from .scheduling import (
     Aggregate,
     ChildProvider,

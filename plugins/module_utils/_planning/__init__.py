@@ -1,0 +1,1 @@
+"""Turns a snapshot and a policy into a checked and explained plan."""

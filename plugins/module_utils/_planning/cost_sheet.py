@@ -8,9 +8,9 @@ from itertools import groupby
 from typing import Protocol
 
 from .._model.snapshot import Server
+from .._policy.context import Context
 from .._policy.costs import PairCost, SiteCost, Spread, pair_costs, site_costs, spreads_of
-from .._policy.facts import Facts
-from .._policy.rulebook import SpreadGroup
+from .._policy.rules.rulebook import SpreadGroup
 
 
 class RunningCost(Protocol):
@@ -25,9 +25,9 @@ class RunningCost(Protocol):
 
 
 class _Deviation:
-    def __init__(self, facts: Facts, name: str, factor: float, spread: Spread) -> None:
+    def __init__(self, context: Context, name: str, factor: float, spread: Spread) -> None:
         self.name, self.factor, self.spread = name, factor, spread
-        hosts = [host for host in facts.snapshot.hosts if facts.takes_servers(host) and spread.capacity(host)]
+        hosts = [host for host in context.snapshot.hosts if context.takes_servers(host) and spread.capacity(host)]
         self.capacity = {host.name: spread.capacity(host) for host in hosts}
         self.mean_capacity = sum(self.capacity.values()) / max(1, len(hosts)) / spread.unit
         self.used = {host.name: spread.unlisted(host) for host in hosts}
@@ -53,9 +53,9 @@ class _Deviation:
 
 
 class _OfSites:
-    def __init__(self, facts: Facts, cost: SiteCost) -> None:
+    def __init__(self, context: Context, cost: SiteCost) -> None:
         self.name, self.factor, self.value = cost.name, cost.factor, 0.0
-        self._hosts, self._cost = facts.hosts, cost
+        self._hosts, self._cost = context.hosts, cost
 
     def count(self, server: Server, host: str, sign: int) -> None:
         if (need := self._cost.need(server)) is not None:
@@ -104,15 +104,15 @@ class _OfDomains:
 class CostSheet:
     """All costs of a placement but the price of moves. It starts from the snapshot."""
 
-    def __init__(self, facts: Facts) -> None:
+    def __init__(self, context: Context) -> None:
         self.deviations = {
-            name: _Deviation(facts, name, facts.policy.factor(name), spread)
-            for name, spread in spreads_of(facts).items()
-            if facts.policy.factor(name) or name in ("vcpu_balance", "memory_balance")
+            name: _Deviation(context, name, context.policy.factor(name), spread)
+            for name, spread in spreads_of(context).items()
+            if context.policy.factor(name) or name in ("vcpu_balance", "memory_balance")
         }
-        self._all: list[RunningCost] = [*self.deviations.values(), *_preferences(facts)]
+        self._all: list[RunningCost] = [*self.deviations.values(), *_preferences(context)]
         self.costs = [each for each in self._all if each.factor]
-        for server in facts.snapshot.servers:
+        for server in context.snapshot.servers:
             self.count(server, server.host, 1)
 
     def count(self, server: Server, host: str, sign: int) -> None:
@@ -127,8 +127,8 @@ class CostSheet:
         return [each.factor * each.value for each in self.costs]
 
 
-def _preferences(facts: Facts) -> Iterator[RunningCost]:
-    yield from (_OfSites(facts, each) for each in site_costs(facts))
-    yield from map(_OfPairs, pair_costs(facts))
-    soft = (group for group in facts.rulebook.spreads if group.rule.weight)
+def _preferences(context: Context) -> Iterator[RunningCost]:
+    yield from (_OfSites(context, each) for each in site_costs(context))
+    yield from map(_OfPairs, pair_costs(context))
+    soft = (group for group in context.rulebook.spreads if group.rule.weight)
     yield from (_OfDomains(list(groups)) for _, groups in groupby(soft, lambda group: id(group.rule)))

@@ -6,58 +6,58 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from .._checking.failover import all_violations
+from .._checking.plan_check import run_moves
 from .._checking.replay import Replay
-from .._checking.verdict import run_moves
 from .._checking.violations import figures
 from .._model.errors import EvenkeelError
 from .._model.plan import Generation, HostChange, LeftInPlace, LowerBounds, Marks, Move, Plan, RuleMatches, SearchRecord
 from .._model.policy import Policy
 from .._model.snapshot import Snapshot
-from .._policy.facts import Facts, Refusal
+from .._policy.context import Context, Refusal
 from .._policy.pins import pins
 from .._policy.plugins import verdicts_for, with_verdicts
 from .._policy.unchecked import unchecked
-from .._search.bounds import least_repair_moves
-from .._search.effort import Effort
-from .._search.priority import best_first
-from .._search.problem import VIOLATION, Score
-from .cooldown import resting_servers
-from .empty_plan import why_empty
-from .explain import MoveReasons, purposes
-from .gains import Gains
-from .goals import Goals
-from .refusals import Refusals
+from .._search.model.bounds import least_repair_moves
+from .._search.model.effort import Effort
+from .._search.model.problem import VIOLATION, Score
+from .._search.ordering.priority import best_first
+from .explain.empty_plan import why_empty
+from .explain.gains import Gains
+from .explain.move_reasons import MoveReasons, purposes
+from .explain.refusals import Refusals
+from .explain.shortfalls import shortfalls
+from .explain.unresolved import UnresolvedViolations
+from .explain.warnings import load_coverage, policy_warnings
+from .goals.goal import Goals
 from .searching import Searcher
-from .shortfalls import shortfalls
-from .spares import empty_hosts
-from .unresolved import Leftovers
-from .warnings import load_coverage, policy_warnings
+from .stages.cooldown import resting_servers
+from .stages.spares import empty_hosts
 
 _OUT_OF_TIME = "The search reached its time_limit. The plan is safe, but may be short of the best and may not repeat."
 
 
 def make_plan(snapshot: Snapshot, policy: Policy, seed: int = 1, effort: Effort | None = None) -> Plan:
-    facts, effort = with_verdicts(Facts(snapshot, policy, planning=True)), effort or Effort()
-    searcher, resting = Searcher(facts, seed, effort), resting_servers(facts)
+    context, effort = with_verdicts(Context(snapshot, policy, planning=True)), effort or Effort()
+    searcher, resting = Searcher(context, seed, effort), resting_servers(context)
     goals = Goals(searcher, resting)
     problem, route, stopped_by, generations, history = goals.pursue()
     stopped_by = "time_limit" if effort.timer.ran_out else stopped_by
-    moves = list(searcher.compiled.moves(facts, best_first(problem, route.steps)))
-    if problems := run_moves(end := Replay(facts), moves):
+    moves = list(searcher.compiled.moves(context, best_first(problem, route.steps)))
+    if problems := run_moves(end := Replay(context), moves):
         raise EvenkeelError(f"The search gave an unsafe plan, which is a bug: {problems[0].reason}. Try another seed.")
 
-    start, empty = Replay(facts), empty_hosts(end, goals.may_empty)
+    start, empty = Replay(context), empty_hosts(end, goals.may_empty)
     before, left = figures(start, all_violations(start)), all_violations(end, empty.off)
     slots = goals.space.slots(start, end) if goals.space else None
     hosts = tuple(_host_changes(start, end, moves))
     gains = Gains(start, before.violations - before.violations_by_kind.get("failover", 0))
     moves = list(MoveReasons(gains, moves, purposes(goals, searcher.compiled, end)).explained())
-    leftovers, lower_bounds = Leftovers(Refusals(end), moves), _lower_bounds(searcher)
+    unresolved, lower_bounds = UnresolvedViolations(Refusals(end), moves), _lower_bounds(searcher)
     marks = Marks(over_used=tuple(sorted(goals.marking.over_used)), under_used=tuple(sorted(goals.marking.under_used)))
     plan = Plan(
         created_at=snapshot.taken_at,
         cloud=snapshot.cloud,
-        policy=replace(policy, verdicts=verdicts_for(facts, moves)),
+        policy=replace(policy, verdicts=verdicts_for(context, moves)),
         before=before,
         after=figures(end, left),
         lower_bounds=lower_bounds,
@@ -66,22 +66,22 @@ def make_plan(snapshot: Snapshot, policy: Policy, seed: int = 1, effort: Effort 
         slots=slots,
         emptied_hosts=empty.off,
         spare_hosts=empty.spare,
-        load_coverage=load_coverage(facts),
+        load_coverage=load_coverage(context),
         moves=tuple(moves),
-        unresolved=(*leftovers.entries(left), *shortfalls(leftovers, goals, slots, empty)),
-        left_in_place=tuple(_left_in_place(facts, resting, moves)),
-        unchecked=tuple(unchecked(facts, moves)),
-        warnings=(*policy_warnings(facts, moves), *[_OUT_OF_TIME] * (stopped_by == "time_limit")),
+        unresolved=(*unresolved.entries(left), *shortfalls(unresolved, goals, slots, empty)),
+        left_in_place=tuple(_left_in_place(context, resting, moves)),
+        unchecked=tuple(unchecked(context, moves)),
+        warnings=(*policy_warnings(context, moves), *[_OUT_OF_TIME] * (stopped_by == "time_limit")),
         hosts=hosts,
         rule_matches=tuple(
             RuleMatches(rule=rule.label, servers=len(servers), others=len(others))
-            for rule, servers, others in facts.rulebook.selections
+            for rule, servers, others in context.rulebook.selections
         ),
         search=SearchRecord(
             seed=seed, stopped_by=stopped_by, generations=generations, convergence=_convergence(history)
         ),
     )
-    return plan if moves else replace(plan, why_empty=why_empty(plan, leftovers, resting))
+    return plan if moves else replace(plan, why_empty=why_empty(plan, unresolved, resting))
 
 
 def _convergence(history: Sequence[Score]) -> tuple[Generation, ...]:
@@ -98,7 +98,7 @@ def _lower_bounds(searcher: Searcher) -> LowerBounds:
     bounds = searcher.bounds(problem)
     rounded = {name: round(value, 3) for name, value in bounds.deviations.items()}
     # Which member leaves a crowded domain was our choice, and a bound may not rest on that.
-    chosen = searcher.facts.rulebook.hard_spreads_of
+    chosen = searcher.context.rulebook.hard_spreads_of
     return LowerBounds(
         repair_moves=least_repair_moves(replace(problem, sites=None), problem.home) if chosen else bounds.repair_moves,
         vcpu_deviation=rounded.get("vcpu_balance"),
@@ -110,16 +110,16 @@ def _host_changes(start: Replay, end: Replay, moves: Sequence[Move]) -> Iterator
     for name in sorted({host for move in moves for host in (move.source, move.target)}):
         yield HostChange(
             name=name,
-            vcpu_capacity=start.facts.hosts[name].vcpu_capacity,
-            memory_capacity_mb=start.facts.hosts[name].memory_capacity_mb,
+            vcpu_capacity=start.context.hosts[name].vcpu_capacity,
+            memory_capacity_mb=start.context.hosts[name].memory_capacity_mb,
             before=start.load(name),
             after=end.load(name),
         )
 
 
-def _left_in_place(facts: Facts, resting: Mapping[str, Refusal], moves: list[Move]) -> Iterator[LeftInPlace]:
+def _left_in_place(context: Context, resting: Mapping[str, Refusal], moves: list[Move]) -> Iterator[LeftInPlace]:
     moved = {move.server_id for move in moves}
     cooling = {each: [why] for each, why in resting.items() if why.code == "cooldown" and each not in moved}
-    for server in facts.snapshot.servers:
-        if server.host in facts.in_scope and (found := pins(facts, server) or cooling.get(server.id)):
+    for server in context.snapshot.servers:
+        if server.host in context.in_scope and (found := pins(context, server) or cooling.get(server.id)):
             yield LeftInPlace(server_id=server.id, server_name=server.name, code=found[0].code, reason=found[0].reason)

@@ -9,17 +9,17 @@ import numpy as np
 
 from .._checking.replay import Replay
 from .._model.errors import InputError
-from .._policy.facts import Facts
-from .._search.bounds import Bounds, least_repair_moves
-from .._search.classic import classic_route
-from .._search.descent import descend
-from .._search.effort import Effort
-from .._search.problem import NO_PARKING, Problem
-from .._search.routes import completed
+from .._policy.context import Context
+from .._search.genetic.classic import classic_route
+from .._search.model.bounds import Bounds, least_repair_moves
+from .._search.model.effort import Effort
+from .._search.model.problem import NO_PARKING, Problem
+from .._search.model.walk import Route, Step, Walk
+from .._search.ordering.descent import descend
+from .._search.ordering.routes import completed
 from .._search.solver import Outcome, solve
-from .._search.walk import Route, Step, Walk
-from .blocks import numbered
-from .compiler import compile_problem
+from .compile.blocks import numbered
+from .compile.compiler import compile_problem
 
 MAX_CLASSIC_SERVERS = 5_000
 _FURTHER_SEARCHES = 3
@@ -28,17 +28,17 @@ _FURTHER_SEARCHES = 3
 class Searcher:
     """Searches the compiled problem, or any variant of it with the same hosts and blocks."""
 
-    def __init__(self, facts: Facts, seed: int, effort: Effort) -> None:
-        self.facts, self.seed, self.effort = facts, seed, effort
-        self.compiled = compile_problem(facts)
+    def __init__(self, context: Context, seed: int, effort: Effort) -> None:
+        self.context, self.seed, self.effort = context, seed, effort
+        self.compiled = compile_problem(context)
         self._bounds = Bounds(self.compiled.problem)
 
     def bounds(self, problem: Problem) -> Bounds:
         return self._bounds if problem is self.compiled.problem else Bounds(problem)
 
     def cloud_after(self, steps: Iterable[Step]) -> Replay:
-        cloud = Replay(self.facts)
-        for move in self.compiled.moves(self.facts, steps):
+        cloud = Replay(self.context)
+        for move in self.compiled.moves(self.context, steps):
             cloud.apply(move)
         return cloud
 
@@ -46,9 +46,9 @@ class Searcher:
         return solve(problem, self.bounds(problem), self.seed, self.effort)
 
     def search(self, problem: Problem) -> Outcome:
-        policy, timer = self.facts.policy, self.effort.timer
+        policy, timer = self.context.policy, self.effort.timer
         if policy.algorithm == "classic" and problem.movable.any():
-            if len(self.facts.servers) > MAX_CLASSIC_SERVERS:
+            if len(self.context.servers) > MAX_CLASSIC_SERVERS:
                 raise InputError(f"algorithm: classic is limited to {MAX_CLASSIC_SERVERS:,} servers. Use memetic.")
             route, history = classic_route(problem, policy.classic, self.seed, timer)
             return Outcome(route, "work", len(history) - 1, history)
@@ -65,12 +65,12 @@ class Searcher:
 
     def _searched_again(self, problem: Problem, route: Route) -> Route:
         """The route, continued by a search from its end."""
-        facts, hosts, walk = self.facts, self.compiled.hosts, Walk(problem, route.steps)
+        context, hosts, walk = self.context, self.compiled.hosts, Walk(problem, route.steps)
         if not walk.left.all():
             return route
         block_of = {server.id: number for number, block in enumerate(self.compiled.blocks) for server in block}
-        servers = (replace(s, host=hosts[walk.where[block_of[s.id]]].name) for s in facts.snapshot.servers)
-        onward = compile_problem(replace(facts, snapshot=replace(facts.snapshot, servers=tuple(servers))))
+        servers = (replace(s, host=hosts[walk.where[block_of[s.id]]].name) for s in context.snapshot.servers)
+        onward = compile_problem(replace(context, snapshot=replace(context.snapshot, servers=tuple(servers))))
         parts = [list(dict.fromkeys(block_of[server.id] for server in block)) for block in onward.blocks]
         steps = self._worthwhile(_as_a_sequel(onward.problem, walk, parts)).route.steps
         for joined, _, target in steps:
@@ -104,13 +104,13 @@ def _as_a_sequel(onward: Problem, walk: Walk, parts: list[list[int]]) -> Problem
         onward.allowed[kind] & (-1 not in kinds and first.allowed[list(kinds)].all(axis=0))
         for kind, *kinds in dict.fromkeys(keys)
     ]
-    direct = [(first.home_footing[blocks] == NO_PARKING).any() for blocks in parts]
-    footing = np.where(direct, NO_PARKING, onward.home_footing)
+    direct = [(first.home_class[blocks] == NO_PARKING).any() for blocks in parts]
+    source_class = np.where(direct, NO_PARKING, onward.home_class)
     return replace(
         onward if first.has_soft_costs else onward.only_rules(),
         kind=numbered(keys),
         allowed=np.array(rows),
-        home_footing=footing,
+        home_class=source_class,
         capacity=first.capacity,
         budget=walk.left.copy(),
     )

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from .._model.policy import Policy
 from .._model.snapshot import Server
-from .facts import Facts
-from .selection import project_ids
+from .context import Context
+from .scope import project_ids
 
 
 class Budget(NamedTuple):
@@ -27,10 +27,10 @@ def budgets_of(policy: Policy) -> list[Budget]:
     return budgets
 
 
-def project_limits(facts: Facts) -> dict[str | None, int]:
+def project_limits(context: Context) -> dict[str | None, int]:
     """The most moves for each project that has a limit. Servers with no project count as one."""
-    policy, usual = facts.policy, facts.policy.max_moves_per_project
-    limits = {} if usual is None else {server.project_id: usual for server in facts.snapshot.servers}
+    policy, usual = context.policy, context.policy.max_moves_per_project
+    limits = {} if usual is None else {server.project_id: usual for server in context.snapshot.servers}
     for entry, limit in policy.project_max_moves.items():
-        limits |= dict.fromkeys(project_ids(facts.snapshot, entry, "project_max_moves"), limit)
+        limits |= dict.fromkeys(project_ids(context.snapshot, entry, "project_max_moves"), limit)
     return limits

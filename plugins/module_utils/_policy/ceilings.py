@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from .._model.snapshot import Host, Server
-from .facts import Facts
-from .use import CORE
+from .context import Context
+from .utilization import CORE
 
 _ON_CPU = ("even_distribution", "power_saving")
 
@@ -22,13 +22,13 @@ class Ceiling(NamedTuple):
     weight: int  # about how many MB of memory one unit is worth
 
 
-def ceilings_of(facts: Facts) -> Iterator[Ceiling]:
+def ceilings_of(context: Context) -> Iterator[Ceiling]:
     """Only while planning, since the facts on which a plan is checked later hold no load."""
-    policy, limits = facts.policy, facts.policy.thresholds
-    if not facts.planning:
+    policy, limits = context.policy, context.policy.thresholds
+    if not context.planning:
         return
     if policy.balancer in _ON_CPU or "cpu_overloaded" in (policy.filters or ()):
-        use, high = facts.use, limits.high_utilization
+        use, high = context.use, limits.high_utilization
         yield Ceiling(
             "cpu_overloaded",
             f"high_utilization ({high:g}%)",
@@ -53,27 +53,27 @@ def ceilings_of(facts: Facts) -> Iterator[Ceiling]:
             1,
         )
     if policy.balancer == "even_guest_count":
-        counts = _fair_counts(facts)
+        counts = _fair_counts(context)
         yield Ceiling("guest_count", "its fair number of servers", lambda server: 1, lambda h: counts[h.name], 2048)
 
 
-def _fair_counts(facts: Facts) -> dict[str, int]:
+def _fair_counts(context: Context) -> dict[str, int]:
     """Where oVirt would stop: it takes a server from the fullest host to the emptiest while both thresholds are met.
 
     A host that gives up no server may fill up to the level at which the others stop, or to high_vm_count.
     """
-    limits, now = facts.policy.thresholds, Counter(server.host for server in facts.snapshot.servers)
+    limits, now = context.policy.thresholds, Counter(server.host for server in context.snapshot.servers)
     zones = defaultdict(list)
-    for host in filter(facts.takes_servers, facts.snapshot.hosts):
+    for host in filter(context.takes_servers, context.snapshot.hosts):
         zones[host.zone].append(host.name)
-    fair = {name: now[name] for name in facts.hosts}
+    fair = {name: now[name] for name in context.hosts}
     for names in zones.values():
         fullest, emptiest = sorted((-now[name], name) for name in names), sorted(now[name] for name in names)
         while -fullest[0][0] > limits.high_vm_count and -fullest[0][0] - emptiest[0] >= limits.migration_threshold:
             heapq.heapreplace(fullest, (fullest[0][0] + 1, fullest[0][1]))
             heapq.heapreplace(emptiest, emptiest[0] + 1)
         # Hosts must still take what a repair or a drain sends.
-        arriving = sum(now[name] for name in facts.drained) + 1
+        arriving = sum(now[name] for name in context.drained) + 1
         level = max(limits.high_vm_count, -fullest[0][0], emptiest[0] + -(-arriving // len(names)))
         fair |= {name: -count if -count < now[name] else level for count, name in fullest}
     return fair

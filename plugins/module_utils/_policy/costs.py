@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from .._model.presets import CostName
 from .._model.snapshot import Host, Server
-from .facts import Facts
-from .rulebook import HostRule
-from .selectors import Selection
-from .use import CORE
+from .context import Context
+from .rules.rulebook import HostRule
+from .rules.selectors import Selection
+from .utilization import CORE
 
 
 class Spread(NamedTuple):
@@ -55,8 +55,8 @@ PRICES: Mapping[CostName, Callable[[Server], float]] = {
 }
 
 
-def spreads_of(facts: Facts) -> Mapping[CostName, Spread]:
-    use = facts.use
+def spreads_of(context: Context) -> Mapping[CostName, Spread]:
+    use = context.use
     return {
         "vcpu_balance": Spread(lambda s: s.vcpus, lambda h: h.unlisted_vcpus, lambda h: h.vcpu_capacity, 1),
         "memory_balance": Spread(
@@ -69,32 +69,34 @@ def spreads_of(facts: Facts) -> Mapping[CostName, Spread]:
     }
 
 
-def typical_weight(facts: Facts, *, for_each_host: bool = False) -> float:
+def typical_weight(context: Context, *, for_each_host: bool = False) -> float:
     """What an average server weighs in the balance costs."""
-    servers, total = facts.snapshot.servers, 0.0
-    for name, spread in spreads_of(facts).items():
-        if factor := facts.policy.factor(name):
-            hosts = sum(bool(spread.capacity(host)) for host in filter(facts.takes_servers, facts.snapshot.hosts))
+    servers, total = context.snapshot.servers, 0.0
+    for name, spread in spreads_of(context).items():
+        if factor := context.policy.factor(name):
+            hosts = sum(bool(spread.capacity(host)) for host in filter(context.takes_servers, context.snapshot.hosts))
             weight = factor * sum(map(spread.of_server, servers)) / max(len(servers), 1) / spread.unit
             total += weight / (hosts if for_each_host else 1) if hosts else 0.0
     return total
 
 
-def least_gain(facts: Facts) -> float:
+def least_gain(context: Context) -> float:
     """What `min_gain` asks of an optional move, in units of cost."""
-    policy = facts.policy
-    return 0.0 if policy.algorithm == "classic" else policy.min_gain * typical_weight(facts, for_each_host=True)
+    policy = context.policy
+    return 0.0 if policy.algorithm == "classic" else policy.min_gain * typical_weight(context, for_each_host=True)
 
 
-def site_costs(facts: Facts) -> Iterator[SiteCost]:
-    policy = facts.policy
+def site_costs(context: Context) -> Iterator[SiteCost]:
+    policy = context.policy
     if factor := policy.factor("cpu_packing"):
-        yield SiteCost("cpu_packing", factor, lambda s: (), lambda _, host: max(0.0, 1 - facts.use.cpu_share(host)))
+        yield SiteCost("cpu_packing", factor, lambda s: (), lambda _, host: max(0.0, 1 - context.use.cpu_share(host)))
     if factor := policy.factor("memory_packing"):
-        used = {name: host.memory_capacity_mb - facts.unallocated_mb[name] for name, host in facts.hosts.items()}
-        free = {name: max(0.0, 1 - used[name] / max(1, host.memory_capacity_mb)) for name, host in facts.hosts.items()}
+        used = {name: host.memory_capacity_mb - context.unallocated_mb[name] for name, host in context.hosts.items()}
+        free = {
+            name: max(0.0, 1 - used[name] / max(1, host.memory_capacity_mb)) for name, host in context.hosts.items()
+        }
         yield SiteCost("memory_packing", factor, lambda s: (), lambda _, host: free[host.name])
-    yield from (_of_host_rule(each) for each in facts.rulebook.host_rules if each.rule.weight)
+    yield from (_of_host_rule(each) for each in context.rulebook.host_rules if each.rule.weight)
     for plugin in policy.plugins:
         if policy.verdicts and (table := policy.verdicts.costs.get(plugin.label)) is not None:
             yield _of_plugin(plugin.label, 1.0 if plugin.factor is None else plugin.factor, table)
@@ -120,22 +122,22 @@ def _of_plugin(name: str, factor: float, table: Mapping[str, Mapping[str, float]
     )
 
 
-def pair_costs(facts: Facts) -> Iterator[PairCost]:
-    for selection in facts.rulebook.pair_rules(soft=True):
+def pair_costs(context: Context) -> Iterator[PairCost]:
+    for selection in context.rulebook.pair_rules(soft=True):
         rule = selection.rule
-        yield PairCost(rule.label, rule.weight or 0.0, rule.kind == "always_with", _links(facts, selection))
-    if (factor := facts.policy.factor("traffic")) and facts.snapshot.load:
+        yield PairCost(rule.label, rule.weight or 0.0, rule.kind == "always_with", _links(context, selection))
+    if (factor := context.policy.factor("traffic")) and context.snapshot.load:
         flows = [
             Link([each.source], [each.target], each.bytes_per_second / 1e6)
-            for each in facts.snapshot.load.traffic
-            if each.bytes_per_second > 0 and each.source in facts.servers and each.target in facts.servers
+            for each in context.snapshot.load.traffic
+            if each.bytes_per_second > 0 and each.source in context.servers and each.target in context.servers
         ]
         yield PairCost("traffic", factor, True, sorted(flows))
 
 
-def _links(facts: Facts, selection: Selection) -> list[Link]:
+def _links(context: Context, selection: Selection) -> list[Link]:
     sides: dict[Hashable, tuple[list[str], list[str]]] = {}
     for side, matches in enumerate((selection.servers, selection.others)):
         for place, captures in matches:
-            sides.setdefault(captures, ([], []))[side].append(facts.everyone[place].id)
+            sides.setdefault(captures, ([], []))[side].append(context.everyone[place].id)
     return sorted(Link(sorted(left), sorted(right)) for left, right in sides.values() if left and right)

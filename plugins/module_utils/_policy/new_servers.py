@@ -5,8 +5,8 @@ from __future__ import annotations
 from .._model.errors import InputError, suggest
 from .._model.new_servers import NewServer
 from .._model.snapshot import Server, Snapshot
-from .facts import NOWHERE
-from .selection import project_ids
+from .context import NOWHERE
+from .scope import project_ids
 
 
 def unplaced_server(snapshot: Snapshot, wanted: NewServer, server_id: str, key: str) -> Server:

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 
 from .._model.policy import HiddenFit
 from .._model.snapshot import Hazard, Server
-from .facts import Facts, Refusal
-from .placement_filters import unfit_for_source
+from .context import Context, Refusal
+from .filters.placement import unfit_for_source
 
 # The code that lets such a server move, and why it otherwise stays.
 _HAZARDS: Mapping[Hazard, tuple[HiddenFit, str]] = {
@@ -26,86 +26,86 @@ _HAZARDS: Mapping[Hazard, tuple[HiddenFit, str]] = {
 }
 
 
-def pins(facts: Facts, server: Server) -> list[Refusal]:
+def pins(context: Context, server: Server) -> list[Refusal]:
     """Empty if the server can move."""
     return [
-        *_by_choice(facts, server),
-        *_by_state(facts, server),
-        *_by_hidden_fit(facts, server),
-        *_by_hazard(facts, server),
+        *_by_choice(context, server),
+        *_by_state(context, server),
+        *_by_hidden_fit(context, server),
+        *_by_hazard(context, server),
     ]
 
 
-def moves_cold(facts: Facts, server: Server) -> bool:
-    return facts.policy.drain_stopped and server.status == "SHUTOFF" and server.host in facts.drained
+def moves_cold(context: Context, server: Server) -> bool:
+    return context.policy.drain_stopped and server.status == "SHUTOFF" and server.host in context.drained
 
 
-def moves_locked(facts: Facts, server: Server) -> bool:
-    return facts.policy.drain_locked and server.locked and server.host in facts.drained
+def moves_locked(context: Context, server: Server) -> bool:
+    return context.policy.drain_locked and server.locked and server.host in context.drained
 
 
-def _by_choice(facts: Facts, server: Server) -> Iterator[Refusal]:
-    if server.host not in facts.in_scope:
+def _by_choice(context: Context, server: Server) -> Iterator[Refusal]:
+    if server.host not in context.in_scope:
         yield Refusal("out_of_scope", f"its host {server.host} is out of scope")
-    if entry := facts.excluded.get(server.id):
+    if entry := context.excluded.get(server.id):
         yield Refusal("excluded", f"the policy's {entry}")
 
 
-def _by_state(facts: Facts, server: Server) -> Iterator[Refusal]:
-    cold = moves_cold(facts, server)
+def _by_state(context: Context, server: Server) -> Iterator[Refusal]:
+    cold = moves_cold(context, server)
     if server.status not in ("ACTIVE", "PAUSED") and not cold:
         yield Refusal("server_state", f"it is {server.status}, and only ACTIVE and PAUSED servers move")
     elif server.task_state:
         yield Refusal("server_busy", f"it is busy ({server.task_state})")
     elif server.power_state and not cold:
         yield Refusal("power_state", f"its guest is neither running nor paused ({server.power_state})")
-    if server.locked and not moves_locked(facts, server):
+    if server.locked and not moves_locked(context, server):
         yield Refusal("server_locked", "it is locked")
-    if not facts.hosts[server.host].up:
+    if not context.hosts[server.host].up:
         yield Refusal("source_down", f"its host {server.host} is down")
-    if why := unfit_for_source(facts, server):
+    if why := unfit_for_source(context, server):
         yield Refusal("source_units", f"Placement would not renew its allocation, as its host {server.host} {why}")
-    for group in facts.groups_of.get(server.id, ()):
+    for group in context.groups_of.get(server.id, ()):
         if group.policy == "affinity":
             yield Refusal("affinity_group", f"Nova cannot move a member of the affinity group {group.name}")
-        elif group.policy == "anti-affinity" and not facts.policy.nova.may_use("ServerGroupAntiAffinityFilter"):
+        elif group.policy == "anti-affinity" and not context.policy.nova.may_use("ServerGroupAntiAffinityFilter"):
             why = "and nova.enabled_filters lacks ServerGroupAntiAffinityFilter, so Nova would put it in ERROR"
             yield Refusal("group_filter_off", f"it is in the anti-affinity group {group.name}, {why}")
-    if follower := facts.hint_anchors.get(server.id):
+    if follower := context.hint_anchors.get(server.id):
         yield Refusal("hint_anchor", f"{follower.name} was built with a same_host hint that names it")
 
 
-def _by_hidden_fit(facts: Facts, server: Server) -> Iterator[Refusal]:
-    hidden, nova = facts.request(server).hidden, facts.policy.nova
+def _by_hidden_fit(context: Context, server: Server) -> Iterator[Refusal]:
+    hidden, nova = context.request(server).hidden, context.policy.nova
     if "host_state" in hidden and not nova.may_use("ComputeCapabilitiesFilter"):
         hidden = {kind: key for kind, key in hidden.items() if kind != "host_state"}
     if server.scheduler_hints.get("query") and nova.may_use("JsonFilter"):
         hidden = {**hidden, "host_state": "a query hint"}
-    if why := _vtpm_stays(facts, server):
+    if why := _vtpm_stays(context, server):
         yield Refusal("vtpm", why)
         hidden = {kind: key for kind, key in hidden.items() if kind != "vtpm"}
     for kind, key in hidden.items():
-        if kind not in facts.policy.move_unchecked:
+        if kind not in context.policy.move_unchecked:
             yield Refusal(kind, f"it has {key}, and no API shows where that fits (move_unchecked: {kind} would try)")
 
 
-def _by_hazard(facts: Facts, server: Server) -> Iterator[Refusal]:
+def _by_hazard(context: Context, server: Server) -> Iterator[Refusal]:
     for kind, why in map(_HAZARDS.__getitem__, server.hazards):
         # A topology that the flavor or image accounts for goes by their code alone.
-        explained = kind in ("numa", "huge_pages") and facts.request(server).hidden.keys() & {
+        explained = kind in ("numa", "huge_pages") and context.request(server).hidden.keys() & {
             "numa",
             "huge_pages",
             "vpmem",
         }
-        if kind not in facts.policy.move_unchecked and not explained:
+        if kind not in context.policy.move_unchecked and not explained:
             yield Refusal(kind, f"{why} (move_unchecked: {kind} would try)")
 
 
-def _vtpm_stays(facts: Facts, server: Server) -> str | None:
+def _vtpm_stays(context: Context, server: Server) -> str | None:
     """No opt-in helps here."""
-    if not (security := facts.request(server).tpm_security):
+    if not (security := context.request(server).tpm_security):
         return None
-    if not moves_cold(facts, server):
+    if not moves_cold(context, server):
         why = "it has a vTPM, which Nova moves live only if the flavor has hw:tpm_secret_security=host"
         return None if security == "host" else why
     why = "it has a vTPM whose secret is its owner's, and a cold move by another user can end in ERROR"

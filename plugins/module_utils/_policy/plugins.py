@@ -17,10 +17,10 @@ from .._model.errors import InputError
 from .._model.plan import Move
 from .._model.plugins import Plugin, Verdicts
 from .._model.snapshot import Server
-from .facts import NOWHERE, Facts
-from .filters import applicable, footing, likeness
+from .context import NOWHERE, Context
+from .filters.policy import PLUGIN_FILTER
+from .filters.registry import applicable, likeness, source_class
 from .isolation import Failure, run_apart
-from .operator_filters import PLUGIN_FILTER
 from .pins import pins
 
 MAX_COST = 10**6
@@ -29,48 +29,52 @@ _FUNCTIONS = {"filter": "filter_hosts", "cost": "host_costs", "balancer": "mark_
 _Offers = Mapping[str, tuple[str, ...]]  # by server: hosts
 
 
-def with_verdicts(facts: Facts, servers: Sequence[Server] | None = None) -> Facts:
+def with_verdicts(context: Context, servers: Sequence[Server] | None = None) -> Context:
     """Asks about these servers, or else all that can move. Verdicts that the policy came with count for nothing."""
-    policy = facts.policy
+    policy = context.policy
     if not policy.plugins:
-        return replace(facts, policy=replace(policy, verdicts=None)) if policy.verdicts else facts
+        return replace(context, policy=replace(policy, verdicts=None)) if policy.verdicts else context
     for plugin in policy.plugins:
         if not Path(plugin.file).is_file():
             raise InputError(f"The plug-in {plugin.label} is not there: {plugin.file} is no file. Check the path.")
-    offers = _offers(facts, [s for s in facts.snapshot.servers if not pins(facts, s)] if servers is None else servers)
+    offers = _offers(
+        context, [s for s in context.snapshot.servers if not pins(context, s)] if servers is None else servers
+    )
     verdicts = Verdicts(
-        filters={p.label: _ask(p, facts, _passed, offers) for p in policy.plugins if p.kind == "filter"},
-        costs={p.label: _ask(p, facts, _costs, offers) for p in policy.plugins if p.kind == "cost"},
+        filters={p.label: _ask(p, context, _passed, offers) for p in policy.plugins if p.kind == "filter"},
+        costs={p.label: _ask(p, context, _costs, offers) for p in policy.plugins if p.kind == "cost"},
     )
     for plugin in policy.plugins:
         if plugin.kind == "balancer" and policy.balancer == "plugin":
-            verdicts = replace(verdicts, **_ask(plugin, facts, _marks, offers))
-    return replace(facts, policy=replace(policy, verdicts=verdicts))
+            verdicts = replace(verdicts, **_ask(plugin, context, _marks, offers))
+    return replace(context, policy=replace(policy, verdicts=verdicts))
 
 
-def verdicts_for(facts: Facts, moves: Sequence[Move]) -> Verdicts | None:
+def verdicts_for(context: Context, moves: Sequence[Move]) -> Verdicts | None:
     """All that a later check needs: that each filter passed the targets of these moves."""
-    if not facts.policy.plugins:
+    if not context.policy.plugins:
         return None
     targets: dict[str, tuple[str, ...]] = defaultdict(tuple)
     for move in moves:
         targets[move.server_id] += (move.target,)
-    return Verdicts(filters={name: dict(targets) for name in facts.passed_by_plugins})
+    return Verdicts(filters={name: dict(targets) for name in context.passed_by_plugins})
 
 
-def _offers(facts: Facts, servers: Iterable[Server]) -> _Offers:
+def _offers(context: Context, servers: Iterable[Server]) -> _Offers:
     """The hosts that the built-in filters leave to each server, and its own."""
     known: dict[Hashable, tuple[str, ...]] = {}
     refused: dict[Hashable, set[str]] = {}
     offers = {}
     for server in servers:
-        source = facts.hosts.get(server.host, NOWHERE)
-        if (key := (likeness(facts, server), footing(facts, source), source.zone, source is NOWHERE)) not in known:
-            needs = [each for each in applicable(facts, server, source) if each[0] is not PLUGIN_FILTER]
+        source = context.hosts.get(server.host, NOWHERE)
+        if (
+            key := (likeness(context, server), source_class(context, source), source.zone, source is NOWHERE)
+        ) not in known:
+            needs = [each for each in applicable(context, server, source) if each[0] is not PLUGIN_FILTER]
             for rule, need in needs:
                 if (rule, need) not in refused:
-                    refused[rule, need] = {h.name for h in facts.snapshot.hosts if rule.refuses(facts, need, h)}
-            known[key] = tuple(sorted(set(facts.hosts).difference(*(refused[each] for each in needs))))
+                    refused[rule, need] = {h.name for h in context.snapshot.hosts if rule.refuses(context, need, h)}
+            known[key] = tuple(sorted(set(context.hosts).difference(*(refused[each] for each in needs))))
         is_among = source is NOWHERE or server.host in known[key]
         offers[server.id] = known[key] if is_among else (*known[key], server.host)
     return offers
@@ -79,14 +83,14 @@ def _offers(facts: Facts, servers: Iterable[Server]) -> _Offers:
 class _Call:
     """A plug-in's function, in its own process."""
 
-    def __init__(self, plugin: Plugin, facts: Facts) -> None:
+    def __init__(self, plugin: Plugin, context: Context) -> None:
         name = _FUNCTIONS[plugin.kind]
         if not callable(function := runpy.run_path(plugin.file).get(name)):
             raise Failure(f"defines no function {name}")
-        self.facts = asdict(facts.snapshot)
+        self.facts = asdict(context.snapshot)
         self.function = partial(function, facts=self.facts, options=dict(plugin.options))
         self._hosts = {host["name"]: host for host in self.facts["hosts"]}
-        self._servers = {server["id"]: server for server in (*self.facts["servers"], *map(asdict, facts.unplaced))}
+        self._servers = {server["id"]: server for server in (*self.facts["servers"], *map(asdict, context.unplaced))}
 
     def for_each(self, offers: _Offers, read: Callable[[Any, tuple[str, ...]], Any]) -> dict[str, Any]:
         """Equal answers become one object, which they stay on the way back."""
@@ -99,9 +103,9 @@ class _Call:
         return answers
 
 
-def _ask(plugin: Plugin, facts: Facts, question: Callable[[_Call, _Offers], Any], offers: _Offers) -> Any:
+def _ask(plugin: Plugin, context: Context, question: Callable[[_Call, _Offers], Any], offers: _Offers) -> Any:
     try:
-        return run_apart(lambda: question(_Call(plugin, facts), offers), plugin.time_limit, plugin.file)
+        return run_apart(lambda: question(_Call(plugin, context), offers), plugin.time_limit, plugin.file)
     except Failure as failure:
         raise InputError(f"The {plugin.kind} plug-in {plugin.label} ({plugin.file}) {failure}. Mend it.") from None
 

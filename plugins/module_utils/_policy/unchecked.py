@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from .._model.errors import abridge
 from .._model.nova_settings import MODELLED_FILTERS
 from .._model.plan import Move, Note
-from .facts import Facts
+from .context import Context
 
 _UNREAD = {
     "ports": "Neutron did not show the ports, so SR-IOV, vDPA and routed networks were not checked",
@@ -16,8 +16,8 @@ _UNREAD = {
 }
 
 
-def unchecked(facts: Facts, moves: Sequence[Move]) -> Iterator[Note]:
-    nova, moved = facts.policy.nova, [facts.servers[each] for each in dict.fromkeys(m.server_id for m in moves)]
+def unchecked(context: Context, moves: Sequence[Move]) -> Iterator[Note]:
+    nova, moved = context.policy.nova, [context.servers[each] for each in dict.fromkeys(m.server_id for m in moves)]
     if nova.enabled_filters is None:
         reason = (
             "Nova's filters are not declared, so each that is modelled was taken to be on. Set nova.enabled_filters."
@@ -29,21 +29,21 @@ def unchecked(facts: Facts, moves: Sequence[Move]) -> Iterator[Note]:
         )
     if not nova.cells:
         yield Note(code="cells", reason="All hosts were taken to be in one cell. If they are not, set nova.cells.")
-    if note := undeclared_storage(facts, moves):
+    if note := undeclared_storage(context, moves):
         yield note
-    if facts.snapshot.attachments_read:
+    if context.snapshot.attachments_read:
         reason = "No API shows beforehand whether ports bind, bandwidth is free, and volumes and shares attach."
     else:
         reason = "Ports, routed networks, volumes and shares are not read."
     yield Note(code="networks_and_volumes", reason=reason)
-    version = tuple(int(part) for part in (facts.snapshot.compute_api_version or "").split(".") if part)
+    version = tuple(int(part) for part in (context.snapshot.compute_api_version or "").split(".") if part)
     if version and version < (2, 96):
         yield Note(
             code="pinned_zones", reason="The API is below 2.96 and hides pinned zones, so no server changes zone."
         )
     if version and version < (2, 100):
         yield Note(code="scheduler_hints", reason="The API is below 2.100 and hides scheduler hints.")
-    whole = {image.id for image in facts.snapshot.images if not image.partial}
+    whole = {image.id for image in context.snapshot.images if not image.partial}
     for code, servers, problem in (
         (
             "image_properties",
@@ -52,10 +52,10 @@ def unchecked(facts: Facts, moves: Sequence[Move]) -> Iterator[Note]:
         ),
         (
             "hidden_fit",
-            [s for s in moved if facts.request(s).hidden or s.hazards],
+            [s for s in moved if context.request(s).hidden or s.hazards],
             "the API does not show whether it fits",
         ),
-        ("cpu_model", [s for s in moved if version and not facts.hosts[s.host].cpu_model], "its host reports no CPU"),
+        ("cpu_model", [s for s in moved if version and not context.hosts[s.host].cpu_model], "its host reports no CPU"),
         *((part, [s for s in moved if part in s.unread], problem) for part, problem in _UNREAD.items()),
     ):
         if servers:
@@ -64,14 +64,14 @@ def unchecked(facts: Facts, moves: Sequence[Move]) -> Iterator[Note]:
     if relieving := [move for move in moves if move.code == "capacity"]:
         reason = "Placement before release 2025.1 may refuse to let a server leave a host that is over its capacity."
         yield Note(code="source_over_capacity", reason=reason, count=len(relieving))
-    for each in facts.snapshot.left_out:
+    for each in context.snapshot.left_out:
         reason = f"Left out {abridge(each.hosts)}, with {each.servers} server(s): {each.reason}"
         yield Note(code=each.code, reason=reason.removesuffix(".") + ".", count=len(each.hosts))
 
 
-def undeclared_storage(facts: Facts, moves: Sequence[Move]) -> Note | None:
-    moved = (facts.servers[each] for each in dict.fromkeys(move.server_id for move in moves))
-    if facts.storage_of or not (names := [server.name for server in moved if server.has_host_disk]):
+def undeclared_storage(context: Context, moves: Sequence[Move]) -> Note | None:
+    moved = (context.servers[each] for each in dict.fromkeys(move.server_id for move in moves))
+    if context.storage_of or not (names := [server.name for server in moved if server.has_host_disk]):
         return None
     reason = (
         f"The plan moves the disks of {abridge(names)}, and takes all hosts to keep disks in the same way. Nova does "

@@ -6,7 +6,7 @@ from collections import Counter
 from typing import Any
 
 from .._model.plan import Plan
-from .._model.records import to_data
+from .._model.reading.records import to_data
 
 _MAX_HOSTS = 20
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from .._model.errors import abridge
 from .._model.plan import Figures
-from .._model.records import to_data
+from .._model.reading.records import to_data
 from .._model.result import PREVIEWED, MoveResult, Result, Statistics
 from .table import printable, table
 

@@ -122,10 +122,10 @@ def _move_lines(step: int, move: Move, locked: bool) -> list[str]:
     for word in (move.server_id, move.source, move.target):
         if word.startswith("-") or not word.isprintable():
             raise InputError(f"move {step}: {word!r} cannot be given to the openstack client. Use live_migrate.")
-    facts = str(step), printable(move.server_name), move.server_id, move.kind, "locked" if locked else "unlocked"
+    context = str(step), printable(move.server_name), move.server_id, move.kind, "locked" if locked else "unlocked"
     live = ["--live-migration"] if move.kind == "live" else []
     return [
         *([f"# {printable(move.reason)}"] if move.reason else []),
-        f"move {shlex.join((*facts, move.source, move.target))} \\",
+        f"move {shlex.join((*context, move.source, move.target))} \\",
         f"  openstack server migrate {shlex.join((*live, '--host', move.target, move.server_id))}",
     ]

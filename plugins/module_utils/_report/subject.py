@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
-from .._checking.verdict import Verdict, check_plan, other_cloud
+from .._checking.plan_check import PlanCheck, check_plan, other_cloud
 from .._model.errors import InputError
 from .._model.plan import Figures, HostChange, Move, Plan
 from .._model.result import MoveResult, Result
@@ -25,7 +25,7 @@ class Subject:
     snapshot: Snapshot
     plan: Plan | None
     result: Result | None
-    verdict: Verdict  # of the plan, or else of no moves
+    verdict: PlanCheck  # of the plan, or else of no moves
 
     @cached_property
     def hosts(self) -> list[HostEntry]:
@@ -78,7 +78,7 @@ def subject_of(snapshot: Snapshot, plan: Plan | None = None, result: Result | No
     return Subject(snapshot, _as_replayed(snapshot, plan, verdict), result, verdict)
 
 
-def _as_replayed(snapshot: Snapshot, plan: Plan, verdict: Verdict) -> Plan:
+def _as_replayed(snapshot: Snapshot, plan: Plan, verdict: PlanCheck) -> Plan:
     """A plan from which someone has taken a move still claims all that it was to achieve."""
     edited = not verdict.problems and (_differ(plan.before, verdict.before) or _differ(plan.after, verdict.after))
     targets = {move.server_id: move.target for move in plan.moves}

@@ -1,0 +1,1 @@
+"""Searches for the best moves, on arrays that know nothing of OpenStack."""

@@ -6,9 +6,9 @@ import math
 
 import numpy as np
 
-from .fitness import quota_demand, score_population
-from .problem import Floats, Ints, Mask, Problem
-from .walk import Route, Step, Walk
+from .model.fitness import quota_demand, score_population
+from .model.problem import Floats, Ints, Mask, Problem
+from .model.walk import Route, Step, Walk
 
 _MOST_PLACEMENTS = 1 << 17
 _MOST_CELLS = 1 << 22
@@ -30,7 +30,7 @@ def is_tiny(problem: Problem) -> bool:
     placements = math.prod(map(len, _choices(problem)))
     if placements > _MOST_PLACEMENTS:
         return False
-    pairs = len(problem.edges.one) + (len(problem.company.pairs.one) if problem.company else 0)
+    pairs = len(problem.edges.one) + (len(problem.pairing.pairs.one) if problem.pairing else 0)
     return placements * (problem.blocks + problem.hosts + pairs) <= _MOST_CELLS
 
 

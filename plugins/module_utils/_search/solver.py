@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .bounds import Bounds
-from .effort import Effort
 from .exhaustive import best_route, is_tiny
-from .improver import Improver
-from .memetic import Evolution
-from .partition import is_small
-from .problem import Problem, Score
-from .rounds import Rounds
-from .walk import Route, Walk
+from .genetic.memetic import Evolution
+from .large.partition import is_small
+from .large.rounds import Rounds
+from .local.improver import Improver
+from .model.bounds import Bounds
+from .model.effort import Effort
+from .model.problem import Problem, Score
+from .model.walk import Route, Walk
 
 # In iterations of local search on a cloud of 30 hosts and 250 servers.
 WORK = 2400

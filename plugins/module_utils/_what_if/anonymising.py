@@ -11,13 +11,13 @@ from .._model.load import Load
 from .._model.policy import Policy
 from .._model.scheduling import ChildProvider, CpuModel, SharedPool
 from .._model.snapshot import CloudIdentity, Host, Server, ServerGroup, Snapshot
-from .._policy.facts import Facts
+from .._policy.context import Context
 from .aliases import Aliases
+from .equivalence import first_difference
 from .leaks import leaks, words_in
 from .networks import Networks
 from .nova_rules import NovaRules
 from .operator_rules import OperatorRules
-from .sameness import first_difference
 from .vocabulary import ANONYMISED
 
 Value = TypeVar("Value")
@@ -27,13 +27,13 @@ def anonymised(snapshot: Snapshot, policy: Policy) -> tuple[Snapshot, Policy]:
     """Lists keep their order, so the original is the key. Refuses rather than leak, or change what a rule says."""
     if policy.plugins:
         raise InputError("policy: plugins: a plug-in can read any name, so it cannot be anonymised. Leave it out.")
-    facts, words = Facts(snapshot, policy), words_in(snapshot, policy)
+    context, words = Context(snapshot, policy), words_in(snapshot, policy)
     aliases = Aliases(snapshot, words)
-    rules = OperatorRules(facts, aliases)
-    renamed = _Renamer(facts, aliases, rules.marks).snapshot()
+    rules = OperatorRules(context, aliases)
+    renamed = _Renamer(context, aliases, rules.marks).snapshot()
     if leaked := leaks(words, renamed, rules.policy):
         raise InputError(f"Nothing was written, as anonymising would leave {abridge(leaked)}. Rename that in a copy.")
-    if subject := first_difference(facts, Facts(renamed, rules.policy)):
+    if subject := first_difference(context, Context(renamed, rules.policy)):
         raise InputError(
             f"Nothing was written, as anonymising would change {subject}. "
             "A setting may have a value that is not among Nova's; take it out of a copy."
@@ -42,12 +42,12 @@ def anonymised(snapshot: Snapshot, policy: Policy) -> tuple[Snapshot, Policy]:
 
 
 class _Renamer:
-    def __init__(self, facts: Facts, aliases: Aliases, marks: Mapping[str, str]) -> None:
-        self._facts, self._aliases, self._marks = facts, aliases, marks
-        self._networks = Networks(facts.snapshot)
+    def __init__(self, context: Context, aliases: Aliases, marks: Mapping[str, str]) -> None:
+        self._context, self._aliases, self._marks = context, aliases, marks
+        self._networks = Networks(context.snapshot)
 
     def snapshot(self) -> Snapshot:
-        original, nova = self._facts.snapshot, NovaRules(self._facts, self._aliases)
+        original, nova = self._context.snapshot, NovaRules(self._context, self._aliases)
         servers = tuple(map(self._server, original.servers))
         # With no name at all, a policy's project that has no server could not be looked up.
         projects = {server.project_id for server in servers if server.project_id} or {ANONYMISED}
@@ -116,12 +116,12 @@ class _Renamer:
         hints = self._networks.hints(server)
         for hint in ("same_host", "different_host"):
             if named := server.scheduler_hints.get(hint):
-                hints[hint] = tuple(self._aliases.server(e) if e in self._facts.servers else "unknown" for e in named)
+                hints[hint] = tuple(self._aliases.server(e) if e in self._context.servers else "unknown" for e in named)
         return hints | {"query": ("unknown",)} if server.scheduler_hints.get("query") else hints
 
     def _group(self, group: ServerGroup) -> ServerGroup:
         alias = self._aliases.group(group.id)
-        members = tuple(self._aliases.server(each) for each in group.members if each in self._facts.servers)
+        members = tuple(self._aliases.server(each) for each in group.members if each in self._context.servers)
         return replace(group, id=alias, name=alias, members=members)
 
     def _cpu(self, cpu: CpuModel) -> CpuModel:
@@ -137,18 +137,18 @@ class _Renamer:
 
     def _pool(self, pool: SharedPool) -> SharedPool:
         aliases = self._aliases
-        hosts = tuple(aliases.host(name) for name in pool.hosts if name in self._facts.hosts)
+        hosts = tuple(aliases.host(name) for name in pool.hosts if name in self._context.hosts)
         return replace(
             pool, name=aliases["pool"](pool.name), resource_class=aliases.resource(pool.resource_class), hosts=hosts
         )
 
     def _load(self, load: Load) -> Load:
-        aliases, servers = self._aliases, self._facts.servers
+        aliases, servers = self._aliases, self._context.servers
         return replace(
             load,
             source="file",
             servers={aliases.server(each): use for each, use in load.servers.items() if each in servers},
-            hosts={aliases.host(each): use for each, use in load.hosts.items() if each in self._facts.hosts},
+            hosts={aliases.host(each): use for each, use in load.hosts.items() if each in self._context.hosts},
             traffic=tuple(
                 replace(each, source=aliases.server(each.source), target=aliases.server(each.target))
                 for each in load.traffic

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, fields
 from typing import Annotated
 
-from .._model.records import Amount, AtMostItems, Between, Invalid, read_record
+from .._model.reading.records import Amount, AtMostItems, Between, Invalid, read_record
 from .._model.scheduling import Names, Ratio
 from .._model.snapshot import MAX_HOSTS
 

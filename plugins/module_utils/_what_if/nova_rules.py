@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 from .._model.scheduling import Aggregate, Flavor, Image
-from .._policy.facts import Facts
-from .._policy.filters import FILTERS
+from .._policy.context import Context
+from .._policy.filters.registry import FILTERS
 from .._policy.requests import request_of
 from .aliases import Aliases
 from .vocabulary import SETTING
@@ -21,12 +21,12 @@ _PLACEMENT_KEY = re.compile(r"(resources|trait)([\w-]{1,64})?:(.*)")
 
 
 class NovaRules:
-    def __init__(self, facts: Facts, aliases: Aliases) -> None:
-        self._facts, self._aliases = facts, aliases
+    def __init__(self, context: Context, aliases: Aliases) -> None:
+        self._context, self._aliases = context, aliases
         self._outcomes: dict[str, Aggregate] = {}
-        self.flavors = tuple(map(self._flavor, facts.snapshot.flavors))
-        self.images = tuple(map(self._image, facts.snapshot.images))
-        self.aggregates = (*map(self._aggregate, facts.snapshot.aggregates), *self._outcomes.values())
+        self.flavors = tuple(map(self._flavor, context.snapshot.flavors))
+        self.images = tuple(map(self._image, context.snapshot.images))
+        self.aggregates = (*map(self._aggregate, context.snapshot.aggregates), *self._outcomes.values())
 
     def _flavor(self, flavor: Flavor) -> Flavor:
         aliases, request = self._aliases, request_of(flavor, {})
@@ -50,7 +50,7 @@ class NovaRules:
     def _image(self, image: Image) -> Image:
         properties = dict(self._settings(image.properties))
         for key, value in request_of(Flavor(id=""), image.properties).image_properties.items():
-            if value and key in self._facts.aggregate_keys:
+            if value and key in self._context.aggregate_keys:
                 name = self._outcome("property", "image_isolation", (key, value), refused=True, value="other")
                 properties[name] = "true"
         return replace(image, id=self._aliases["image"](image.id), properties=properties)
@@ -73,21 +73,21 @@ class NovaRules:
         return key
 
     def _hosts(self, code: str, need: object, *, refused: bool) -> tuple[str, ...]:
-        facts, refuses = self._facts, _REFUSES[code]
+        context, refuses = self._context, _REFUSES[code]
         return tuple(
-            self._aliases.host(h.name) for h in facts.snapshot.hosts if bool(refuses(facts, need, h)) == refused
+            self._aliases.host(h.name) for h in context.snapshot.hosts if bool(refuses(context, need, h)) == refused
         )
 
     def _aggregate(self, aggregate: Aggregate) -> Aggregate:
         return Aggregate(
             name=self._aliases["aggregate"](aggregate.name),
-            hosts=tuple(self._aliases.host(name) for name in aggregate.hosts if name in self._facts.hosts),
+            hosts=tuple(self._aliases.host(name) for name in aggregate.hosts if name in self._context.hosts),
             metadata=dict(self._metadata(aggregate.metadata)),
         )
 
     def _metadata(self, metadata: Mapping[str, str]) -> Iterator[tuple[str, str]]:
         aliases = self._aliases
-        domain_keys = {rule.domains.key for rule in self._facts.policy.rules if rule.domains}
+        domain_keys = {rule.domains.key for rule in self._context.policy.rules if rule.domains}
         for key, value in metadata.items():
             if key.startswith("filter_tenant_id"):
                 yield aliases["filter_tenant_id_"](key), _each_entry(value, aliases["project"])

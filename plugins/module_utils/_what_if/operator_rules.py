@@ -16,36 +16,36 @@ from .._model.nova_settings import MODELLED_FILTERS, NovaSettings
 from .._model.policy import Exclusions, Policy
 from .._model.rules import Domains, Rule, Scope
 from .._policy.budgets import project_limits
-from .._policy.facts import Facts
+from .._policy.context import Context
 from .._policy.new_servers import unplaced_server
-from .._policy.selection import hosts_in_scope, project_ids
-from .._policy.selectors import Match, Selection
+from .._policy.rules.selectors import Match, Selection
+from .._policy.scope import hosts_in_scope, project_ids
 from .aliases import Aliases
 
 
 class OperatorRules:
-    def __init__(self, facts: Facts, aliases: Aliases) -> None:
-        self._facts, self._aliases = facts, aliases
+    def __init__(self, context: Context, aliases: Aliases) -> None:
+        self._context, self._aliases = context, aliases
         self.marks: dict[str, str] = defaultdict(str)  # by server id: the end of its name
-        self.policy = self._policy(facts.policy)
+        self.policy = self._policy(context.policy)
 
     def _policy(self, policy: Policy) -> Policy:
-        facts, aliases = self._facts, self._aliases
-        named = {each for entry in policy.project_max_moves for each in project_ids(facts.snapshot, entry, "")}
-        limits = {aliases["project"](p): limit for p, limit in project_limits(facts).items() if p and p in named}
+        context, aliases = self._context, self._aliases
+        named = {each for entry in policy.project_max_moves for each in project_ids(context.snapshot, entry, "")}
+        limits = {aliases["project"](p): limit for p, limit in project_limits(context).items() if p and p in named}
         space = policy.make_space
         if space:
-            new = unplaced_server(facts.snapshot, space, "make_space", "policy: make_space")
+            new = unplaced_server(context.snapshot, space, "make_space", "policy: make_space")
             flavor, project = aliases["flavor"].of(new.flavor), aliases["project"].of(new.project_id)
             space = replace(space, flavor=flavor, project=project, zone=aliases["zone"].of(space.zone))
         return replace(
             policy,
-            rules=tuple(self._rule(number, each) for number, each in enumerate(facts.rulebook.selections)),
+            rules=tuple(self._rule(number, each) for number, each in enumerate(context.rulebook.selections)),
             project_max_moves=limits,
             drain=tuple(map(aliases.host, policy.drain)),
             make_space=space,
             scope=self._scope(policy.scope),
-            exclude=Exclusions(ids=tuple(sorted(map(aliases.server, facts.excluded)))),
+            exclude=Exclusions(ids=tuple(sorted(map(aliases.server, context.excluded)))),
             nova=self._nova(policy.nova),
             verdicts=None,
         )
@@ -66,7 +66,7 @@ class OperatorRules:
 
     def _side(self, mark: str, matches: list[Match], rule: Rule, captures: dict[tuple[str | None, ...], int]) -> str:
         """Marks the servers, and gives the pattern that finds them."""
-        series, listed = self._aliases.server, self._facts.snapshot.servers
+        series, listed = self._aliases.server, self._context.snapshot.servers
         pattern = rule.servers if isinstance(rule.servers, str) else rule.servers.name
         groups = re.compile(pattern or "").groups
         for place, captured in matches:
@@ -77,7 +77,7 @@ class OperatorRules:
 
     def _scope(self, scope: Scope) -> Scope:
         aliases = self._aliases
-        hosts = scope.hosts and (self._either(hosts_in_scope(self._facts.snapshot, Scope(hosts=scope.hosts))),)
+        hosts = scope.hosts and (self._either(hosts_in_scope(self._context.snapshot, Scope(hosts=scope.hosts))),)
         return Scope(
             zones=scope.zones and tuple(map(aliases["zone"], scope.zones)),
             aggregates=scope.aggregates and tuple(map(aliases["aggregate"], scope.aggregates)),
@@ -90,7 +90,7 @@ class OperatorRules:
     def _domains(self, domains: Domains) -> Domains:
         if domains.key:
             return replace(domains, key=self._aliases["key"](domains.key))
-        names = (each.name for each in self._facts.snapshot.aggregates)
+        names = (each.name for each in self._context.snapshot.aggregates)
         matched = filter(re.compile(domains.aggregates or "").fullmatch, names)
         return replace(domains, aggregates="|".join(map(self._aliases["aggregate"], matched)))
 
@@ -99,7 +99,7 @@ class OperatorRules:
             name if name.lower() in MODELLED_FILTERS else self._aliases["filter_"](name)
             for name in nova.enabled_filters
         )
-        cells, storage = self._parts("cell", self._facts.cell_of), self._parts("storage", self._facts.storage_of)
+        cells, storage = self._parts("cell", self._context.cell_of), self._parts("storage", self._context.storage_of)
         return replace(nova, enabled_filters=filters, cells=cells, storage_domains=storage)
 
     def _parts(self, kind: str, part_of: Mapping[str, str]) -> dict[str, tuple[str, ...]]:

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.benchmarks.clouds import scattered_cloud
-from tests.benchmarks.cycle import DEFAULT, WIDER, random_plan, time_plan
+from tools.benchmarks.clouds import scattered_cloud
+from tools.benchmarks.cycle import DEFAULT, WIDER, random_plan, time_plan
 
 
 def timing(copies, limits):

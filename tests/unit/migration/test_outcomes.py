@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.records import to_data
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading.records import to_data
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.result import read_result
 from ansible_collections.evenkeel.cloud.plugins.module_utils._report.result_text import failure_message, result_lines
 

@@ -1,7 +1,7 @@
 """A server can ask Placement for other amounts than its flavor's, so a resize is told by the flavor."""
 
 import pytest
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.records import to_data
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading.records import to_data
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import read_snapshot
 
 from tests.unit.migration.stand_in import StandIn, outcomes

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.estimates import Estimates
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.windows import Windows
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.records import Invalid
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading.records import Invalid
 
 from tests.unit.migration.stand_in import StandIn, in_batches, outcomes, problems, started
 

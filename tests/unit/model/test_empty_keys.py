@@ -1,7 +1,7 @@
 """A key that came out empty widens no scope and no rule, whichever module reads the policy."""
 
 import pytest
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.records import to_data
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading.records import to_data
 
 from tests.clouds import cloud, server
 from tests.module_call import call

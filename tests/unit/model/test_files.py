@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model import files
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading import files
 
 DATA = {"drain": ["café"], "goal": "repair"}
 YAML = "drain:\n  - café\ngoal: repair\n"

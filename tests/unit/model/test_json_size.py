@@ -4,11 +4,12 @@ import json
 import tracemalloc
 
 import pytest
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model import files, packed
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model import packed
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.json_size import JsonSize
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import MAX_MOVES, read_plan
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.records import to_data
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading import files
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading.json_size import JsonSize
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading.records import to_data
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import MAX_HOSTS, MAX_SERVERS
 
 from tests.unit.model.test_packed import large_plan, pack

@@ -6,8 +6,8 @@ import os
 from pathlib import Path
 
 import pytest
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import read_policy
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.records import to_data
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading.records import to_data
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.reading import read_policy
 
 from tests.clouds import cloud, server
 from tests.module_call import call

@@ -3,8 +3,9 @@
 import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import read_plan
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import MAX_RULES, read_policy
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.records import to_data
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import MAX_RULES
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading.records import to_data
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.reading import read_policy
 
 RULE = {"servers": "db-.*", "never_with": "db-.*"}
 BOTH_FORMS = {"affinity": {"a": {"never_with": "b", "always_with": "c"}}, "rules": [RULE]}

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.records import to_data
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading.records import to_data
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import (
     MAX_HOSTS,
     MAX_SERVERS,

@@ -3,7 +3,7 @@
 from collections import Counter
 
 import pytest
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import read_policy
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.reading import read_policy
 
 from tests.clouds import RULES, after, cloud, crowd, host, hosts_after, plan_for, server
 

@@ -2,7 +2,7 @@
 
 import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
-from ansible_collections.evenkeel.cloud.plugins.module_utils._planning import emptying
+from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.stages import emptying
 
 from tests.clouds import RULES, after, cloud, crowd, group, host, hosts_after, plan_for, server
 

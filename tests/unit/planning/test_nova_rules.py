@@ -3,14 +3,17 @@
 from dataclasses import replace
 
 import pytest
+from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.plan_check import check_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.replay import Replay
-from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.verdict import check_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import Move
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import read_policy
 from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.planner import make_plan
-from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.facts import Facts
-from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.spec_operators import satisfies, version_satisfies
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.context import Context
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.filters.spec_operators import (
+    satisfies,
+    version_satisfies,
+)
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.reading import read_policy
 
 from tests.clouds import cloud, host, server
 
@@ -40,7 +43,7 @@ def three_hosts(*, source=None, bad=None, good=None, guest=None, specs=None, ima
 
 
 def codes(snapshot, policy, target):
-    cloud = Replay(Facts(snapshot, read_policy(policy)))
+    cloud = Replay(Context(snapshot, read_policy(policy)))
     return [each.code for each in cloud.objections(Move(server_id="vm", source="source", target=target))]
 
 
@@ -416,7 +419,7 @@ def test_version_predicates():
 
 def test_a_host_that_does_not_give_its_hypervisor_is_told_so():
     snapshot = three_hosts(source={"hypervisor_type": "QEMU", "hypervisor_version": 8})
-    found = Replay(Facts(snapshot, read_policy({}))).objections(Move(server_id="vm", source="source", target="bad"))
+    found = Replay(Context(snapshot, read_policy({}))).objections(Move(server_id="vm", source="source", target="bad"))
     assert [each.reason for each in found] == [
         "bad has no hypervisor_type, and the source's is QEMU",
         "bad has no hypervisor_version, and the source's is 8",

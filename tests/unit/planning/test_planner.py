@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import read_plan
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.records import to_data
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading.records import to_data
 from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.planner import make_plan
 
 from tests.clouds import RULES, cloud, crowd, group, host, hosts_after, plan_for, random_cloud, server

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.verdict import check_plan
+from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.plan_check import check_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import read_plan
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.records import to_data
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading.records import to_data
 
 from tests.clouds import cloud, crowd, host, hosts_after, plan_for, server
 

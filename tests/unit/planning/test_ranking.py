@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import read_policy
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.ranking import HostRequests
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.records import read_record, to_data
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading.records import read_record, to_data
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import Server
 from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.planner import make_plan
-from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.ranking import rank_hosts
+from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.ranking.ranker import rank_hosts
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.reading import read_policy
 
 from tests.clouds import RULES, after, cloud, crowd, group, host, racks, random_cloud, server
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
-from ansible_collections.evenkeel.cloud.plugins.module_utils._policy import matching
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.rules import matching
 
 from tests.module_call import call
 

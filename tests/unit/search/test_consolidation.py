@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.verdict import check_plan
+from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.plan_check import check_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import Plan
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import read_policy
-from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.compiler import compile_problem
-from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.facts import Facts
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search import packing
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search.consolidation import consolidate
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search.effort import Effort, Timer
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search.routes import completed, pruned
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search.walk import Room, Walk, blocks_by_host
+from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.compile.compiler import compile_problem
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.context import Context
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.reading import read_policy
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.effort import Effort, Timer
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.walk import Room, Walk, blocks_by_host
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.ordering.routes import completed, pruned
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.packing import claims
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.packing.consolidation import consolidate
 
 from tests.clouds import RULES, cloud, crowd, host, random_cloud, server, with_nova_rules
 
@@ -24,8 +24,8 @@ class Case:
 
     def __init__(self, snapshot, policy=None, **keys):
         self.snapshot = snapshot
-        self.facts = Facts(snapshot, policy or read_policy(keys))
-        self.compiled = compile_problem(self.facts)
+        self.context = Context(snapshot, policy or read_policy(keys))
+        self.compiled = compile_problem(self.context)
         problem = self.compiled.problem
         self.problem = replace(problem, balances=(), price=problem.demand[1] / 1024)
         self.start = completed(Walk(self.problem), lambda: False)
@@ -33,8 +33,8 @@ class Case:
 
     def check(self, pursuit):
         route = pursuit.route
-        moves = tuple(self.compiled.moves(self.facts, route.steps))
-        assert not check_plan(self.snapshot, Plan(moves=moves, policy=self.facts.policy)).problems
+        moves = tuple(self.compiled.moves(self.context, route.steps))
+        assert not check_plan(self.snapshot, Plan(moves=moves, policy=self.context.policy)).problems
         walk = Walk(self.problem, route.steps)
         assert walk.steps == route.steps
         assert (walk.where, walk.score.hard) == (route.end.tolist(), route.score.hard)
@@ -130,7 +130,7 @@ def test_hosts_that_take_no_block_are_emptied_by_exchanges():
 
 
 def test_a_cloud_of_several_windows_is_packed_as_tightly(monkeypatch):
-    monkeypatch.setattr(packing, "WINDOW_HOSTS", 16)
+    monkeypatch.setattr(claims, "WINDOW_HOSTS", 16)
     case = Case(cloud([f"h{n}" for n in range(60)], [each for n in range(60) for each in crowd(4, f"h{n}")]))
     assert case.empty(case.consolidate().route.end).sum() == 30
 

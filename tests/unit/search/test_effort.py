@@ -3,16 +3,16 @@
 from itertools import count
 
 import pytest
-from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.verdict import check_plan
+from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.plan_check import check_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import Plan
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import read_policy
-from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.compiler import compile_problem
+from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.compile.compiler import compile_problem
 from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.planner import make_plan
-from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.facts import Facts
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search.effort import Effort, Timer
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search.priority import best_first
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search.walk import Step, Walk
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.context import Context
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.reading import read_policy
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.effort import Effort, Timer
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.walk import Step, Walk
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.ordering.priority import best_first
 
 from tests.brute_force import COSTS
 from tests.clouds import RULES, cloud, host, random_cloud, server
@@ -49,7 +49,7 @@ def test_rules_are_mended_first_and_then_the_largest_gains_are_taken():
 
 def test_moves_off_one_crowded_host_are_not_compared_in_pairs(monkeypatch):
     snapshot = cloud([host(name, 4096, 8192) for name in "AB"], [server(f"web-{n}", "A") for n in range(1000)])
-    problem = compile_problem(Facts(snapshot, read_policy({}))).problem
+    problem = compile_problem(Context(snapshot, read_policy({}))).problem
     steps, valued, change = [Step(block, 0, 1) for block in range(500)], count(), Walk.change
     monkeypatch.setattr(Walk, "change", lambda *args: (next(valued), change(*args))[1])
     assert sorted(best_first(problem, steps)) == steps

@@ -5,17 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.verdict import check_plan
+from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.plan_check import check_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import Plan
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import read_policy
-from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.compiler import compile_problem
+from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.compile.compiler import compile_problem
 from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.planner import make_plan
-from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.facts import Facts
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search import tabu
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search.effort import Effort
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search.fitness import score_population
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search.items import FORBIDDEN, Items, joined_blocks
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search.walk import Walk
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.context import Context
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.reading import read_policy
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.local import tabu
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.local.items import FORBIDDEN, Items, joined_blocks
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.effort import Effort
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.fitness import score_population
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.walk import Walk
 
 from tests.clouds import cloud, group, random_cloud, server, with_nova_rules, with_operators_rules
 
@@ -25,7 +25,7 @@ def problem_of(seed, **policy):
     snapshot = with_nova_rules(snapshot, seed) if seed % 4 > 1 else snapshot
     if seed % 3 == 2:
         snapshot, policy = with_operators_rules(snapshot, replace(policy, costs=policy.costs | {"traffic": 50}), seed)
-    return compile_problem(Facts(snapshot, policy)).problem
+    return compile_problem(Context(snapshot, policy)).problem
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -50,8 +50,8 @@ def weighted_cost(search, host):
     used = np.array([np.bincount(host, row, items.problem.hosts) for row in items.load])
     strain = np.maximum(np.abs(used - penalties.centre) - penalties.slack, 0)
     own = (items.price * penalties.price_factor + penalties.site)[host, items.every]
-    company = penalties.pairs[host[:, None] == host].sum(dtype=float) / 2
-    return (strain * (penalties.linear + penalties.square * strain)).sum() + own.sum(dtype=float) + company
+    pairing = penalties.pairs[host[:, None] == host].sum(dtype=float) / 2
+    return (strain * (penalties.linear + penalties.square * strain)).sum() + own.sum(dtype=float) + pairing
 
 
 @pytest.mark.parametrize("quotas", [False, True])
@@ -82,7 +82,7 @@ def test_pricing_needs_no_table_of_every_group_shape_and_server():
     servers = [server(f"web-{number}", "ABCDEF"[number % 6]) for number in range(400)]
     names = [each["id"] for each in servers]
     groups = [group("anti-affinity", *names[first::100], max_server_per_host=2) for first in range(100)]
-    problem = compile_problem(Facts(cloud("ABCDEF", servers, groups), read_policy({}))).problem
+    problem = compile_problem(Context(cloud("ABCDEF", servers, groups), read_policy({}))).problem
     search = tabu.Tabu(Items(problem, np.arange(400)), problem.home, np.random.default_rng(1))
     tracemalloc.start()
     search.run(1, lambda: False)

@@ -2,10 +2,10 @@ import random
 from functools import cache
 
 import pytest
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import read_policy
 from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.planner import make_plan
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.reading import read_policy
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search import solver
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search.effort import Effort
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.effort import Effort
 
 from tests.brute_force import COSTS, best_merit, merit_of
 from tests.clouds import cloud, host, random_cloud, server

@@ -6,13 +6,13 @@ from collections import Counter
 from dataclasses import replace
 
 import pytest
+from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.plan_check import check_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.replay import Replay
-from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.verdict import check_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import Plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.planner import make_plan
-from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.facts import Facts
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search import rounds
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search.effort import Effort, Timer
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.context import Context
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.large import rounds
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.effort import Effort, Timer
 
 from tests.brute_force import COSTS, merit_of
 from tests.clouds import after, random_cloud, with_nova_rules
@@ -58,9 +58,9 @@ def test_under_all_of_novas_rules_a_plan_is_safe_and_its_counts_are_the_checkers
     plan = make_plan(snapshot, policy, effort=Effort(0.3))
     assert not check_plan(snapshot, plan).problems
     assert not any(move.one_way and move.code == "park" for move in plan.moves)
-    cloud = Replay(Facts(after(snapshot, plan), policy))
+    cloud = Replay(Context(after(snapshot, plan), policy))
     for entry in plan.unresolved:
-        guest = cloud.facts.servers.get(entry.server_id)
+        guest = cloud.context.servers.get(entry.server_id)
         others = [host for host in cloud.servers_on if host != entry.host and entry.refusals]
         counts = Counter(code for host in others for code in {each.code for each in cloud.refusals(guest, host)})
         assert {each.filter: each.hosts for each in entry.refusals} == counts

@@ -4,11 +4,11 @@ import random
 from dataclasses import replace
 
 import pytest
-from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.verdict import check_plan
+from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.plan_check import check_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import read_plan
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.records import to_data
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading.records import to_data
 from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.planner import make_plan
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search.effort import Effort
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.effort import Effort
 
 from tests.clouds import random_cloud, with_nova_rules, with_operators_rules
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search.effort import Effort, Timer
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search.routes import pruned
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search.space import make_space
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search.walk import Walk
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.effort import Effort, Timer
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.walk import Walk
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.ordering.routes import pruned
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.packing.space import make_space
 
 from tests.clouds import cloud, crowd, host, server
 from tests.unit.search.test_consolidation import Case, lopsided_cloud, tiny_case, varied_case

@@ -6,11 +6,11 @@ import re
 
 import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import read_policy
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.records import to_data
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading.records import to_data
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import read_snapshot
 from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.planner import make_plan
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search.effort import Effort
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.reading import read_policy
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.effort import Effort
 from ansible_collections.evenkeel.cloud.plugins.module_utils._what_if.aliases import Aliases
 from ansible_collections.evenkeel.cloud.plugins.module_utils._what_if.anonymising import anonymised
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.records import to_data
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading.records import to_data
 from ansible_collections.evenkeel.cloud.plugins.module_utils._what_if.changes import read_changes
 from ansible_collections.evenkeel.cloud.plugins.module_utils._what_if.editing import doubts, edited
 

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.programs import ROOT
+from tools.programs import ROOT
 
 INPUT = {"evenkeel_snapshot_file": ROOT / "examples/snapshot.yml", "evenkeel_policy": "max_moves: 1"}
 

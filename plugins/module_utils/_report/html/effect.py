@@ -84,7 +84,7 @@ def _convergence(search: SearchRecord) -> Chart:
 
 
 def _profile(review: Review, title: str, used: str, capacity: str) -> Iterator[Chart]:
-    hosts = [host for host in review.snapshot.hosts if review.facts.takes_servers(host) and getattr(host, capacity)]
+    hosts = [host for host in review.snapshot.hosts if review.context.takes_servers(host) and getattr(host, capacity)]
 
     def shares(stage: Stage) -> Points:
         found = (100 * getattr(stage.cloud.load(host.name), used) / getattr(host, capacity) for host in hosts)

@@ -34,7 +34,7 @@ def tiles(review: Review) -> Iterator[Tile]:
         if key == "violations" and after:
             note = ", ".join(f"{count:,} {kind}" for kind, count in after.violations_by_kind.items())
         elif key == "hosts_in_use":
-            note = f"of {counted(len(review.facts.in_scope), 'host')} in scope"
+            note = f"of {counted(len(review.context.in_scope), 'host')} in scope"
         elif (least := getattr(bounds, key, None)) is not None:
             note = f"lower bound {number(least)}"
         value = number(getattr(after, key)) if after else "not known"

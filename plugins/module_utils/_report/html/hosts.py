@@ -20,7 +20,7 @@ class HostData:
     """A pair holds a value before and after. Keys whose value is empty are left out."""
 
     def __init__(self, review: Review, keys: Sequence[Key]) -> None:
-        self._review, self._facts, self._keys = review, review.facts, keys
+        self._review, self._context, self._keys = review, review.context, keys
         self._stages = review.before, review.after
         self._load = review.snapshot.load or Load()
         self._place_of = {host.name: place for place, host in enumerate(review.snapshot.hosts)}
@@ -39,7 +39,7 @@ class HostData:
         marks = (plan and plan.balancer) or Marks()
         emptied = result.emptied_hosts if result else plan.emptied_hosts if plan else ()
         self._marked = {
-            "to drain": self._facts.drained,
+            "to drain": self._context.drained,
             "over-used": frozenset(marks.over_used),
             "under-used": frozenset(marks.under_used),
             "emptied": frozenset(each for each in emptied if not review.after.cloud.servers_on.get(each)),
@@ -72,7 +72,7 @@ class HostData:
         states = {
             "down": not host.up,
             "disabled": not host.enabled,
-            "out of scope": host.name not in self._facts.in_scope,
+            "out of scope": host.name not in self._context.in_scope,
         }
         states |= {state: host.name in names for state, names in self._marked.items()}
         return _sparse(
@@ -88,12 +88,12 @@ class HostData:
         yield {"label": "vCPUs", "used": [each.vcpus for each in loads], "of": host.vcpu_capacity, "unit": "vCPUs"}
         memory = [round(each.memory_mb / 1024, 2) for each in loads]
         yield {"label": "Memory", "used": memory, "of": round(host.memory_capacity_mb / 1024, 2), "unit": "GiB"}
-        if self._facts.use.cpu_is_measured:
+        if self._context.use.cpu_is_measured:
             yield self._measured_bar(host)
 
     def _measured_bar(self, host: Host) -> dict[str, Any]:
         """A server with no figure counts at its allocation, as in planning, and the bar says that it is a guess."""
-        use, residents = self._facts.use, [list(each.cloud.servers_on[host.name].values()) for each in self._stages]
+        use, residents = self._context.use, [list(each.cloud.servers_on[host.name].values()) for each in self._stages]
         whole = _is_known(own.cpu if (own := self._load.hosts.get(host.name)) else None)
         known = [_is_known(self._use_of(server).cpu) for on in residents for server in on if use.cpu(server)]
         if not (whole or any(known)):
@@ -109,7 +109,7 @@ class HostData:
     def _server(self, server: Server) -> dict[str, Any]:
         notes = [server.status] * (server.status != "ACTIVE") + ["locked"] * server.locked
         notes += [f"cannot move: {self._pinned[server.id]}"] if server.id in self._pinned else []
-        notes += [f"group {group.name}" for group in self._facts.groups_of.get(server.id, ())]
+        notes += [f"group {group.name}" for group in self._context.groups_of.get(server.id, ())]
         return _sparse(
             id=server.id,
             name=server.name or server.id,

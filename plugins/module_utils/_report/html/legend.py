@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..._policy.facts import Facts
+from ..._policy.context import Context
 
 _HUES = 8  # as many as the styles define
 
@@ -18,18 +18,18 @@ class Key(NamedTuple):
     servers: frozenset[str]
 
 
-def legend(facts: Facts) -> list[Key]:
-    return [Key(_letters(place), place % _HUES, *rule) for place, rule in enumerate(_rules(facts))]
+def legend(context: Context) -> list[Key]:
+    return [Key(_letters(place), place % _HUES, *rule) for place, rule in enumerate(_rules(context))]
 
 
-def _rules(facts: Facts) -> Iterator[tuple[str, frozenset[str]]]:
-    for rule, servers, others in facts.rulebook.selections:
-        members = frozenset(facts.everyone[place].id for place, _ in (*servers, *others))
+def _rules(context: Context) -> Iterator[tuple[str, frozenset[str]]]:
+    for rule, servers, others in context.rulebook.selections:
+        members = frozenset(context.everyone[place].id for place, _ in (*servers, *others))
         yield rule.label + " (soft)" * bool(rule.weight), members
     # A cloud has thousands of server groups, so those of one policy share a key.
     by_policy: dict[str, set[str]] = defaultdict(set)
-    for group in facts.snapshot.server_groups:
-        by_policy[group.policy].update(each for each in group.members if each in facts.servers)
+    for group in context.snapshot.server_groups:
+        by_policy[group.policy].update(each for each in group.members if each in context.servers)
     yield from ((f"{policy} groups", frozenset(ids)) for policy, ids in sorted(by_policy.items()))
 
 

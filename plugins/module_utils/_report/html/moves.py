@@ -44,7 +44,7 @@ def move_tables(review: Review) -> Iterator[Table]:
 
 
 def _row(review: Review, step: int, move: Move | MoveResult, *more: str | Badge) -> Row:
-    server = review.facts.servers[move.server_id]
+    server = review.context.servers[move.server_id]
     cells = str(step), server.name or server.id, move.source, move.target, str(server.vcpus), gib(server.memory_mb)
     return Row((*cells, *more), server.id)
 

@@ -32,7 +32,7 @@ def render(subject: Subject) -> str:
     import jinja2
 
     review, plan, result = Review(subject), subject.plan, subject.result
-    keys, script = legend(review.facts), SCRIPT + HOSTS_SCRIPT
+    keys, script = legend(review.context), SCRIPT + HOSTS_SCRIPT
     environment = jinja2.Environment(
         autoescape=True,
         undefined=jinja2.StrictUndefined,
@@ -52,7 +52,7 @@ def render(subject: Subject) -> str:
         tiles=list(tiles(review)),
         legend=keys,
         after="After the run" if result else "After the plan" if plan else None,
-        measured=review.facts.use.cpu_is_measured,
+        measured=review.context.use.cpu_is_measured,
         charts=list(charts(review)),
         costs=cost_table(plan) if plan and plan.costs else None,
         timeline=timeline(result) if result else None,

@@ -11,7 +11,7 @@ from ..._checking.violations import Violation, figures
 from ..._model.plan import Figures, Move
 from ..._model.policy import Policy
 from ..._model.result import Result
-from ..._policy.facts import Facts
+from ..._policy.context import Context
 from ..subject import Subject
 
 _DOUBTFUL_DRAWING = "The plan fails its checks on this snapshot, so the hosts may not be drawn as the run found them."
@@ -31,7 +31,7 @@ class Review:
         plan, result = subject.plan, subject.result
         self.snapshot, self.plan, self.result = subject.snapshot, plan, result
         self.problems, self.warnings = subject.verdict.problems, subject.warnings
-        self.facts = Facts(subject.snapshot, (plan and plan.policy) or Policy())
+        self.context = Context(subject.snapshot, (plan and plan.policy) or Policy())
         self.before = self.after = self._stage()
         if result:
             self.after = self._stage(_as_last_seen(result), result.emptied_hosts)
@@ -41,7 +41,7 @@ class Review:
             self.after = self._stage(plan.moves, plan.emptied_hosts)
 
     def _stage(self, moves: Iterable[Move] = (), off: Collection[str] = ()) -> Stage:
-        cloud = Replay(self.facts)
+        cloud = Replay(self.context)
         for move in moves:
             cloud.apply(move)
         found = all_violations(cloud, frozenset(off))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from ..._model.errors import abridge
 from ..._model.plan import Plan, Unresolved
-from ..._model.result import Problem
+from ..._model.result import FailedCheck
 from .review import Review
 from .tables import Badge, Row, Table
 from .words import counted
@@ -15,7 +15,7 @@ _WITH_EXAMPLES = 200  # past these, examples would make up most of the page's si
 _MOST_VIOLATIONS = 5_000  # they grow with the square of a host's servers
 
 
-def problem_table(title: str, problems: Sequence[Problem]) -> Table:
+def problem_table(title: str, problems: Sequence[FailedCheck]) -> Table:
     rows = [Row((Badge("bad", each.code), each.reason), each.server_id) for each in problems]
     return Table(title, {"Code": "code", "Why": "prose"}, rows)
 

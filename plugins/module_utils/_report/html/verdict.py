@@ -54,7 +54,7 @@ def _of_plan(review: Review, plan: Plan) -> Verdict:
         lead = plan.why_empty.reason if plan.why_empty else "The plan does not say why."
         held = not plan.why_empty or plan.why_empty.code not in ("well_placed", "enough_space", "none_over_used")
         return Verdict("plain" if tone == "good" and held else tone, f"No moves{_but(review, points)}", lead, points)
-    memory = gib(sum(review.facts.servers[move.server_id].memory_mb for move in plan.moves))
+    memory = gib(sum(review.context.servers[move.server_id].memory_mb for move in plan.moves))
     lead = f"Every step passes the checks on this snapshot. There are {memory} GiB of memory to copy."
     return Verdict(tone, f"Safe to apply: {counted(len(plan.moves), 'move')}{_but(review, points)}", lead, points)
 

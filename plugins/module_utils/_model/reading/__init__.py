@@ -1,0 +1,1 @@
+"""Turns files and plain data into the documents, and refuses bad input."""

@@ -1,0 +1,177 @@
+"""From a snapshot and a policy to the arrays that the search works on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._model.plan import Move
+from ..._model.snapshot import Host, Server
+from ..._policy.budgets import budgets_of
+from ..._policy.ceilings import ceilings_of
+from ..._policy.context import Context
+from ..._policy.costs import PRICES, least_gain, spreads_of, typical_weight
+from ..._policy.filters.hypervisor import is_one_way
+from ..._policy.pins import moves_cold, moves_locked
+from ..._search.model.problem import NO_PARKING, Balance, Floats, Ints, Mask, Problem
+from ..._search.model.walk import Step
+from .blocks import Blocks
+from .preferences import with_preferences
+from .targets import Targets
+
+_UNLIMITED = 1 << 40
+# So that no move is ever free, as a share of what a typical server weighs in the balance costs.
+_LEAST_PRICE = 1e-6
+
+
+@dataclass(frozen=True)
+class Compiled:
+    problem: Problem
+    hosts: list[Host]
+    blocks: list[list[Server]]
+    threshold: float  # the least gain for an optional move, in units of cost
+    resources: list[str]  # the name of each row of demand
+    ceilings: dict[str, tuple[int, Ints]]  # by code: its row, and the room on each host, which some are past
+
+    @cached_property
+    def host_numbers(self) -> dict[str, int]:
+        return {host.name: number for number, host in enumerate(self.hosts)}
+
+    def host_mask(self, names: Iterable[str]) -> Mask:
+        return np.isin(np.arange(len(self.hosts)), [self.host_numbers[name] for name in names])
+
+    def moves(self, context: Context, steps: Iterable[Step]) -> Iterator[Move]:
+        for block, source, target in steps:
+            for server in self.blocks[block]:
+                yield Move(
+                    server_id=server.id,
+                    server_name=server.name,
+                    source=self.hosts[source].name,
+                    target=self.hosts[target].name,
+                    kind="cold" if moves_cold(context, server) else "live",
+                    vcpus=server.vcpus,
+                    memory_mb=server.memory_mb,
+                    one_way=is_one_way(context, self.hosts[source], self.hosts[target]),
+                )
+
+
+class _Resource(NamedTuple):
+    demand: Ints
+    capacity: Ints
+    excess_weight: int  # about how many MB of memory one unit is worth
+
+
+def compile_problem(context: Context) -> Compiled:
+    return _Compiler(context).compiled()
+
+
+class _Compiler:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.hosts = sorted(context.snapshot.hosts, key=lambda host: host.name)
+        self.grouping = Blocks(context)
+        self.blocks = self.grouping.members
+        numbers = {host.name: number for number, host in enumerate(self.hosts)}
+        self.home = np.array([numbers[block[0].host] for block in self.blocks], dtype=np.int64)
+        self.size = self._by_block(lambda server: 1)
+
+    def compiled(self) -> Compiled:
+        context, grouping = self.context, self.grouping
+        named, ceilings = dict(self._resources()), {}
+        closed = np.zeros(len(self.hosts), dtype=bool)
+        for code, (demand, room, weight) in self._soft_limits():
+            # A host past such a limit takes no more, but breaks no rule, so nothing need leave it.
+            present = np.bincount(self.home, demand, len(self.hosts)).astype(np.int64)
+            closed |= present > room
+            ceilings[code] = len(named), room
+            named[code] = _Resource(demand, np.maximum(room, present), weight)
+        resources, targets = named.values(), Targets(context, self.hosts, grouping, closed)
+        balances, budgets = self._balances(), budgets_of(context.policy)
+        price, threshold = self._prices()
+        spend = np.array([self._by_block(each.of_server) for each in budgets], dtype=np.int64)
+        # Once off the host to drain, these would be pinned.
+        direct = self._by_block(lambda server: moves_cold(context, server) or moves_locked(context, server)) > 0
+        problem = Problem(
+            home=self.home,
+            size=self.size,
+            price=price,
+            demand=np.array([each.demand for each in resources]),
+            kind=targets.kind,
+            affinity_class=grouping.affinity_class,
+            family=grouping.family,
+            home_class=np.where(direct, NO_PARKING, targets.source_class[self.home]),
+            quotas=grouping.quotas,
+            capacity=np.array([each.capacity for each in resources]),
+            drained=self._by_host(lambda host: host.name in context.drained).astype(bool),
+            region=targets.regions(self.home),
+            source_class=targets.source_class,
+            allowed=targets.allowed,
+            excess_weight=[each.excess_weight for each in resources],
+            quota_limits=grouping.quota_limits,
+            affinity=grouping.affinity,
+            balances=balances,
+            spend=spend.reshape(len(budgets), len(self.blocks)),
+            budget=np.array([each.limit for each in budgets], dtype=np.int64),
+        )
+        problem = with_preferences(problem, context, self.hosts, self.blocks, targets)
+        return Compiled(problem, self.hosts, self.blocks, threshold, list(named), ceilings)
+
+    def _resources(self) -> Iterator[tuple[str, _Resource]]:
+        policy = self.context.policy
+        vcpus = self._by_host(lambda host: host.vcpu_capacity - host.unlisted_vcpus)
+        yield "VCPU", _Resource(self._by_block(lambda server: server.vcpus), vcpus, 2048)
+        memory = self._by_host(lambda host: host.memory_capacity_mb - host.unlisted_memory_mb - policy.headroom_mb)
+        yield "MEMORY_MB", _Resource(self._by_block(lambda server: server.memory_mb), memory, 1)
+        names = {name for server in self.context.snapshot.servers for name in server.resources}
+        if policy.make_space:  # its servers may need a class that no other does
+            names |= {name for host in self.hosts for name in host.resources}
+        yield from ((name, self._resource(name)) for name in sorted(names))
+
+    def _soft_limits(self) -> Iterator[tuple[str, _Resource]]:
+        if ((limits := self._by_host(self._instance_limit)) < _UNLIMITED).any():
+            yield "servers", _Resource(self.size, limits, 0)
+        for each in ceilings_of(self.context):
+            yield each.code, _Resource(self._by_block(each.of_server), self._by_host(each.room), each.weight)
+
+    def _resource(self, name: str) -> _Resource:
+        """Filters deal with hosts that have none of the class, or share it."""
+        capacity = self._by_host(
+            lambda h: own.capacity - own.unlisted if (own := h.resources.get(name)) else _UNLIMITED
+        )
+        return _Resource(self._by_block(lambda server: server.resources.get(name, 0)), capacity, 64)
+
+    def _instance_limit(self, host: Host) -> int:
+        limit = self.context.instance_limit(host)
+        return _UNLIMITED if limit is None else limit - host.unlisted_servers
+
+    def _by_block(self, amount: Callable[[Server], int]) -> Ints:
+        return np.array([sum(map(amount, block)) for block in self.blocks], dtype=np.int64)
+
+    def _by_host(self, amount: Callable[[Host], int]) -> Ints:
+        return np.array([amount(host) for host in self.hosts], dtype=np.int64)
+
+    def _balances(self) -> list[Balance]:
+        balances = []
+        for name, spread in spreads_of(self.context).items():
+            if not (factor := self.context.policy.factor(name)):
+                continue
+            capacity = self._by_host(spread.capacity) * self._by_host(self.context.takes_servers)
+            if capacity.any():
+                scale = np.where(capacity > 0, capacity[capacity > 0].mean() / np.maximum(capacity, 1), 0.0)
+                load, base = self._by_block(spread.of_server), self._by_host(spread.unlisted)
+                balances.append(Balance(name, factor, load, base, scale / spread.unit))
+        return balances
+
+    def _prices(self) -> tuple[Floats, float]:
+        """What each block's move must earn: its costs, and never less than `min_gain` asks."""
+        policy, servers = self.context.policy, self.context.snapshot.servers
+        own = {s.id: sum(policy.factor(name) * price(s) for name, price in PRICES.items()) for s in servers}
+        threshold = least_gain(self.context)
+        cheapest = min(own.values(), default=0.0)
+        surcharge = max(0.0, max(threshold, _LEAST_PRICE * (typical_weight(self.context) or 1.0)) - cheapest)
+        price = [sum(own[server.id] + surcharge for server in block) for block in self.blocks]
+        return np.array(price, dtype=np.float64), float(threshold)

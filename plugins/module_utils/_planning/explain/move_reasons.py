@@ -1,0 +1,108 @@
+"""Says why each move is made."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from ..._checking.replay import Replay
+from ..._model.plan import Move
+from ..._model.snapshot import Server
+from ..compile.compiler import Compiled
+from ..goals.goal import Goals
+from .gains import Gains
+
+_CODES = {
+    "server_count_balance": "balance",
+    **dict.fromkeys(("cpu_load_balance", "disk_load_balance", "network_load_balance"), "load"),
+    "traffic": "traffic",
+}
+
+Purposes = Callable[[Move], Iterator[tuple[str, str]]]
+
+
+def purposes(goals: Goals, compiled: Compiled, end: Replay) -> Purposes:
+    """What a move does for the goal."""
+    making_way = {server.id for block in goals.made_way for server in compiled.blocks[block]}
+    only_space = goals.space and end.context.policy.balancer == "none"
+
+    def of(move: Move) -> Iterator[tuple[str, str]]:
+        if move.source in goals.marking.over_used:
+            yield "over_used", f"relieves {move.source}, which is over-used"
+        if move.source in goals.may_empty and not end.servers_on[move.source]:
+            yield "consolidate", f"empties {move.source}"
+        if move.server_id in making_way:
+            yield "failover", f"leaves room on {move.source} for the servers of a host that fails"
+        if only_space and goals.space and goals.space.slots_on(end, move.source):
+            yield "make_space", f"frees room on {move.source} for new servers"
+
+    return of
+
+
+class MoveReasons:
+    """Makes the moves on a cloud, naming for each the most pressing thing that it does."""
+
+    def __init__(self, gains: Gains, moves: Sequence[Move], for_the_goal: Purposes) -> None:
+        self.gains, self.cloud, self.moves, self.for_the_goal = gains, gains.cloud, moves, for_the_goal
+        self.last_step = {move.server_id: step for step, move in enumerate(moves)}
+        self.arrivals: dict[str, list[tuple[int, Move]]] = defaultdict(list)
+        for step, move in enumerate(moves):
+            self.arrivals[move.target].append((step, move))
+        self.parked: set[str] = set()
+
+    def explained(self) -> Iterator[Move]:
+        for step, move in enumerate(self.moves):
+            code, reason = next(self._reasons(step, move, self.cloud.context.servers[move.server_id]))
+            yield replace(move, code=code, reason=reason, after=self.gains.apply(move))
+
+    def _reasons(self, step: int, move: Move, server: Server) -> Iterator[tuple[str, str]]:
+        cloud, source = self.cloud, move.source
+        if self.last_step[server.id] > step:
+            self.parked.add(server.id)
+            yield "park", f"waits on {move.target} so that another server can enter {source}"
+        if server.id in self.parked:
+            yield "unpark", "goes on to its place after making way"
+        if source in cloud.context.drained:
+            yield "drain", f"empties {source}"
+        for other, rule in cloud.foes(server, source):
+            yield "never_with", f"leaves {other.name}, by the rule '{rule.label}'"
+        for group in cloud.full_groups(server, source):
+            yield "anti_affinity", f"spreads the anti-affinity group {group.name}"
+        for place in cloud.context.rulebook.hard_host_rules_of.get(server.id, ()):
+            if source in (ruled := cloud.context.rulebook.host_rules[place]).shunned:
+                yield "host_rule", f"leaves {source}, by the rule '{ruled.rule.label}'"
+        for spread in cloud.full_domains(server, source):
+            if spread.domain_of[source] != spread.domain_of.get(move.target):
+                yield "spread", f"leaves {spread.domain_of[source]}, by the rule '{spread.rule.label}'"
+        for other, rule in cloud.partners(server, move.target):
+            yield "always_with", f"joins {other.name}, by the rule '{rule.label}'"
+        for when, arrival in self.arrivals[move.target]:
+            partner = cloud.profile_of[arrival.server_id]
+            bond = cloud.context.relations.between(cloud.profile_of[server.id], partner, "always_with")
+            if bond and when > step and cloud.host_of[arrival.server_id] != source:
+                yield "always_with", f"goes where {arrival.server_name} will join it, by the rule '{bond.label}'"
+        if any(cloud.overloads(source)):
+            yield "capacity", f"relieves {source}, which is over its limit"
+        yield from self.for_the_goal(move)
+        for group in cloud.context.groups_of.get(server.id, ()):
+            peers = (each.server_id for _, each in self.arrivals[move.target] if each.source == source)
+            if group.policy == "soft-affinity" and any(each != server.id and each in group.members for each in peers):
+                yield "soft_affinity", f"stays with others of the soft affinity group {group.name}"
+        later = [each for when, each in self.arrivals[source] if when > step]
+        for arrival in later:
+            if any(other is server for other, _ in cloud.foes(cloud.context.servers[arrival.server_id], source)):
+                yield "make_room", f"makes way on {source} for {arrival.server_name}"
+        lowered = self.gains.most_lowered(move) if cloud.context.policy.balancer in ("whole_cloud", "plugin") else None
+        if lowered and lowered.name not in ("vcpu_balance", "memory_balance"):
+            yield _CODES.get(lowered.name, "preference"), f"lowers the cost '{lowered.name}'"
+        if later and (not lowered or self._vcpu_share(source) <= self._vcpu_share(move.target)):
+            yield "make_room", f"makes room on {source} for {later[0].server_name}"
+        yield "balance", f"evens out allocation: {self._shares(source)}, {self._shares(move.target)}"
+
+    def _vcpu_share(self, host: str) -> float:
+        return self.cloud.load(host).vcpus / max(1, self.cloud.context.hosts[host].vcpu_capacity)
+
+    def _shares(self, host: str) -> str:
+        memory = self.cloud.load(host).memory_mb / max(1, self.cloud.context.hosts[host].memory_capacity_mb)
+        return f"{host} has {self._vcpu_share(host):.0%} of vCPUs and {memory:.0%} of memory in use"

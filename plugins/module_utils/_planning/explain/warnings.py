@@ -1,0 +1,75 @@
+"""What the operator should know of a policy that does less than it seems to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from ..._model.errors import abridge
+from ..._model.plan import Move
+from ..._model.presets import CostName
+from ..._policy.budgets import project_limits
+from ..._policy.ceilings import ceilings_of
+from ..._policy.context import Context
+from ..._policy.scope import idle_exclusions
+from ..._policy.unchecked import undeclared_storage
+from ..stages.spares import empties_hosts
+
+_FIGURE_OF: Mapping[CostName, str] = {
+    "cpu_load_balance": "cpu",
+    "cpu_packing": "cpu",
+    "disk_load_balance": "disk",
+    "network_load_balance": "network",
+}
+
+
+def load_coverage(context: Context) -> dict[str, float]:
+    """For each measured figure that the policy uses, the share of the running servers in scope that have it."""
+    used = {figure for cost, figure in _FIGURE_OF.items() if context.policy.factor(cost)}
+    used |= {"cpu" for ceiling in ceilings_of(context) if ceiling.code == "cpu_overloaded"}
+    used |= {"cpu_steal"}.intersection(context.policy.filters or ())
+    coverage = context.use.coverage([s for s in context.snapshot.servers if s.host in context.in_scope]) if used else {}
+    return {figure: int(share * 1000) / 1000 for figure, share in coverage.items() if figure in used}
+
+
+def policy_warnings(context: Context, moves: Sequence[Move]) -> Iterator[str]:
+    # The one thing unchecked that can do harm. A snapshot that was written by hand has no disks to lose.
+    if context.snapshot.compute_api_version and (note := undeclared_storage(context, moves)):
+        yield note.reason
+    yield from _of_rules(context)
+    yield from idle_exclusions(context.snapshot, context.policy.exclude)
+    if context.policy.project_max_moves:
+        owners = {server.project_id for server in context.snapshot.servers}
+        if idle := [str(project) for project in project_limits(context) if project not in owners]:
+            yield f"project_max_moves: no server belongs to {abridge(idle)}."
+    if context.policy.spare_hosts and not empties_hosts(context):
+        yield "spare_hosts does nothing, since the policy empties no hosts. It is for consolidate and power_saving."
+    if context.policy.nova.skip_cpu_compare_on_dest and not context.policy.nova.one_cpu_baseline:
+        yield (
+            "nova.skip_cpu_compare_on_dest lets the plan move a server to a CPU that lacks features of its present "
+            "one. In nova.conf that option only leaves the check to libvirt, which can still fail the move. Take the "
+            "key out. If every guest has one CPU model from cpu_models, set nova.one_cpu_baseline instead."
+        )
+    yield from _of_load(context)
+
+
+def _of_rules(context: Context) -> Iterator[str]:
+    for rule, servers, others in context.rulebook.selections:
+        if not servers or not (others or rule.others is None):
+            side = rule.others if servers else rule.servers
+            fault = "matches the whole name of no server" if isinstance(side, str) else "selects no server"
+            yield f"The rule '{rule.label}' does nothing: '{side}' {fault}."
+    for label, domain_of in {group.rule.label: group.domain_of for group in context.rulebook.spreads}.items():
+        if outside := sorted(context.in_scope - domain_of.keys()):
+            yield f"The rule '{label}' does not count the servers on {abridge(outside)}, which it puts in no domain."
+
+
+def _of_load(context: Context) -> Iterator[str]:
+    load, coverage = context.snapshot.load, load_coverage(context)
+    for figure, share in coverage.items():
+        if share < 1:
+            instead = "is not known" if figure == "cpu_steal" else "is taken from their allocation"
+            yield f"{share:.0%} of the servers have a measured figure for {figure}. That of the others {instead}."
+    if context.policy.factor("traffic") and not (load and load.traffic):
+        yield "The cost traffic does nothing: the snapshot holds no traffic between servers."
+    if load and not coverage and not context.policy.factor("traffic") and not context.policy.plugins:
+        yield "The snapshot holds measured load, which the policy does not use. Add a preset, or cpu_load_balance."

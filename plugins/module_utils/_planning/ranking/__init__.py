@@ -1,0 +1,1 @@
+"""Ranks the hosts for one server."""

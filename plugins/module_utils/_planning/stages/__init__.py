@@ -1,0 +1,1 @@
+"""The stages from which goals are built."""

@@ -1,0 +1,67 @@
+"""Plans in which costs choose the targets, but never add a move."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..._policy.balancers import Marking
+from ..._search.model.outcome import Pursuit
+from ..._search.model.problem import Mask, Problem
+from ..._search.model.walk import Route, Walk
+from ..._search.ordering.descent import descend
+from ..._search.ordering.routes import pruned
+from ..searching import Searcher
+
+
+def minimal_repair(searcher: Searcher, problem: Problem) -> Pursuit:
+    """Mends what it can."""
+    found = Pursuit(problem, *searcher.search(problem.only_rules()))
+    return found._replace(route=cheapest(searcher, problem, found.route))
+
+
+def cheapest(searcher: Searcher, problem: Problem, route: Route) -> Route:
+    """As good a route in no more moves, at the least cost."""
+    best = Walk(problem, route.steps).route()
+    if not (route.steps and problem.has_soft_costs):
+        return best
+    moved = _moved(problem, route)
+    moves = sum(problem.plain.size[step.block] for step in route.steps)
+    capped = replace(problem, spend=np.vstack([problem.spend, problem.size]), budget=np.append(problem.budget, moves))
+    # Another server from the same hosts may do as well for less, but so tight a budget can defeat that search.
+    for movers in (np.isin(problem.home, problem.home[moved]), moved):
+        found = searcher.solve(capped.narrowed(~movers)).route
+        best = min(best, Walk(problem, found.steps).route(), key=lambda each: (each.score.hard, each.score.cost))
+        if best.steps == found.steps or np.array_equal(movers, moved):
+            break
+    # If that search found a shorter way, it has spent the moves that it saved on the costs alone.
+    return Walk(problem, pruned(Walk(problem.only_rules(), best.steps)).steps).route()
+
+
+def by_balancer(searcher: Searcher, problem: Problem, marking: Marking) -> Pursuit:
+    """Only the moves that mend a hard rule may go other than from over-used hosts to the balancer's targets."""
+    compiled, mending = searcher.compiled, minimal_repair(searcher, problem)
+    if not marking.over_used:
+        return mending
+    needed = _moved(problem, mending.route)
+    leaving = compiled.host_mask(marking.over_used)[problem.home] & ~needed
+    guided = problem.narrowed(~needed & ~leaving).narrowed(leaving, compiled.host_mask(marking.targets))
+    if marking.relieved:
+        capacity = guided.capacity.copy()
+        for code, (row, room) in compiled.ceilings.items():
+            hosts = compiled.host_mask({host for host, over in marking.relieved if over == code})
+            capacity[row, hosts] = room[hosts]
+        found = minimal_repair(searcher, replace(guided, capacity=capacity))
+    else:  # a plug-in sets no threshold, so the costs say when to stop
+        found = Pursuit(guided, *searcher.search(guided))
+    rules = problem.only_rules()
+    walk = Walk(found.problem.only_rules(), found.route.steps)
+    if Walk(rules, walk.steps).hard > Walk(rules, mending.route.steps).hard:  # relief took the moves that rules need
+        descend(walk := Walk(walk.problem, mending.route.steps))
+    relieved = replace(problem, capacity=found.problem.capacity)
+    return found._replace(problem=relieved, route=Walk(relieved, walk.steps).route())
+
+
+def _moved(problem: Problem, route: Route) -> Mask:
+    return np.isin(np.arange(problem.blocks), [step.block for step in route.steps])

@@ -1,0 +1,25 @@
+"""Reads a policy."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from .._model.policy import Policy
+from .._model.reading.records import folded, read_record
+from .._model.snapshot import Snapshot
+
+
+def read_policy(data: object, origin: str = "policy") -> Policy:
+    return read_record(Policy, {} if data is None else data, origin)
+
+
+def read_policy_for(snapshot: Snapshot, data: object, origin: str = "policy") -> Policy:
+    """The policy also drains the hosts that a what-if has removed."""
+    removed = [host.name for host in snapshot.hosts if host.removed]
+    if isinstance(data, Mapping):
+        written = {folded(str(key)): value for key, value in data.items()}
+        if removed and not written.get("drain"):  # before it is read, or `goal: drain` would be refused
+            data = {key: value for key, value in data.items() if folded(str(key)) != "drain"} | {"drain": removed}
+    policy = read_policy(data, origin)
+    return replace(policy, drain=tuple(dict.fromkeys((*policy.drain, *removed))))

@@ -1,0 +1,1 @@
+"""The operator's rules, matched with servers and hosts."""

@@ -1,0 +1,1 @@
+"""Searches a large cloud in parts."""

@@ -1,0 +1,1 @@
+"""Tabu search, which improves one placement."""

@@ -1,0 +1,1 @@
+"""Turns a wanted placement into safe steps."""

@@ -1,0 +1,165 @@
+"""Finds safe steps towards a wanted placement, parking a block where a cycle needs it."""
+
+from __future__ import annotations
+
+from collections import Counter, deque
+
+from ..model.problem import Ints, Problem
+from ..model.walk import Room, Walk, blocks_by_host
+
+# Bounds on the work for one deadlock, which keep ordering linear in a large cloud.
+_BLOCKERS_EXAMINED = 200
+_PARKING_HOSTS_EXAMINED = 300
+_PARKINGS_OF_A_BLOCK = 2
+
+
+def legal_end(problem: Problem, wanted: Ints) -> list[int]:
+    """`wanted`, with each block that could never be admitted to its host left at home."""
+    home = problem.plain.home
+    end: list[int] = wanted.tolist()
+    blocks_on = blocks_by_host(problem, end)
+    doubtful = deque(sorted({host for block, host in enumerate(end) if host != home[block]}))
+    while doubtful:
+        host = doubtful.popleft()
+        room = Room(problem, host, (block for block in blocks_on[host] if home[block] == host))
+        for block in blocks_on[host]:
+            if home[block] == host:
+                continue
+            if room.admits(block):
+                room.add(block)
+            else:
+                end[block] = home[block]
+                blocks_on[home[block]].append(block)
+                doubtful.append(home[block])
+        blocks_on[host] = room.blocks
+    return end
+
+
+def walk_towards(problem: Problem, wanted: Ints) -> Walk:
+    """Get as near to `wanted` as safe steps allow, and stop at the best point that the budgets reach."""
+    return _Ordering(problem, legal_end(problem, wanted)).run()
+
+
+class _Ordering:
+    def __init__(self, problem: Problem, end: list[int]) -> None:
+        self.problem, self.end = problem, end
+        self.walk = Walk(problem)
+        self.waiting: dict[int, list[int]] = {}
+        for block, host in enumerate(end):
+            if host != self.walk.where[block]:
+                self.waiting.setdefault(host, []).append(block)
+        self.changed = deque(self.waiting)
+        self.parkings: Counter[int] = Counter()
+        self.best = self.walk.score, 0
+
+    def run(self) -> Walk:
+        self._take_harmless_steps()
+        while self.waiting:
+            self._unblock(next(iter(self.waiting.values()))[0])
+            self._take_harmless_steps()
+        kept = self.best[1]
+        return self.walk if kept == len(self.walk.steps) else Walk(self.problem, self.walk.steps[:kept])
+
+    def _move(self, block: int, host: int) -> None:
+        self.changed.append(self.walk.where[block])
+        self.walk.move(block, host)
+        if host == self.end[block]:
+            self._stop_waiting(block)
+        if not self.walk.overspent:
+            self.best = min(self.best, (self.walk.score, len(self.walk.steps)))
+
+    def _stop_waiting(self, block: int) -> None:
+        host = self.end[block]
+        self.waiting[host].remove(block)
+        if not self.waiting[host]:
+            del self.waiting[host]
+
+    def _take_harmless_steps(self) -> None:
+        """Enter hosts that have room for all who wait, since such a step holds up no other."""
+        needs = self.problem.plain.needs
+        while self.changed:
+            host = self.changed.popleft()
+            room, arrivals = self.walk.rooms[host], self.waiting.get(host, [])
+            free = list(room.free)
+            for block in arrivals:
+                for resource, amount in needs[block]:
+                    free[resource] -= amount
+            if arrivals and all(free[resource] >= 0 for block in arrivals for resource, _ in needs[block]):
+                for block in list(arrivals):
+                    if room.admits(block):
+                        self._move(block, host)
+
+    def _blockers(self, block: int) -> list[int]:
+        """The blocks, still to leave, for which this one waits."""
+        room = self.walk.rooms[self.end[block]]
+        in_the_way = room.foes(block) or room.blocks
+        return [other for other in in_the_way if other in self.waiting.get(self.end[other], ())]
+
+    def _unblock(self, first: int) -> None:
+        """Make one step that brings `first` nearer to its turn, or else give up a move."""
+        rooms = self.walk.rooms
+        stuck: dict[int, list[int]] = {}
+        queue = deque([self._on_a_cycle(first)])
+        while queue and len(stuck) < _BLOCKERS_EXAMINED:
+            block = queue.popleft()
+            if block not in stuck:
+                if rooms[self.end[block]].admits(block):
+                    return self._move(block, self.end[block])
+                stuck[block] = self._blockers(block)
+                queue.extend(stuck[block])
+        if not self._park_a_blocker(stuck) and not self._park_a_bystander(stuck):
+            abandoned = next(iter(stuck))
+            self._stop_waiting(abandoned)
+            self.changed.append(self.end[abandoned])
+        return None
+
+    def _on_a_cycle(self, block: int) -> int:
+        """Follow who waits for whom, to a block that can go or that comes round again."""
+        seen = set()
+        while block not in seen and not self.walk.rooms[self.end[block]].admits(block):
+            seen.add(block)
+            block = next(iter(self._blockers(block)), block)
+        return block
+
+    def _frees(self, leaver: int, stuck: dict[int, list[int]]) -> int:
+        """How many of the stuck blocks could go if this one left."""
+        room = self.walk.rooms[self.walk.where[leaver]]
+        room.remove(leaver)
+        freed = sum(block in stuck and room.admits(block) for block in self.waiting.get(room.host, ()))
+        room.add(leaver)
+        return freed
+
+    def _park_a_blocker(self, stuck: dict[int, list[int]]) -> bool:
+        held_up = Counter(blocker for blockers in stuck.values() for blocker in blockers)
+        plain = self.problem.plain
+        order = sorted(held_up, key=lambda b: (not self._frees(b, stuck), plain.size[b], -held_up[b], plain.price[b]))
+        return any(self._park(block) for block in order)
+
+    def _park_a_bystander(self, stuck: dict[int, list[int]]) -> bool:
+        """Lend the room of a block that is where it belongs, at the price of two moves."""
+        for host in dict.fromkeys(self.end[block] for block in stuck):
+            for block in list(self.walk.rooms[host].blocks):
+                if self.end[block] == host and not self.parkings[block] and self._frees(block, stuck):
+                    freed = list(self.waiting[host])
+                    if self._park(block):
+                        self.waiting[host].append(block)
+                        arrival = next(b for b in freed if b in stuck and self.walk.rooms[host].admits(b))
+                        self._move(arrival, host)
+                        return True
+        return False
+
+    def _park(self, block: int) -> bool:
+        if self.parkings[block] >= _PARKINGS_OF_A_BLOCK or not self.problem.can_leave(block, self.walk.where[block]):
+            return False
+        source, hosts, choice = self.walk.where[block], self.problem.hosts, None
+        for offset in range(1, min(hosts, _PARKING_HOSTS_EXAMINED)):
+            host = (source + offset) % hosts
+            if host != self.end[block] and self.problem.can_leave(block, host) and self.walk.rooms[host].admits(block):
+                if host not in self.waiting:
+                    choice = host
+                    break
+                choice = host if choice is None else choice
+        if choice is not None:
+            self.parkings[block] += 1
+            self._move(block, choice)
+        return choice is not None

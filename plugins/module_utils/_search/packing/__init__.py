@@ -1,0 +1,1 @@
+"""Bin packing, which empties hosts or makes room for new servers."""

@@ -1,0 +1,238 @@
+"""The search for the goal `make_space`: slots for new servers of one size, at the least price."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ..model.effort import Effort
+from ..model.outcome import Pursuit
+from ..model.problem import VIOLATION, Floats, Ints, Mask, Problem, Score
+from ..model.walk import Route, Step, Walk
+from ..ordering.routes import pruned
+from .claims import Packing
+from .feasibility import FeasibilitySearch
+
+HOSTS_AT_ONCE = 16
+NEW_SLOTS_AT_ONCE = 64
+LOOSE_SLOTS = 2  # of those that a host keeps, how many may go to other hosts
+TRIES_OF_A_HOST = 2
+STALL_TRIES = 16
+PATIENCE = 0.1  # iterations for each item of the neighbourhood
+LEAST_PATIENCE = 15
+KICKS_OF_A_MOVE = 8
+_TOLERANCE = 1.05
+_BLOCKS_IN_A_BATCH = 3
+
+
+def make_space(
+    problem: Problem, start: Route, size: Ints, open_hosts: Mask, count: int, seed: int, effort: Effort
+) -> Pursuit:
+    """The route may park a block in room that the returned problem reserves, so it is safe on the given one."""
+    slots = slots_by_host(problem.capacity - problem.usage(start.end), size, open_hosts)
+    route, stopped_by = start, "bound"
+    if slots.sum() < count and problem.movable.any():
+        search = _Space(problem, start, size, open_hosts, slots, count, seed, effort)
+        stopped_by, route = search.run(), search.best.route
+    reserved = _reserved(problem.capacity - problem.usage(route.end), size, open_hosts, count)
+    return Pursuit(replace(problem, capacity=problem.capacity - size[:, None] * reserved), route, stopped_by)
+
+
+def slots_by_host(free: Ints, size: Ints, open_hosts: Mask) -> Ints:
+    needed = size > 0
+    return np.asarray(np.maximum(free[needed] // size[needed, None], 0).min(axis=0, initial=1 << 40) * open_hosts)
+
+
+def _reserved(free: Ints, size: Ints, open_hosts: Mask, count: int) -> Ints:
+    """Up to `count` slots, each taken from the host that then has most."""
+    slots = slots_by_host(free, size, open_hosts)
+    low, high = 0, int(slots.max(initial=0))
+    while low < high:
+        level = (low + high) // 2
+        low, high = (low, level) if np.maximum(slots - level, 0).sum() <= count else (level + 1, high)
+    reserved: Ints = np.maximum(slots - low, 0)
+    room = (free[size > 0] / size[size > 0, None]).min(axis=0, initial=np.inf) - reserved
+    spare = np.flatnonzero(slots > reserved)
+    reserved[spare[np.argsort(-room[spare], kind="stable")[: count - reserved.sum()]]] += 1
+    return reserved
+
+
+class _KeepingSlots(Walk):
+    """Counts the loss of a needed slot as a broken rule, so that pruning can still use the room for parking."""
+
+    def __init__(self, problem: Problem, steps: list[Step], size: Ints, open_hosts: Mask, count: int) -> None:
+        self.needs = [(row, amount) for row, amount in enumerate(size.tolist()) if amount]
+        self.open_hosts = open_hosts
+        self.surplus = (
+            int(slots_by_host(problem.capacity - problem.usage(problem.home), size, open_hosts).sum()) - count
+        )
+        super().__init__(problem, steps)
+
+    def change(self, block: int, target: int) -> Score:
+        if self.surplus + self._slots_gained(block, target) < 0:
+            return Score(VIOLATION, 0.0)
+        return super().change(block, target)
+
+    def place(self, block: int, target: int) -> None:
+        self.surplus += self._slots_gained(block, target)
+        super().place(block, target)
+
+    def _slots_gained(self, block: int, target: int) -> int:
+        gained = 0
+        for host, sign in (self.where[block], 1), (target, -1):
+            if self.open_hosts.item(host):
+                free, demand = self.rooms[host].free, self.problem.demand
+                gained += max(0, min((free[r] + sign * demand.item(r, block)) // amount for r, amount in self.needs))
+                gained -= max(0, min(free[r] // amount for r, amount in self.needs))
+        return gained
+
+
+class _Space(Packing):
+    unit = "slots"
+
+    def __init__(
+        self,
+        problem: Problem,
+        start: Route,
+        size: Ints,
+        open_hosts: Mask,
+        slots: Ints,
+        count: int,
+        seed: int,
+        effort: Effort,
+    ) -> None:
+        self.size, self.open_hosts = size, open_hosts
+        pinned = replace(problem, demand=problem.demand * ~problem.movable).usage(problem.home)
+        self.ceiling = slots_by_host(problem.capacity - pinned, size, open_hosts)
+        super().__init__(problem, start, slots, min(count, self._most_slots(problem)), seed, effort)
+        self.quotes = np.zeros(problem.hosts)  # what the next slot on each host cost when it was last tried
+        self._failed_in_a_row = 0
+
+    def room(self) -> Ints:
+        return self.problem.capacity - self.problem.usage(self.placement) - self.size[:, None] * self.claims
+
+    def is_unbeatable(self) -> bool:
+        return bool(self.claims.sum() >= self.wanted)
+
+    def orderings(self) -> Iterator[Problem]:
+        problem = self.problem
+        # Prices below zero, in the same order, make every step a gain, though this problem knows nothing of slots.
+        yield replace(problem, price=-1e12 * problem.price.min() / problem.price, balances=())
+        yield replace(problem, capacity=problem.capacity - self.size[:, None] * self.claims)
+
+    def achieved(self, placement: Ints) -> Ints:
+        return _reserved(self.problem.capacity - self.problem.usage(placement), self.size, self.open_hosts, self.wanted)
+
+    def needed(self, steps: list[Step], claims: Ints) -> list[Step]:
+        return pruned(_KeepingSlots(self.problem, steps, self.size, self.open_hosts, int(claims.sum()))).steps
+
+    def gain(self, most: int) -> list[int] | None:
+        """Cheapest first. A slot that costs more than was thought is given back, until it is the cheapest again."""
+        costs = np.maximum(self._least_costs(), self.quotes) * (1 + self.failures)
+        if (self.problem.spent_on(self.placement) >= self.problem.budget).any():
+            self.met_budget = True
+            costs[costs > 0] = np.inf
+        hosts = np.flatnonzero(np.isfinite(costs) & (self.failures < TRIES_OF_A_HOST))
+        if not len(hosts) or self._failed_in_a_row >= STALL_TRIES:
+            self._failed_in_a_row, self.quotes[:] = 0, 0
+            return None
+        order = hosts[np.lexsort((self.rng.random(len(hosts)), costs[hosts], self.failures[hosts]))]
+        focus = order[:HOSTS_AT_ONCE]
+        focus = focus[self.problem.region[focus] == self.problem.region[focus[0]]]
+        most = min(most, NEW_SLOTS_AT_ONCE, self.wanted - int(self.claims.sum()))
+        search = self._search_of(self.hosts_around(focus, ~self.problem.drained), most)
+        claimed = self._open_slots(search, most, costs[focus], np.delete(costs, focus).min(initial=np.inf))
+        self.work += search.iterations
+        return claimed
+
+    def economise(self, hosts: Ints, work: float) -> None:
+        search = self._search_of(hosts, 0)
+        before = self._loose_slots(search)
+        for _ in range(KICKS_OF_A_MOVE * (1 + np.count_nonzero(self.placement != self.problem.home))):
+            if search.iterations >= work or self.timer.out_of_time() or not self.send_one_home(search):
+                break
+        self.claims[hosts] += self._loose_slots(search) - before
+        self.work += search.iterations
+
+    def _open_slots(self, search: FeasibilitySearch, most: int, costs: Floats, elsewhere: float) -> list[int]:
+        """`costs` are expected of the neighbourhood's first hosts, and `elsewhere` of the cheapest other host."""
+        hosts, slots, bar = search.neighbourhood.hosts, self._loose_slots(search), max(elsewhere, costs[0])
+        bar = bar if self._can_be_choosy() else np.inf
+        claimed: list[int] = []
+        while len(claimed) < most and np.isfinite(expected := costs.min()) and expected <= bar:
+            position = int(costs.argmin())
+            host, costs[position] = hosts.item(position), np.inf
+            batch = search.on(len(hosts))[: self._batch(host)].tolist()
+            if fits := bool(np.isfinite(search.neighbourhood.site[position, batch[0]])):
+                for slot in batch:
+                    search.put(slot, position)
+                fits = search.settle(int(max(LEAST_PATIENCE, PATIENCE * search.items) * (1 + self.failures[host])))
+            fair = max(expected, min(elsewhere, costs.min())) * _TOLERANCE
+            if fits and search.extra > fair and self._can_be_choosy():
+                costs[position] = self.quotes[host] = search.extra
+            elif fits and self.adopt(search):
+                before, slots = slots, self._loose_slots(search)
+                self.claims[hosts] += slots - before
+                self.quotes[host] = self._failed_in_a_row = 0
+                costs[position] = self._least_costs()[host]
+                claimed += [host] * len(batch)
+            else:
+                self.failures[host] += 1
+                self._failed_in_a_row += 1
+            search.undo()
+        return claimed
+
+    def _batch(self, host: int) -> int:
+        """Slots that are small beside a block are claimed several at once, if there is no work for one by one."""
+        if self.failures[host] or self._can_be_choosy():
+            return 1
+        needed = self.size > 0
+        in_a_block = (self.problem.demand[needed].mean(axis=1) / self.size[needed]).min()
+        return max(1, min(int(_BLOCKS_IN_A_BATCH * in_a_block), self.ceiling.item(host) - self.claims.item(host)))
+
+    def _can_be_choosy(self) -> bool:
+        """Whether the work would last, at the pace so far, for all the slots that are wanted and affordable."""
+        problem, claimed = self.problem, self.claims.sum()
+        moves = (problem.budget - problem.spent_on(self.placement)) / np.maximum(problem.spend.mean(axis=1), 1e-9)
+        to_come = moves.min(initial=self.wanted - claimed)
+        return bool(to_come * self.work / (1 + claimed - self.origin.claims.sum()) <= self.most_work)
+
+    def _most_slots(self, problem: Problem) -> int:
+        """If the free room of each region were in one piece."""
+        free = np.maximum(problem.capacity - problem.usage(problem.home), 0)
+        most = 0
+        for region in np.unique(problem.region).tolist():
+            inside = problem.region == region
+            pooled = slots_by_host(free[:, inside].sum(axis=1, keepdims=True), self.size, np.ones(1, dtype=bool))
+            most += min(pooled.item(), int(self.ceiling[inside].sum()))
+        return most
+
+    def _least_costs(self) -> Floats:
+        """By host, roughly what one more slot costs in mean moves: one block that frees enough, or several."""
+        problem, placement = self.problem, self.placement
+        self.work += problem.blocks / 2000
+        lacking = np.maximum(self.size[:, None] - self.room(), 0) * (self.size > 0)[:, None]
+        times = np.ceil(lacking[:, placement] / np.maximum(problem.demand, 1e-9)).max(axis=0)
+        each = np.minimum(times, 1e3) * self.cost / self.cost.mean()
+        costs = np.where(lacking.any(axis=0), np.inf, 0.0)
+        np.minimum.at(costs, placement[problem.movable], each[problem.movable])
+        return np.where(self.claims < self.ceiling, costs, np.inf)
+
+    def _search_of(self, hosts: Ints, new_slots: int) -> FeasibilitySearch:
+        """A search in which the last items are slots. New ones wait outside."""
+        neighbourhood, claims = self.neighbourhood(hosts), self.claims[hosts]
+        loose = np.minimum(claims, LOOSE_SLOTS)
+        capacity = neighbourhood.capacity.copy()
+        capacity[: neighbourhood.resources, :-1] -= self.size[:, None] * (claims - loose)
+        within = (self.room()[self.size > 0][:, hosts] >= 0).all(axis=0)
+        placed = np.repeat(np.arange(len(hosts) + 1), np.append(loose, new_slots))
+        slotted = replace(neighbourhood, capacity=capacity).with_placeholders(
+            self.size, placed, (self.ceiling[hosts] > 0) & within
+        )
+        return FeasibilitySearch(slotted, self.rng, self.timer.out_of_time)
+
+    def _loose_slots(self, search: FeasibilitySearch) -> Ints:
+        first = search.neighbourhood.item_of.max(initial=-1) + 1
+        return np.bincount(search.host[first : search.items], minlength=len(search.closed))[:-1]

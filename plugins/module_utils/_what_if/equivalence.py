@@ -1,0 +1,91 @@
+"""Whether the rules say the same of two clouds whose hosts and servers are listed in the same order."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+
+from .._model.snapshot import Server
+from .._policy.budgets import project_limits
+from .._policy.context import NOWHERE, Context
+from .._policy.filters.policy import OPERATOR_FILTERS
+from .._policy.filters.registry import applicable, likeness, source_class
+from .._policy.new_servers import unplaced_server
+from .._policy.pins import pins
+
+
+def first_difference(one: Context, other: Context) -> str | None:
+    for (subject, verdict), (_, other_verdict) in zip(_Verdicts(one).all(), _Verdicts(other).all(), strict=True):
+        if verdict != other_verdict:
+            return subject
+    return None
+
+
+class _Verdicts:
+    """All that rules decide, with places and first appearances instead of names."""
+
+    def __init__(self, context: Context) -> None:
+        self._context, self._hosts = context, context.snapshot.hosts
+        self._place = {server.id: place for place, server in enumerate(context.everyone)}
+        self._source_class = {host.name: source_class(context, host) for host in self._hosts}
+        self._numbers: dict[Hashable, int] = {}
+        self._refused: dict[Hashable, bytes] = {}
+        self._closed: dict[Hashable, dict[str, bytes]] = {}
+
+    def all(self) -> Iterator[tuple[str, object]]:
+        yield from self._of_hosts()
+        yield from self._of_servers()
+        yield from self._of_new_servers()
+        yield from self._of_rules()
+
+    def _number(self, *key: Hashable) -> int:
+        return self._numbers.setdefault(key, len(self._numbers))
+
+    def _of_hosts(self) -> Iterator[tuple[str, object]]:
+        context = self._context
+        for host in self._hosts:
+            affinity_class = self._number("footing", self._source_class[host.name]), self._number("zone", host.zone)
+            state = host.name in context.in_scope, host.name in context.drained, context.instance_limit(host)
+            yield f"the limits of the host {host.name}", (affinity_class, state)
+
+    def _of_servers(self) -> Iterator[tuple[str, object]]:
+        context, limits = self._context, project_limits(self._context)
+        for server in context.snapshot.servers:
+            yield f"whether the server {server.id} can move", [each.code for each in pins(context, server)]
+            groups = [(self._number("group", g.id), g.policy) for g in context.groups_of.get(server.id, ())]
+            shunned = [self._place[each.id] for each in context.hinted(server, "different_host")]
+            project = self._number("project", server.project_id), limits.get(server.project_id)
+            yield f"the groups, hints or project of the server {server.id}", (groups, shunned, project)
+            yield f"which hosts can take the server {server.id}", self._closed_to(server)
+
+    def _of_new_servers(self) -> Iterator[tuple[str, object]]:
+        if space := self._context.policy.make_space:
+            new = unplaced_server(self._context.snapshot, space, "make_space", "policy: make_space")
+            context = replace(self._context, unplaced=(new,))
+            needs = [each for each in applicable(context, new, NOWHERE) if each[0] not in OPERATOR_FILTERS]
+            refused = [any(each.refuses(context, need, host) for each, need in needs) for host in self._hosts]
+            yield "which hosts can take the servers of make_space", (new.vcpus, new.memory_mb, refused)
+
+    def _closed_to(self, server: Server) -> dict[str, bytes]:
+        """By filter: a flag for each host."""
+        context, source = self._context, self._context.hosts[server.host]
+        if (key := (likeness(context, server), self._source_class[source.name], source.zone)) not in self._closed:
+            self._closed[key] = {}
+            for each, need in applicable(context, server, source):
+                if (each.code, need) not in self._refused:
+                    self._refused[each.code, need] = bytes(bool(each.refuses(context, need, h)) for h in self._hosts)
+                if 1 in (refused := self._refused[each.code, need]):
+                    self._closed[key][each.code] = refused
+        return self._closed[key]
+
+    def _of_rules(self) -> Iterator[tuple[str, object]]:
+        rulebook = self._context.rulebook
+        for number, (rule, *sides) in enumerate(rulebook.selections):
+            selected = [[(p, self._number(number, captures)) for p, captures in side] for side in sides]
+            yield f"the servers of the rule '{rule.label}'", (rule.kind, rule.weight, selected)
+        for each in rulebook.host_rules:
+            yield f"the hosts of the rule '{each.rule.label}'", [host.name in each.shunned for host in self._hosts]
+        for number, group in enumerate({id(group.rule): group for group in rulebook.spreads}.values()):
+            names = [group.domain_of.get(host.name) for host in self._hosts]
+            yield f"the domains of the rule '{group.rule.label}'", [n and self._number(number, n) for n in names]
+        yield "the limits of the spread rules", sorted(group.limit for group in rulebook.spreads)

@@ -13,7 +13,7 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.connecti
 from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.gather import gather
 from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.context import Context
 from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.reading import read_policy
-from ansible_collections.evenkeel.cloud.plugins.module_utils._report.table import table
+from ansible_collections.evenkeel.cloud.plugins.module_utils._report.formatting import table
 
 from .lab import Lab, LabError, processes
 from .lab.demo import seed_demo

@@ -44,7 +44,7 @@ from typing import Any
 
 from ..module_utils._model.packed import pack_plan
 from ..module_utils._model.plan import read_plan
-from ..module_utils._report.plan_digest import plan_digest
+from ..module_utils._report.exports.plan_digest import plan_digest
 
 
 def plan_artifacts(data: object, suffix: str = "") -> dict[str, Any]:

@@ -15,7 +15,7 @@ from .._model.plan import Move, Plan, read_plan
 from .._model.policy import Policy
 from .._model.reading.records import to_data
 from .._model.snapshot import CloudIdentity
-from .._report.table import printable
+from .._report.formatting import printable
 from .connection import connection_options
 from .options import hosts_in
 from .progress import progress_writer

@@ -12,7 +12,7 @@ from .._model.errors import InputError
 from .._model.reading.records import to_data
 from .._model.snapshot import read_snapshot
 from .._policy.reading import read_policy_for
-from .._report.table import printable
+from .._report.formatting import printable
 from .._what_if.anonymising import anonymised
 from .._what_if.changes import read_changes
 from .._what_if.editing import doubts, edited

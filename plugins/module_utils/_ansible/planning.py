@@ -15,8 +15,8 @@ from .._model.policy import ClassicSettings, Policy
 from .._model.reading.records import folded, read_record, to_data
 from .._model.snapshot import Snapshot, read_snapshot
 from .._policy.reading import read_policy_for
-from .._report.plan_text import plan_diff, plan_summary
-from .._report.table import printable
+from .._report.formatting import printable
+from .._report.text.plan_text import plan_diff, plan_summary
 from .options import hosts_in, names_in, refuse_overwriting
 from .progress import progress_writer
 

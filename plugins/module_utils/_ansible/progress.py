@@ -9,7 +9,7 @@ from pathlib import Path
 from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.common.parameters import remove_values
 
-from .._report.table import printable
+from .._report.formatting import printable
 
 PROGRESS_OPTIONS = {"progress_file": {"type": "path"}}
 

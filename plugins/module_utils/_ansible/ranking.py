@@ -10,7 +10,7 @@ from .._model.errors import InputError
 from .._model.ranking import HostRequests
 from .._model.reading.records import read_record, to_data
 from .._model.snapshot import read_snapshot
-from .._report.ranking_text import ranking_summary
+from .._report.text.ranking_text import ranking_summary
 
 
 def rank(module: AnsibleModule) -> dict[str, Any]:

@@ -19,8 +19,8 @@ from .._model.plan import Plan
 from .._model.reading.files import read_file
 from .._model.reading.records import to_data
 from .._model.result import PREVIEWED, MoveResult, Result, read_result
-from .._report.result_text import digest, failure_message, headline, host_diff, result_lines
-from .._report.table import printable
+from .._report.formatting import printable
+from .._report.text.result_text import digest, failure_message, headline, host_diff, result_lines
 from .documents import check_destination, save_document
 
 _MAX_WARNINGS = 20

@@ -10,7 +10,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from .._migration.clock import Clock
 from .._model.errors import EvenkeelError, InputError
-from .._report.table import printable
+from .._report.formatting import printable
 from .cancel import Cancellation
 from .connection import connection_options
 from .options import hosts_in

@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from .._model.errors import InputError
-from . import markdown, text
+from .exports.prometheus import metric_lines
+from .exports.shell import script_lines
+from .exports.spreadsheet import moves_csv, servers_csv
 from .host_map import HostEntry, in_order
-from .prometheus import metric_lines
-from .shell import script_lines
-from .spreadsheet import moves_csv, servers_csv
 from .subject import Subject
+from .text import markdown, plain
 
 _VIEWS: Mapping[str, Sequence[str]] = {
     "text": ("summary", "map"),
@@ -32,7 +32,7 @@ def render(
         cure = f"Choose {' or '.join(views)}." if views else "Leave it out."
         raise InputError(f"view: the format {form} has no view '{view}'. {cure}")
     hosts = in_order(subject.hosts, sort_by, reverse)
-    summary = text.short_map_lines(subject.snapshot, hosts) if view == "map" else text.summary_lines(subject, hosts)
+    summary = plain.short_map_lines(subject.snapshot, hosts) if view == "map" else plain.summary_lines(subject, hosts)
     return Report(_content(subject, form, view, hosts), summary)
 
 
@@ -49,6 +49,6 @@ def _content(subject: Subject, form: str, view: str | None, hosts: Sequence[Host
     elif form == "shell":
         lines = script_lines(subject)
     else:
-        writer = markdown if form == "markdown" else text
+        writer = markdown if form == "markdown" else plain
         lines = writer.map_lines(subject.snapshot, hosts) if view == "map" else writer.summary_lines(subject, hosts)
     return "\n".join(lines) + "\n"

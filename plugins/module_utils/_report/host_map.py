@@ -12,7 +12,7 @@ from .._model.plan import HostLoad
 from .._model.snapshot import Host, Server, Snapshot
 
 
-class Use(NamedTuple):
+class MeasuredUse(NamedTuple):
     """None where nothing was measured."""
 
     cpu: float | None  # busy cores
@@ -22,7 +22,7 @@ class Use(NamedTuple):
 
 class ServerEntry(NamedTuple):
     server: Server
-    use: Use
+    use: MeasuredUse
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +30,7 @@ class HostEntry:
     host: Host
     servers: tuple[ServerEntry, ...]
     allocated: HostLoad
-    use: Use
+    use: MeasuredUse
 
     @property
     def free_memory_mb(self) -> int:
@@ -54,7 +54,7 @@ def host_entries(snapshot: Snapshot, moved: Mapping[str, str] | None = None) -> 
     servers_on: dict[str, list[ServerEntry]] = {host.name: [] for host in snapshot.hosts}
     for server in snapshot.servers:
         use = load.servers.get(server.id) or ServerUse()
-        known = Use(_known(use.cpu), _known(use.disk_bytes_per_second), _known(use.network_bytes_per_second))
+        known = MeasuredUse(_known(use.cpu), _known(use.disk_bytes_per_second), _known(use.network_bytes_per_second))
         servers_on[moved.get(server.id, server.host)].append(ServerEntry(server, known))
     return [_entry(host, servers_on[host.name], load.hosts.get(host.name) or HostUse()) for host in snapshot.hosts]
 
@@ -78,7 +78,7 @@ def _entry(host: Host, servers: list[ServerEntry], own: HostUse) -> HostEntry:
         memory_mb=host.unlisted_memory_mb + sum(each.server.memory_mb for each in servers),
     )
     cpu = _known(own.cpu)
-    use = Use(
+    use = MeasuredUse(
         _total(each.use.cpu for each in servers) if cpu is None else cpu,
         _total(each.use.disk for each in servers),
         _total(each.use.network for each in servers),

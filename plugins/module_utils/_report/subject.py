@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import UTC
 from functools import cached_property
 from typing import TypeVar
 
 from .._checking.plan_check import PlanCheck, check_plan, other_cloud
-from .._model.errors import InputError
+from .._model.errors import InputError, abridge
 from .._model.plan import Figures, HostChange, Move, Plan
 from .._model.result import MoveResult, Result
 from .._model.snapshot import Server, Snapshot
+from .formatting import counted, printable
 from .host_map import HostEntry, host_entries
-from .table import printable
 
 AnyMove = TypeVar("AnyMove", Move, MoveResult)
 
@@ -76,6 +77,16 @@ def subject_of(snapshot: Snapshot, plan: Plan | None = None, result: Result | No
     plan = replace(plan, moves=_sized(snapshot, plan.moves))
     verdict = check_plan(snapshot, plan)
     return Subject(snapshot, _as_replayed(snapshot, plan, verdict), result, verdict)
+
+
+def provenance(snapshot: Snapshot) -> Iterator[str]:
+    """Which cloud this is, when it was read, and what is missing from it."""
+    if cloud := snapshot.cloud:
+        yield f"Cloud: {cloud.name or cloud.id}{f', region {cloud.region}' if cloud.region else ''}."
+    if snapshot.taken_at:
+        yield f"Facts read at {snapshot.taken_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC."
+    if hosts := [name for each in snapshot.left_out for name in each.hosts]:
+        yield f"Left out, with {counted(sum(each.servers for each in snapshot.left_out), 'server')}: {abridge(hosts)}."
 
 
 def _as_replayed(snapshot: Snapshot, plan: Plan, verdict: PlanCheck) -> Plan:

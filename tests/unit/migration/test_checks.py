@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.rules import matching
-from ansible_collections.evenkeel.cloud.plugins.module_utils._report.result_text import failure_message
+from ansible_collections.evenkeel.cloud.plugins.module_utils._report.text.result_text import failure_message
 
 from tests.unit.migration.stand_in import START, StandIn, outcomes, problems, started
 

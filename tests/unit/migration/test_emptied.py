@@ -2,7 +2,7 @@
 
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.limits import Limits
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import read_plan
-from ansible_collections.evenkeel.cloud.plugins.module_utils._report.result_text import digest, result_lines
+from ansible_collections.evenkeel.cloud.plugins.module_utils._report.text.result_text import digest, result_lines
 
 from tests.unit.migration.stand_in import StandIn
 

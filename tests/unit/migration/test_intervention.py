@@ -3,7 +3,7 @@
 import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.compute import Progress, RequestRefused
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import CloudError
-from ansible_collections.evenkeel.cloud.plugins.module_utils._report.result_text import digest, headline
+from ansible_collections.evenkeel.cloud.plugins.module_utils._report.text.result_text import digest, headline
 
 from tests.unit.migration.stand_in import StandIn, outcomes
 

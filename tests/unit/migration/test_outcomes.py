@@ -7,7 +7,10 @@ import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading.records import to_data
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.result import read_result
-from ansible_collections.evenkeel.cloud.plugins.module_utils._report.result_text import failure_message, result_lines
+from ansible_collections.evenkeel.cloud.plugins.module_utils._report.text.result_text import (
+    failure_message,
+    result_lines,
+)
 
 from tests.unit.migration.stand_in import StandIn, outcomes, problems
 

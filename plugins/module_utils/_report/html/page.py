@@ -8,8 +8,8 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from ..formatting import printable
 from ..subject import Subject
-from ..table import printable
 from .effect import charts, cost_table
 from .figures import tiles
 from .hosts import HostData

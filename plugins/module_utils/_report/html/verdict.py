@@ -22,44 +22,44 @@ class Point(NamedTuple):
     section: str = ""  # where the rest is
 
 
-class Verdict(NamedTuple):
+class Banner(NamedTuple):
     tone: Tone
     title: str
     lead: str
     points: list[Point]
 
 
-def verdict_of(review: Review) -> Verdict:
+def verdict_of(review: Review) -> Banner:
     if review.result:
         return _of_run(review, review.result)
     return _of_plan(review, review.plan) if review.plan else _of_snapshot(review)
 
 
-def _of_snapshot(review: Review) -> Verdict:
+def _of_snapshot(review: Review) -> Banner:
     broken = review.before.figures.violations
     title = f"Snapshot: {counted(broken, 'rule violation')}" if broken else "Snapshot: no rule violation found"
     lead = "There is no plan, and so no policy: only capacity and anti-affinity groups are checked."
     points = [*_some("warn", [each.reason for each in review.before.violations], "stuck"), *_of_hosts(review)]
-    return Verdict("warn" if _any_worry(points) else "plain", title, lead, points)
+    return Banner("warn" if _any_worry(points) else "plain", title, lead, points)
 
 
-def _of_plan(review: Review, plan: Plan) -> Verdict:
+def _of_plan(review: Review, plan: Plan) -> Banner:
     points = [*_some("bad", [each.reason for each in review.problems], "stuck"), *_left_over(review)]
     points += [*_some("warn", review.warnings, "stuck"), *_of_moves(plan), *_of_hosts(review)]
     if review.problems:
         lead = f"Replayed on this snapshot, it fails {counted(len(review.problems), 'check')}."
-        return Verdict("bad", "Do not apply: this plan is not safe", lead, points)
+        return Banner("bad", "Do not apply: this plan is not safe", lead, points)
     tone: Tone = "warn" if _any_worry(points) else "good"
     if not plan.moves:
         lead = plan.why_empty.reason if plan.why_empty else "The plan does not say why."
         held = not plan.why_empty or plan.why_empty.code not in ("well_placed", "enough_space", "none_over_used")
-        return Verdict("plain" if tone == "good" and held else tone, f"No moves{_but(review, points)}", lead, points)
+        return Banner("plain" if tone == "good" and held else tone, f"No moves{_but(review, points)}", lead, points)
     memory = gib(sum(review.context.servers[move.server_id].memory_mb for move in plan.moves))
     lead = f"Every step passes the checks on this snapshot. There are {memory} GiB of memory to copy."
-    return Verdict(tone, f"Safe to apply: {counted(len(plan.moves), 'move')}{_but(review, points)}", lead, points)
+    return Banner(tone, f"Safe to apply: {counted(len(plan.moves), 'move')}{_but(review, points)}", lead, points)
 
 
-def _of_run(review: Review, result: Result) -> Verdict:
+def _of_run(review: Review, result: Result) -> Banner:
     outcomes = Counter(move.outcome for move in result.moves)
     failures = [
         f"move {step}, {move.server_name or move.server_id} to {move.target}, {outcome}: "
@@ -79,15 +79,15 @@ def _of_run(review: Review, result: Result) -> Verdict:
         lead += f" The run took {duration((result.ended_at - result.started_at).total_seconds())}."
     if any(move.code in PREVIEWED for move in result.moves):
         title = "Check mode: nothing was moved" + ", and the run would fail" * failed
-        return Verdict("bad" if failed else "warn", title, lead, points)
+        return Banner("bad" if failed else "warn", title, lead, points)
     if failed:
-        return Verdict("bad", f"Run failed{'' if result.ended_at else ', and unfinished'}: {done}", lead, points)
+        return Banner("bad", f"Run failed{'' if result.ended_at else ', and unfinished'}: {done}", lead, points)
     if result.ended_at is None:
-        return Verdict("warn", f"Run unfinished: {done}", lead, points)
+        return Banner("warn", f"Run unfinished: {done}", lead, points)
     if result.status == "partial" or outcomes["completed"] < len(result.moves):
-        return Verdict("warn", f"Run partial: {done}", lead, points)
+        return Banner("warn", f"Run partial: {done}", lead, points)
     title = f"Run complete: {counted(len(result.moves), 'move')}{_but(review, points)}"
-    return Verdict("warn" if _any_worry(points) else "good", title, lead, points)
+    return Banner("warn" if _any_worry(points) else "good", title, lead, points)
 
 
 def _of_ending(result: Result) -> Iterator[Point]:

@@ -6,11 +6,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from .._model.errors import abridge
-from .._model.plan import Figures
-from .._model.reading.records import to_data
-from .._model.result import PREVIEWED, MoveResult, Result, Statistics
-from .table import printable, table
+from ..._model.errors import abridge
+from ..._model.plan import Figures
+from ..._model.reading.records import to_data
+from ..._model.result import PREVIEWED, MoveResult, Result, Statistics
+from ..formatting import printable, table
 
 _MAX_PROBLEMS = 10
 _MAX_IN_DIGEST = 20

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import NamedTuple, get_args
 
-from .._model.plan import Plan
-from .._model.result import Outcome, Result, Status
-from .subject import Subject
-from .table import printable
+from ..._model.plan import Plan
+from ..._model.result import Outcome, Result, Status
+from ..formatting import printable
+from ..subject import Subject
 
 _MB = 1 << 20
 _GIB = 1 << 30

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from datetime import UTC
+from collections.abc import Sequence
 
-from .._model.errors import abridge
-from .._model.snapshot import Snapshot
-from .host_map import HostEntry, Use
+from ..formatting import counted
+from ..host_map import HostEntry, MeasuredUse
+from ..subject import Subject
 from .plan_text import gib, plan_summary
 from .result_text import headline
-from .subject import Subject
 
 Rows = list[tuple[object, ...]]
 
@@ -37,16 +35,6 @@ def totals(hosts: Sequence[HostEntry]) -> str:
         f"{counted(servers, 'server')} on {counted(len(hosts), 'host')}: "
         f"{vcpus[0]} of {vcpus[1]} vCPUs and {gib(memory[0])} of {gib(memory[1])} GiB allocated."
     )
-
-
-def provenance(snapshot: Snapshot) -> Iterator[str]:
-    """Which cloud this is, when it was read, and what is missing from it."""
-    if cloud := snapshot.cloud:
-        yield f"Cloud: {cloud.name or cloud.id}{f', region {cloud.region}' if cloud.region else ''}."
-    if snapshot.taken_at:
-        yield f"Facts read at {snapshot.taken_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC."
-    if hosts := [name for each in snapshot.left_out for name in each.hosts]:
-        yield f"Left out, with {counted(sum(each.servers for each in snapshot.left_out), 'server')}: {abridge(hosts)}."
 
 
 def cautions(subject: Subject) -> Rows:
@@ -94,15 +82,11 @@ def is_measured(hosts: Sequence[HostEntry]) -> bool:
     return any(figure is not None for entry in hosts for figure in entry.use)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
-
-
 def _state(entry: HostEntry) -> str:
     return ("up" if entry.host.up else "down") + ("" if entry.host.enabled else ", disabled")
 
 
-def _use(use: Use) -> tuple[str, str, str]:
+def _use(use: MeasuredUse) -> tuple[str, str, str]:
     return "-" if use.cpu is None else f"{use.cpu:.1f}", _rate(use.disk), _rate(use.network)
 
 

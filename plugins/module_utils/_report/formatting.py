@@ -1,4 +1,4 @@
-"""Plain-text tables for job logs."""
+"""How every report writes names, numbers, times and plain-text tables."""
 
 from __future__ import annotations
 
@@ -8,6 +8,10 @@ from collections.abc import Sequence
 def printable(text: str) -> str:
     """Tenants choose names, so no character of theirs may start a line or steer a terminal."""
     return "".join(character if character.isprintable() else "?" for character in text)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def table(rows: Sequence[Sequence[object]], limit: int = 20) -> list[str]:

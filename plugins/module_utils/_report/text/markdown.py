@@ -7,16 +7,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from .._model.errors import abridge
-from .._model.plan import Plan
-from .._model.result import Result
-from .._model.snapshot import Snapshot
+from ..._model.errors import abridge
+from ..._model.plan import Plan
+from ..._model.result import Result
+from ..._model.snapshot import Snapshot
+from ..formatting import printable
+from ..host_map import HostEntry
+from ..subject import Subject, provenance
 from . import wording
-from .host_map import HostEntry
 from .plan_text import gib
 from .result_text import not_made
-from .subject import Subject
-from .table import printable
 from .wording import Rows
 
 _ROWS = 25
@@ -102,7 +102,7 @@ def _notes(plan: Plan) -> Iterator[tuple[str, str]]:
 
 
 def _provenance(snapshot: Snapshot) -> list[str]:
-    line = " ".join(wording.provenance(snapshot))
+    line = " ".join(provenance(snapshot))
     return ["", _escaped(line)] if line else []
 
 

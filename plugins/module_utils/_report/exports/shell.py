@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import shlex
 
-from .._model.errors import InputError, abridge
-from .._model.plan import Move
-from . import wording
-from .subject import Subject
-from .table import printable
+from ..._model.errors import InputError, abridge
+from ..._model.plan import Move
+from ..formatting import counted, printable
+from ..subject import Subject, provenance
 
 # A module's payload carries only Python files, so the script's functions live here.
 _FUNCTIONS = r"""
@@ -107,8 +106,8 @@ def script_lines(subject: Subject) -> list[str]:
     moves = subject.plan.moves if subject.plan else ()
     locked = {server.id for server in subject.snapshot.servers if server.locked}
     comments = [
-        f"{wording.counted(len(moves), 'move')}, planned by Evenkeel. Each is checked, and a failure ends the script.",
-        *wording.provenance(subject.snapshot),
+        f"{counted(len(moves), 'move')}, planned by Evenkeel. Each is checked, and a failure ends the script.",
+        *provenance(subject.snapshot),
         "Run it with an administrator's OS_CLOUD or openrc. To go on from move N, give N as the argument.",
     ]
     lines = ["#!/bin/sh", *(f"# {printable(each)}" for each in comments), "", f"moves={len(moves)}"]

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
-from .._model.plan import Plan
-from .._model.reading.records import to_data
+from ..._model.plan import Plan
+from ..._model.reading.records import to_data
 
 _MAX_HOSTS = 20
 

@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from .host_map import HostEntry
-from .subject import Subject
-from .table import printable
+from ..formatting import printable
+from ..host_map import HostEntry
+from ..subject import Subject
 
 _SERVER_COLUMNS = (
     *("id", "name", "project", "host", "zone", "status", "locked", "flavor", "vcpus", "memory_mb"),

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .._model.snapshot import Snapshot
+from ..._model.snapshot import Snapshot
+from ..formatting import printable, table
+from ..host_map import HostEntry
+from ..subject import Subject, provenance
 from . import wording
-from .host_map import HostEntry
 from .plan_text import plan_summary
 from .result_text import result_lines
-from .subject import Subject
-from .table import printable, table
 
 _ROWS = 20
 _MAP_LINES_IN_A_LOG = 120
@@ -47,7 +47,7 @@ def short_map_lines(snapshot: Snapshot, hosts: Sequence[HostEntry]) -> list[str]
 
 
 def _provenance(snapshot: Snapshot) -> list[str]:
-    line = " ".join(wording.provenance(snapshot))
+    line = " ".join(provenance(snapshot))
     return [printable(line)] if line else []
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .._model.ranking import Ranking
-from .table import printable, table
+from ..._model.ranking import Ranking
+from ..formatting import printable, table
 
 _ROWS = 5
 _TABLES = 3

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from .._model.errors import abridge
-from .._model.plan import Figures, HostChange, HostLoad, LowerBounds, Marks, Plan
-from .table import printable, table
+from ..._model.errors import abridge
+from ..._model.plan import Figures, HostChange, HostLoad, LowerBounds, Marks, Plan
+from ..formatting import printable, table
 
 _ROWS = 12
 _SHOWN_ABOVE = ("vcpu_balance", "memory_balance", "moves", "moved_memory")

@@ -1,0 +1,1 @@
+"""Reports that other programs read: CSV, Prometheus metrics, a shell script and AWX artifacts."""

@@ -1,0 +1,1 @@
+"""Reports as plain text and Markdown, for job logs and tickets."""

@@ -14,7 +14,7 @@ help:
 	@echo "make differential     compare our filters with Nova's scheduler on 1,000 pairs or more"
 	@echo 'make lint      check style, types, Ansible content and import directions'
 	@echo 'make bench     compare the search with other ways to plan; ARGS=--help lists the options'
-	@echo "make reference write docs/reference from the modules' and roles' own documentation"
+	@echo "make reference write docs/reference/modules and docs/reference/roles from their own documentation"
 	@echo 'make lab       start a local OpenStack that holds the demo cloud'
 	@echo 'make lab-stop  stop it'
 	@echo 'make setup     install the tools into $(VENV), as the other targets do when needed'

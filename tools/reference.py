@@ -1,4 +1,4 @@
-"""Writes docs/reference from the documentation that the modules and roles carry."""
+"""Writes docs/reference/modules and docs/reference/roles from the documentation that the modules and roles carry."""
 
 import json
 import re
@@ -10,18 +10,26 @@ from typing import Any
 
 ROOT = Path(__file__).parents[1]
 FOLDER = ROOT / "docs/reference"
+_GENERATED = ("modules", "roles")
 _NOTICE = "<!-- `make reference` writes this page. Edit the documentation in {source} instead. -->"
 
 Doc = dict[str, Any]
 
 
 def pages() -> dict[str, str]:
-    """By file name."""
+    """By path within FOLDER."""
     modules = _documentation("module", [path.stem for path in ROOT.glob("plugins/modules/[a-z]*.py")])
     roles = _documentation("role", [path.name for path in (ROOT / "roles").iterdir()])
-    found = {f"{name}.md": _module(name, doc) for name, doc in modules.items()}
-    found |= {f"role-{name}.md": _role(name, doc) for name, doc in roles.items()}
-    return {name: "\n\n".join(parts) + "\n" for name, parts in (found | {"README.md": _index(modules, roles)}).items()}
+    found = {f"modules/{name}.md": _module(name, doc) for name, doc in modules.items()}
+    found |= {f"roles/{name}.md": _role(name, doc) for name, doc in roles.items()}
+    found["modules/README.md"] = _index("module", {name: doc["doc"] for name, doc in modules.items()})
+    found["roles/README.md"] = _index("role", {name: doc["entry_points"]["main"] for name, doc in roles.items()})
+    return {name: "\n\n".join(parts) + "\n" for name, parts in found.items()}
+
+
+def saved_pages() -> list[Path]:
+    """The files that an earlier run wrote. The other pages in FOLDER are written by hand."""
+    return [page for folder in _GENERATED for page in (FOLDER / folder).glob("*.md")]
 
 
 def _documentation(kind: str, names: list[str]) -> dict[str, Doc]:
@@ -31,12 +39,9 @@ def _documentation(kind: str, names: list[str]) -> dict[str, Doc]:
     return {name.rpartition(".")[2]: doc for name, doc in sorted(json.loads(printed).items())}
 
 
-def _index(modules: dict[str, Doc], roles: dict[str, Doc]) -> Iterator[str]:
-    yield "# Reference"
-    yield _NOTICE.format(source="plugins/modules and roles")
-    yield _table(("module", "does"), [(f"[`{n}`]({n}.md)", d["doc"]["short_description"]) for n, d in modules.items()])
-    rows = [(f"[`{n}`](role-{n}.md)", d["entry_points"]["main"]["short_description"]) for n, d in roles.items()]
-    yield _table(("role", "does"), rows)
+def _index(kind: str, docs: dict[str, Doc]) -> Iterator[str]:
+    yield from (f"# The {kind}s", _NOTICE.format(source=f"each {kind}"))
+    yield _table((kind, "does"), [(f"[`{name}`]({name}.md)", doc["short_description"]) for name, doc in docs.items()])
 
 
 def _module(name: str, found: Doc) -> Iterator[str]:
@@ -77,7 +82,7 @@ def _returned(values: Doc, prefix: str = "") -> Iterator[tuple[str, ...]]:
 def _prose(text: str | list[str], separator: str = " ") -> str:
     """From Ansible's markup, as far as our documentation uses it."""
     joined = text if isinstance(text, str) else separator.join(text)
-    linked = re.sub(r"\bM\(evenkeel\.cloud\.(\w+)\)", r"[`\1`](\1.md)", joined)
+    linked = re.sub(r"\bM\(evenkeel\.cloud\.(\w+)\)", r"[`\1`](../modules/\1.md)", joined)
     return re.sub(r"\b(?:RV|[CEIMOV])\(([^)]*)\)", r"`\1`", linked)
 
 
@@ -87,8 +92,8 @@ def _table(heading: tuple[str, ...], rows: list[tuple[str, ...]] | list[tuple[st
 
 
 if __name__ == "__main__":
-    FOLDER.mkdir(exist_ok=True)
-    for old in FOLDER.glob("*.md"):
+    written = pages()
+    for old in saved_pages():
         old.unlink()
-    for file, page in pages().items():
+    for file, page in written.items():
         (FOLDER / file).write_text(page)

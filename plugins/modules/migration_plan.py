@@ -14,7 +14,8 @@ description:
   - Moves nothing, and needs no cloud and no openstacksdk. Reports a change when the plan has moves.
   - Empties the hosts that M(evenkeel.cloud.snapshot_edit) has removed, as well as those to drain.
   - The same snapshot, policy and O(seed) give the same plan, unless O(time_limit) cuts the search short.
-  - The keys of a policy are described in C(docs/policies.md), and those of a plan in C(docs/formats.md).
+  - The keys of a policy are described in C(docs/reference/policies.md), and those of a plan in
+    C(docs/reference/formats.md).
 author:
   - The Evenkeel maintainers
 requirements:

@@ -43,8 +43,8 @@ options:
     default: 0
   load:
     description:
-      - Measure how busy servers and hosts are, and keep that in the snapshot. The collection's C(docs/load.md) is the
-        guide.
+      - Measure how busy servers and hosts are, and keep that in the snapshot. The collection's C(docs/guide/load.md)
+        is the guide.
       - A sample that is missing, stale, negative, not a number or implausibly large is left out with a warning, and
         plans use the allocation instead. The task fails if the source gives nothing at all.
     type: dict

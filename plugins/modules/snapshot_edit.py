@@ -11,7 +11,7 @@ version_added: 0.1.0
 description:
   - Makes a changed copy of a snapshot, on which M(evenkeel.cloud.migration_plan) shows what would happen.
   - The copy has another cloud identity, so M(evenkeel.cloud.live_migrate) refuses any plan that is made from it.
-  - Needs no cloud and no openstacksdk. The collection's C(docs/what-if.md) is the guide.
+  - Needs no cloud and no openstacksdk. The collection's C(docs/guide/what-if.md) is the guide.
 author:
   - The Evenkeel maintainers
 requirements:

@@ -13,4 +13,4 @@ with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, started(
     page.write_text(page_of(*example(), None), encoding="utf-8")
     tab = Tab(browser, page)
     first_charts = tab.evaluate("document.querySelector('#effect figure').getBoundingClientRect().bottom")
-    (ROOT / "docs/report.png").write_bytes(tab.screenshot(round(first_charts) + 9))
+    (ROOT / "docs/guide/report.png").write_bytes(tab.screenshot(round(first_charts) + 9))

@@ -1,1 +1,1 @@
-"""Support for the fault matrix: real runs against the lab, through its proxy. See docs/lab.md."""
+"""Support for the fault matrix: real runs against the lab, through its proxy. See docs/development/lab.md."""

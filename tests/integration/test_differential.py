@@ -34,7 +34,7 @@ def test_every_rule_is_seen_to_accept_and_to_refuse(trials):
 
 
 def test_each_caution_is_documented():
-    page = (PROJECT_ROOT / "docs/differential.md").read_text()
+    page = (PROJECT_ROOT / "docs/development/differential.md").read_text()
     section = page.partition("## Cautions")[2].partition("\n## ")[0]
     assert [code for code in CAUTIONS if f"| `{code}` |" not in section] == []
 

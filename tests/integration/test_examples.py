@@ -67,7 +67,7 @@ def test_ansible_doc_renders(tmp_path, kind, names):
     assert sorted(re.findall(r"^> \w+:? \*?evenkeel\.cloud\.(\w+)", done.stdout, re.MULTILINE)) == names
 
 
-POLICY_PAGES = ("policies", "rules", "goals", "presets", "plugins")
+POLICY_PAGES = ("reference/policies", "guide/rules", "reference/goals", "reference/presets", "guide/plugins")
 POLICIES = [block for page in POLICY_PAGES for block in code_blocks(f"docs/{page}.md")]
 
 
@@ -89,7 +89,7 @@ def test_the_manual_has_an_example_of_each_goal_and_preset():
 
 
 def test_the_plan_in_the_manual_fits_its_snapshot():
-    snapshot_text, plan_text = code_blocks("docs/formats.md")
+    snapshot_text, plan_text = code_blocks("docs/reference/formats.md")
     snapshot, plan = read_snapshot(yaml.safe_load(snapshot_text)), read_plan(json.loads(plan_text))
     assert len(plan.moves) == 1
     assert check_plan(snapshot, plan).problems == ()

@@ -9,7 +9,7 @@ import yaml
 from tests.integration.test_migrate import migrate, plan_of
 from tools.lab import Server
 
-MANUAL = Path(__file__).parents[2] / "docs/migrating.md"
+MANUAL = Path(__file__).parents[2] / "docs/guide/migrating.md"
 TEMPLATE_NAME = "{{ 7*7 }}"
 SHOW_STATS = {"ANSIBLE_SHOW_CUSTOM_STATS": "1"}
 

@@ -70,5 +70,5 @@ def test_galaxy_importer_accepts_the_tarball(tools, tarball, tmp_path, monkeypat
 
 
 def test_the_reference_is_up_to_date():
-    saved = {path.name: path.read_text() for path in reference.FOLDER.iterdir()}
+    saved = {str(path.relative_to(reference.FOLDER)): path.read_text() for path in reference.saved_pages()}
     assert saved == reference.pages(), "Run make reference."

@@ -1,4 +1,4 @@
-"""The commands of docs/what-if.md."""
+"""The commands of docs/guide/what-if.md."""
 
 import json
 import re
@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 CHECKOUT = Path(__file__).parents[2]
-PAGE = (CHECKOUT / "docs/what-if.md").read_text()
+PAGE = (CHECKOUT / "docs/guide/what-if.md").read_text()
 HOSTILE = "{{ 7*7 }} <script> =1+1 $(id)"
 
 

@@ -1,4 +1,4 @@
-"""A real Prometheus on loopback, with a history written for it. See docs/load.md."""
+"""A real Prometheus on loopback, with a history written for it. See docs/guide/load.md."""
 
 from .history import History
 from .server import PASSWORD, USERNAME, Prometheus, serving

@@ -1,1 +1,1 @@
-"""Compares the search with other ways to plan. See docs/benchmarks.md."""
+"""Compares the search with other ways to plan. See docs/development/benchmarks.md."""

@@ -1,4 +1,4 @@
-"""Where Evenkeel refuses on purpose what Nova would accept. docs/differential.md gives the reason for each."""
+"""Where Evenkeel refuses on purpose what Nova would accept. docs/development/differential.md says why."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""A real OpenStack control plane on loopback, for tests and the demo. See docs/lab.md."""
+"""A real OpenStack control plane on loopback, for tests and the demo. See docs/development/lab.md."""
 
 from .description import Aggregate, Group, Network, Pool, Port, Server, Volume
 from .hardware import Hardware

@@ -14,7 +14,7 @@ from tests.clouds import cloud, server
 from tests.prometheus import History, serving
 from tests.prometheus.measuring import NOW, StillClock, measured, uuid
 
-MANUAL = (Path(__file__).parents[3] / "docs/load.md").read_text()
+MANUAL = (Path(__file__).parents[3] / "docs/guide/load.md").read_text()
 BLOCKS = re.findall(r"^```yaml\n(?:# (\S+)\n)?(.*?)^```", MANUAL, re.DOTALL | re.MULTILINE)
 CLOUD = cloud(["cmp01"], [server(uuid(number), "cmp01", 4) for number in (1, 2, 3)])
 PROMETHEUS = {"source": "prometheus", "url": "https://prometheus.invalid", "preset": "ceilometer"}

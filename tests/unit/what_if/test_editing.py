@@ -14,7 +14,9 @@ from tests.clouds import cloud, crowd, host, server
 from tests.module_call import call
 
 CHECKOUT = Path(__file__).parents[3]
-EXAMPLES = re.findall(r"^```yaml\n(.*?)^```", (CHECKOUT / "docs/what-if.md").read_text(), re.DOTALL | re.MULTILINE)
+EXAMPLES = re.findall(
+    r"^```yaml\n(.*?)^```", (CHECKOUT / "docs/guide/what-if.md").read_text(), re.DOTALL | re.MULTILINE
+)
 KIT = {"zone": "az1", "traits": ["CUSTOM_SSD"], "hypervisor_type": "QEMU", "resources": {"DISK_GB": {"total": 99}}}
 REAL = cloud(
     [host("A", **KIT, enabled=False, unlisted_vcpus=1), host("B", vcpus=4, **KIT)],

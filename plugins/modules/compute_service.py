@@ -107,11 +107,11 @@ services:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._ansible.cancel import CANCEL_OPTIONS
-from ..module_utils._ansible.connection import CONNECTION_OPTIONS
-from ..module_utils._ansible.progress import PROGRESS_OPTIONS
-from ..module_utils._ansible.runner import run
-from ..module_utils._ansible.services import set_services
+from ..module_utils._ansible.compute_service import set_services
+from ..module_utils._ansible.shared.cancel import CANCEL_OPTIONS
+from ..module_utils._ansible.shared.connection import CONNECTION_OPTIONS
+from ..module_utils._ansible.shared.progress import PROGRESS_OPTIONS
+from ..module_utils._ansible.shared.runner import run
 
 
 def main() -> None:

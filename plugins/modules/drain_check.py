@@ -97,10 +97,10 @@ summary:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._ansible.connection import CONNECTION_OPTIONS
-from ..module_utils._ansible.draining import check_drain
-from ..module_utils._ansible.progress import PROGRESS_OPTIONS
-from ..module_utils._ansible.runner import run
+from ..module_utils._ansible.drain_check import check_drain
+from ..module_utils._ansible.shared.connection import CONNECTION_OPTIONS
+from ..module_utils._ansible.shared.progress import PROGRESS_OPTIONS
+from ..module_utils._ansible.shared.runner import run
 
 
 def main() -> None:

@@ -363,10 +363,10 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._ansible.cancel import CANCEL_OPTIONS, Cancellation
-from ..module_utils._ansible.connection import CONNECTION_OPTIONS, connection_options
-from ..module_utils._ansible.progress import PROGRESS_OPTIONS, progress_writer
-from ..module_utils._ansible.runner import run
+from ..module_utils._ansible.shared.cancel import CANCEL_OPTIONS, Cancellation
+from ..module_utils._ansible.shared.connection import CONNECTION_OPTIONS, connection_options
+from ..module_utils._ansible.shared.progress import PROGRESS_OPTIONS, progress_writer
+from ..module_utils._ansible.shared.runner import run
 
 LIMIT_OPTIONS = {
     "max_parallel": {"type": "int", "default": 2},
@@ -412,12 +412,12 @@ def migrate(module: AnsibleModule) -> dict[str, Any]:
     cancelled = Cancellation(module.params["playbook_pid"])
     options = connection_options(module)
 
-    from ..module_utils._ansible.documents import load_document
-    from ..module_utils._ansible.results import earlier_moves, false_start, module_result, result_saver
+    from ..module_utils._ansible.shared.documents import load_document
+    from ..module_utils._ansible.shared.results import earlier_moves, false_start, module_result, result_saver
     from ..module_utils._migration.apply import apply_plan
     from ..module_utils._migration.compute import RequestRefused
-    from ..module_utils._migration.limits import Limits
-    from ..module_utils._migration.surroundings import Surroundings
+    from ..module_utils._migration.environment import Environment
+    from ..module_utils._migration.settings.limits import Limits
     from ..module_utils._model.errors import EvenkeelError
     from ..module_utils._model.packed import unpack_plan
     from ..module_utils._model.plan import Plan, read_plan
@@ -452,8 +452,8 @@ def migrate(module: AnsibleModule) -> dict[str, Any]:
         limits = read_record(Limits, given, "")
         movers = {move.server_id for move in plan.moves}
         compute = (NovaCompute if module.params["only_steps"] is None else AnnouncedOnly)(connect(options), movers)
-        world = Surroundings(compute=compute, progress=progress, save=save, cancelled=cancelled)
-        applied = apply_plan(plan, limits, world, earlier=earlier, check_only=module.check_mode)
+        environment = Environment(compute=compute, progress=progress, save=save, cancelled=cancelled)
+        applied = apply_plan(plan, limits, environment, earlier=earlier, check_only=module.check_mode)
     except EvenkeelError as error:
         return false_start(module, plan, earlier, error)
     return module_result(module, applied)

@@ -207,9 +207,9 @@ ansible_facts:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._ansible.planning import plan_migrations
-from ..module_utils._ansible.progress import PROGRESS_OPTIONS
-from ..module_utils._ansible.runner import run
+from ..module_utils._ansible.migration_plan import plan_migrations
+from ..module_utils._ansible.shared.progress import PROGRESS_OPTIONS
+from ..module_utils._ansible.shared.runner import run
 
 
 def main() -> None:

@@ -335,11 +335,11 @@ load_coverage:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._ansible.connection import CONNECTION_OPTIONS
-from ..module_utils._ansible.facts import gather_facts
-from ..module_utils._ansible.load import LOAD_OPTIONS
-from ..module_utils._ansible.progress import PROGRESS_OPTIONS
-from ..module_utils._ansible.runner import run
+from ..module_utils._ansible.placement_facts import gather_facts
+from ..module_utils._ansible.shared.connection import CONNECTION_OPTIONS
+from ..module_utils._ansible.shared.load import LOAD_OPTIONS
+from ..module_utils._ansible.shared.progress import PROGRESS_OPTIONS
+from ..module_utils._ansible.shared.runner import run
 
 
 def main() -> None:

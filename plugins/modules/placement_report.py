@@ -143,7 +143,7 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._ansible.runner import run
+from ..module_utils._ansible.shared.runner import run
 
 _SORT_KEYS = ["name", "servers", "vcpus_used", "memory_used", "memory_free", "load", "disk", "network"]
 

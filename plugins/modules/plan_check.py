@@ -97,11 +97,11 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._ansible.runner import run
+from ..module_utils._ansible.shared.runner import run
 
 
 def check(module: AnsibleModule) -> dict[str, Any]:
-    from ..module_utils._ansible.documents import load_document
+    from ..module_utils._ansible.shared.documents import load_document
     from ..module_utils._checking.plan_check import check_plan
     from ..module_utils._model.errors import abridge
     from ..module_utils._model.plan import read_plan

@@ -151,8 +151,8 @@ rankings:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._ansible.ranking import rank
-from ..module_utils._ansible.runner import run
+from ..module_utils._ansible.rank_hosts import rank
+from ..module_utils._ansible.shared.runner import run
 
 SERVER_OPTIONS = {
     **{name: {"type": "str"} for name in ("id", "name", "flavor", "zone", "project", "server_group")},

@@ -111,8 +111,8 @@ ansible_facts:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._ansible.editing import edit_snapshot
-from ..module_utils._ansible.runner import run
+from ..module_utils._ansible.shared.runner import run
+from ..module_utils._ansible.snapshot_edit import edit_snapshot
 
 
 def main() -> None:

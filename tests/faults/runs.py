@@ -12,8 +12,8 @@ from typing import Any
 
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.apply import apply_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.clock import Clock
-from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.limits import Limits
-from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.surroundings import Surroundings
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.environment import Environment
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.settings.limits import Limits
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import read_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading.records import read_record, to_data
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.result import Result
@@ -59,14 +59,14 @@ class Run:
         self._future = self._thread.submit(self._apply, plan, options, check_only)
 
     def _apply(self, plan: Json, options: Json, check_only: bool) -> Result:
-        world = Surroundings(
+        environment = Environment(
             compute=NovaCompute(connect(options)),
             clock=self.clock,
             progress=self.lines.append,
             save=self.saved.append,
             cancelled=self._cancelled.is_set,
         )
-        return apply_plan(read_plan(plan), self.limits, world, check_only=check_only).result
+        return apply_plan(read_plan(plan), self.limits, environment, check_only=check_only).result
 
     def until(self, condition: Callable[[], object], what: str) -> None:
         """Fails as soon as the run ends without it."""
@@ -87,12 +87,12 @@ class Run:
 def main() -> None:
     """The argument is the result file. The job comes on standard input, since it holds a password."""
     job = json.load(sys.stdin)
-    world = Surroundings(
+    environment = Environment(
         compute=NovaCompute(connect(job["options"])),
         progress=print,
         save=lambda result: Path(sys.argv[1]).write_text(json.dumps(to_data(result))),
     )
-    apply_plan(read_plan(job["plan"]), limits_of(job["settings"]), world)
+    apply_plan(read_plan(job["plan"]), limits_of(job["settings"]), environment)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The fault matrix: an API that turns requests away, loses replies or is gone for a while."""
 
-from ansible_collections.evenkeel.cloud.plugins.module_utils._migration import silence
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration import heartbeat
 from requests.adapters import HTTPAdapter
 
 from tests.faults.case import REQUEST, case_fixture  # noqa: F401
@@ -88,12 +88,12 @@ def test_a_move_ends_during_an_outage_and_the_run_goes_on_after_it(case):
 
 
 def test_a_read_that_hangs_does_not_silence_progress(case, monkeypatch):
-    monkeypatch.setattr(silence, "LONGEST_SILENCE_SECONDS", 0.2)
+    monkeypatch.setattr(heartbeat, "LONGEST_GAP_SECONDS", 0.2)
     case.move("ant")
 
     def hang(request):
         lines = len(run.lines)
-        wait_for(lambda: silence.STILL_RUNNING in run.lines[lines:], "a line of progress", timeout=60)
+        wait_for(lambda: heartbeat.STILL_RUNNING in run.lines[lines:], "a line of progress", timeout=60)
 
     hung = case.proxy.on(call(hang), path="/os-migrations.*instance_uuid", skip=1)
     run = case.start()

@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 
 import pytest
-from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.limits import Limits
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.settings.limits import Limits
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.result import read_result
 
 from tests.faults.judge import POWER_STATE, Evidence, judge

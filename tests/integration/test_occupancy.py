@@ -1,7 +1,7 @@
 """What a drain's verification sees on real Nova that a snapshot does not list on the host."""
 
-from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.blockers import blockers_now
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.clock import Clock
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.drain.blockers import blockers_now
 from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.connection import connect
 from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.occupancy import settled_occupancy
 

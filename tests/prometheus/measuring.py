@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
-from ansible_collections.evenkeel.cloud.plugins.module_utils._ansible.load import LOAD_OPTIONS
+from ansible_collections.evenkeel.cloud.plugins.module_utils._ansible.shared.load import LOAD_OPTIONS
 from ansible_collections.evenkeel.cloud.plugins.module_utils._metrics.diagnostics import ReadCounters
 from ansible_collections.evenkeel.cloud.plugins.module_utils._metrics.measure import measure
 from ansible_collections.evenkeel.cloud.plugins.module_utils._metrics.options import read_options

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.replay import Replay
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.apply import apply_plan
-from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.dependencies import Dependencies
-from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.limits import Limits
-from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.surroundings import Surroundings
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.environment import Environment
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.scheduling.dependencies import Dependencies
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.settings.limits import Limits
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import Move, Plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import Policy
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import Snapshot
@@ -88,8 +88,8 @@ def time_plan(snapshot: Snapshot, plan: Plan, limits: Limits, seed: int) -> Timi
     # Unlike the cycle's own first guess, so that it has to learn.
     seconds_of = {s.id: (15 + 6 * s.memory_mb / 1024) * rng.lognormvariate(0, 0.25) for s in snapshot.servers}
     cloud = SimulatedCloud(snapshot, seconds_of)
-    world = Surroundings(compute=cloud, clock=cloud, progress=lambda line: None, save=lambda result: None)
-    result = apply_plan(plan, limits, world).result
+    environment = Environment(compute=cloud, clock=cloud, progress=lambda line: None, save=lambda result: None)
+    result = apply_plan(plan, limits, environment).result
     if result.status != "complete":
         raise RuntimeError(f"The simulated run ended as {result.status}: {result.problems}")
     moves = dict(enumerate(plan.moves, 1))

@@ -1,0 +1,1 @@
+"""Connects each module to the core, in a file named after the module."""

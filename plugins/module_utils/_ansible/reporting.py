@@ -13,8 +13,8 @@ from .._model.result import read_result
 from .._model.snapshot import read_snapshot
 from .._report.formats import render
 from .._report.subject import Subject, subject_of
-from .documents import load_document, save_text
-from .options import refuse_overwriting
+from .shared.documents import load_document, save_text
+from .shared.options import refuse_overwriting
 
 Document = TypeVar("Document")
 

@@ -1,1 +1,1 @@
-"""Carrying out a plan. A step is the number of a move in its plan, from 1."""
+"""Carries out a plan. A step is the number of a move in its plan, from 1."""

@@ -13,17 +13,11 @@ from .._model.plan import Figures, Plan
 from .._model.policy import Policy
 from .._model.result import FailedCheck, MoveResult, Result
 from .._policy.context import Context, Refusal
-from . import checks
-from .age import too_old
-from .clock import Clock
-from .cold import ColdWatch
-from .control import check_control
-from .cycle import Cycle
-from .emptied import really_empty
-from .gate import halt_after, stop_code
-from .ledger import Ledger
-from .limits import Limits
-from .resume import (
+from .checks import safety
+from .checks.age import too_old
+from .checks.emptied import really_empty
+from .checks.plan_state import check_before, figures_of, misnamed, named, once_landed, record_made
+from .checks.resume import (
     cold_moves_in_flight,
     cold_record_is_late,
     failed_attempts,
@@ -31,10 +25,16 @@ from .resume import (
     moves_in_flight,
     moves_made,
 )
-from .silence import never_silent
-from .standing import check_before, figures_of, misnamed, named, once_landed, record_made
-from .surroundings import Surroundings
-from .watch import Watch
+from .clock import Clock
+from .cycle import Cycle
+from .environment import Environment
+from .heartbeat import with_heartbeat
+from .ledger import Ledger
+from .scheduling.control import check_control
+from .scheduling.gate import halt_after, stop_code
+from .settings.limits import Limits
+from .watching.cold import ColdWatch
+from .watching.watch import Watch
 
 _GRACE_SECONDS = (5, 5, 10)  # for the last steps of a migration that a killed run left
 
@@ -49,21 +49,26 @@ class Applied:
 
 
 def apply_plan(
-    plan: Plan, limits: Limits, world: Surroundings, *, earlier: Sequence[MoveResult] = (), check_only: bool = False
+    plan: Plan,
+    limits: Limits,
+    env: Environment,
+    *,
+    earlier: Sequence[MoveResult] = (),
+    check_only: bool = False,
 ) -> Applied:
     """`earlier` holds the outcomes of this run's last batch. Raises only before anything has moved."""
-    with never_silent(world.progress) as progress:
-        context = Context(world.compute.snapshot(), plan.policy or Policy())
+    with with_heartbeat(env.progress) as progress:
+        context = Context(env.compute.snapshot(), plan.policy or Policy())
         check_control(context.snapshot, limits)
         plan = replace(plan, moves=tuple(named(move, context) for move in plan.moves))
-        return _Call(plan, context, limits, replace(world, progress=progress), check_only).run(earlier)
+        return _Call(plan, context, limits, replace(env, progress=progress), check_only).run(earlier)
 
 
 class _Call:
-    def __init__(self, plan: Plan, context: Context, limits: Limits, world: Surroundings, check_only: bool) -> None:
-        self.plan, self.context, self.limits, self.world = plan, context, limits, world
+    def __init__(self, plan: Plan, context: Context, limits: Limits, env: Environment, check_only: bool) -> None:
+        self.plan, self.context, self.limits, self.env = plan, context, limits, env
         self.moves = dict(enumerate(plan.moves, 1))
-        self.ledger = Ledger(plan, context.snapshot.cloud, world.clock, world.save)
+        self.ledger = Ledger(plan, context.snapshot.cloud, env.clock, env.save)
         self.ledger.check_only = check_only
         self.offered: Collection[int] = self.moves.keys()  # the steps from which this call takes its batch
         self.dropped: set[int] = set()  # those that a voluntary stop has ruled out
@@ -78,9 +83,9 @@ class _Call:
         if stopped_by := halt_after(ledger.moves, self.limits) or self._adopt():
             return self._conclude(stopped_by, (), changed=False)
         self.context = once_landed(self.context, [self.moves[step] for step in ledger.steps("unknown")])
-        check_before(self.plan, self.context, self.world.compute, ledger, self.dropped)
+        check_before(self.plan, self.context, self.env.compute, ledger, self.dropped)
         if not earlier:  # or this run has passed the check already
-            ledger.problems += too_old(self.plan, self.limits.max_plan_age, self.world.compute, ledger)
+            ledger.problems += too_old(self.plan, self.limits.max_plan_age, self.env.compute, ledger)
         if ledger.problems:
             return self._refuse()
         batch = [step for step in self._batch() if step in self.offered]
@@ -103,7 +108,7 @@ class _Call:
         return self._waiting()[: self.limits.batch_size or None]
 
     def _cycle(self, steps: Collection[int] = (), batch: Collection[int] = ()) -> Cycle:
-        return Cycle(self.context, self.moves, steps, batch, self.limits, self.world, self.ledger)
+        return Cycle(self.context, self.moves, steps, batch, self.limits, self.env, self.ledger)
 
     def _carry_over(self, earlier: Sequence[MoveResult]) -> None:
         """What an earlier batch settled is not tried again, and its failures count against the budget."""
@@ -123,7 +128,7 @@ class _Call:
 
     def _adopt(self) -> Refusal | None:
         """Watch to their end the plan's moves that a killed run left in flight, and then look at the cloud anew."""
-        compute, ledger = self.world.compute, self.ledger
+        compute, ledger = self.env.compute, self.ledger
         self._let_settle()
         host_of = {server.id: server.host for server in self.context.snapshot.servers}
         cold = cold_moves_in_flight(self.moves, self._waiting(), self.context, compute)
@@ -135,14 +140,14 @@ class _Call:
         flying, cycle = moves_in_flight(self.moves, self._waiting(), self.context, compute) | cold, self._cycle()
         for step, start in flying.items():
             watch = ColdWatch if step in cold else Watch
-            cycle.adopt(step, watch(self.world, self.limits, self.moves[step], start, adopted=True))
+            cycle.adopt(step, watch(self.env, self.limits, self.moves[step], start, adopted=True))
         if flying and ledger.check_only:
             return None
         if flying:
             ledger.save()
             cycle.run()
         try:
-            if not self.world.cancelled():
+            if not self.env.cancelled():
                 self.context = Context(compute.snapshot(), self.context.policy)
         except EvenkeelError as error:
             ledger.problems.append(FailedCheck(code="cloud_unreachable", reason=str(error).rstrip(".")))
@@ -151,14 +156,18 @@ class _Call:
 
     def _let_settle(self) -> None:
         for seconds in _GRACE_SECONDS:
-            if self.world.cancelled() or not self._is_unsettled():
+            if self.env.cancelled() or not self._is_unsettled():
                 return
-            self.world.progress("waiting for an earlier migration to settle")
-            self.world.clock.sleep(seconds)
-            self.context = Context(self.world.compute.snapshot(), self.context.policy)
+            self.env.progress("waiting for an earlier migration to settle")
+            self.env.clock.sleep(seconds)
+            self.context = Context(self.env.compute.snapshot(), self.context.policy)
 
     def _is_unsettled(self) -> bool:
-        context, compute, waiting = self.context, self.world.compute, (self.moves[step] for step in self._waiting())
+        context, compute, waiting = (
+            self.context,
+            self.env.compute,
+            (self.moves[step] for step in self._waiting()),
+        )
         return is_between_states(self._server_ids(), context, compute) or cold_record_is_late(waiting, context, compute)
 
     def _server_ids(self) -> set[str]:
@@ -169,7 +178,7 @@ class _Call:
         waiting = ledger.steps("not_started")
         ledger.leave(waiting, "pre_check_failed", "the plan did not pass the checks on fresh facts")
         if waiting and ledger.steps("completed"):  # an earlier batch or run began the plan
-            ledger.problems += checks.after_run(Replay(self.context), self.plan, ledger.moves)
+            ledger.problems += safety.after_run(Replay(self.context), self.plan, ledger.moves)
         return Applied(ledger.save(ended=True))
 
     def _preview(self, cycle: Cycle, batch: list[int]) -> Applied:
@@ -180,7 +189,7 @@ class _Call:
             self._stop(waiting, cycle.stopped_by)
             return Applied(ledger.save(ended=True))
         ledger.leave(waiting, "check_mode", "it passed the checks, and would be made")
-        for step, record in failed_attempts(self.plan, waiting, self.world.compute).items():
+        for step, record in failed_attempts(self.plan, waiting, self.env.compute).items():
             reason = f"Nova's record of an earlier attempt says {record.status}, and it would be tried again"
             ledger.record(step, "not_started", "failed_earlier", reason, migration_id=record.id)
         cloud = Replay(self.context)
@@ -189,7 +198,7 @@ class _Call:
             for step in waiting:
                 cloud.apply(self.moves[step])
             foreseen = {s: replace(m, outcome="completed") if s in waiting else m for s, m in ledger.moves.items()}
-            ledger.problems += checks.after_run(cloud, self.plan, foreseen)
+            ledger.problems += safety.after_run(cloud, self.plan, foreseen)
         return Applied(ledger.save(ended=True), bool(waiting), tuple(waiting), next_batch=tuple(batch))
 
     def _stop(self, waiting: Iterable[int], why: Refusal) -> None:
@@ -201,7 +210,7 @@ class _Call:
         if stopped_by and stopped_by.code == "cancelled":
             # Whoever cancelled is not waiting for a look at the whole cloud.
             self._stop(ledger.steps("not_started"), stopped_by)
-            ledger.problems += checks.after_cancel(self.context, self.plan, ledger.moves)
+            ledger.problems += safety.after_cancel(self.context, self.plan, ledger.moves)
             return Applied(ledger.save(ended=True), changed)
         after = self._check_batch(batch) if changed else Replay(self.context)
         if ledger.problems and not stopped_by:
@@ -215,7 +224,7 @@ class _Call:
         if after:
             ledger.after = self._figures_after(after)
             if not waiting:
-                ledger.problems += checks.after_run(after, self.plan, ledger.moves)
+                ledger.problems += safety.after_run(after, self.plan, ledger.moves)
                 self._note_emptied(after.context if changed else None)
         completed = tuple(step for step in ledger.steps("completed") if step in batch)
         return Applied(
@@ -233,7 +242,7 @@ class _Call:
         return figures_of(after, self.plan.emptied_hosts, compared)
 
     def _note_emptied(self, fresh: Context | None) -> None:
-        ledger, compute, planned = self.ledger, self.world.compute, self.plan.emptied_hosts
+        ledger, compute, planned = self.ledger, self.env.compute, self.plan.emptied_hosts
         if not planned or ledger.check_only:
             return
         try:
@@ -252,14 +261,14 @@ class _Call:
         latest = {move.server_id: move for step in batch if (move := ledger.moves[step]).started_at}
         moved = {server_id: move for server_id, move in latest.items() if move.outcome == "completed"}
         try:
-            ledger.problems += checks.allocations_left(self.world.compute, ledger.moves, batch)
-            after = Replay(Context(self.world.compute.snapshot(), self.context.policy))
-            ledger.problems += checks.after_batch(self.context, after, moved)
+            ledger.problems += safety.allocations_left(self.env.compute, ledger.moves, batch)
+            after = Replay(Context(self.env.compute.snapshot(), self.context.policy))
+            ledger.problems += safety.after_batch(self.context, after, moved)
         except EvenkeelError as error:
             reason = f"the cloud could not be checked after the moves: {str(error).rstrip('.')}"
             ledger.problems.append(FailedCheck(code="post_check_unavailable", reason=reason))
             return None
-        ledger.problems += checks.late_errors(after.context, latest.values())
+        ledger.problems += safety.late_errors(after.context, latest.values())
         ledger.warnings += (
             f"{move.server_name} was deleted or shelved after its move."
             for server_id, move in moved.items()

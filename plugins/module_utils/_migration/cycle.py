@@ -1,4 +1,4 @@
-"""The scheduling cycle: refresh, heed the operator, start what may start, watch what has started.
+"""The scheduling cycle: refresh, obey the operator, start what may start, watch what has started.
 
 Moves in flight are looked at every `poll_interval`. A whole cycle runs every `max_poll_interval`, or as soon as a
 move ends.
@@ -14,21 +14,21 @@ from .._model.errors import CloudError, InputError
 from .._model.plan import Move
 from .._model.result import FailedCheck, MoveResult
 from .._policy.context import Context, Refusal
-from .checks import before_move
-from .cold import ColdWatch
+from .checks.late_arrivals import LateArrivals
+from .checks.safety import before_move
+from .checks.triage import needs
 from .compute import RequestDeferred, RequestRefused, ServerState
-from .control import read_order
-from .dispatch import Dispatcher
-from .estimates import Estimates
-from .gate import Gate, halt_after, weary
+from .environment import Environment
 from .ledger import Ledger
-from .limits import Limits
 from .narration import Narrator
-from .newcomers import Newcomers
-from .probe import answering_address
-from .surroundings import Surroundings
-from .triage import needs
-from .watch import SETTLE_SECONDS, Ending, Start, Watch
+from .scheduling.control import read_command
+from .scheduling.dispatch import Dispatcher
+from .scheduling.estimates import Estimates
+from .scheduling.gate import Gate, halt_after
+from .settings.limits import Limits
+from .watching.cold import ColdWatch
+from .watching.probe import answering_address
+from .watching.watch import SETTLE_SECONDS, Ending, Start, Watch
 
 _CANCELLED = Refusal("cancelled", "it was cancelled")
 
@@ -43,20 +43,20 @@ class Cycle:
         steps: Collection[int],
         batch: Collection[int],
         limits: Limits,
-        world: Surroundings,
+        env: Environment,
         ledger: Ledger,
     ) -> None:
         """It starts only the `batch`, but looks ahead over all the `steps` that are left."""
         self.requested = False
         self.stopped_by: Refusal | None = None
-        self._plan, self._limits, self._world, self._ledger = plan, limits, world, ledger
-        self._compute, self._clock = world.compute, world.clock
+        self._plan, self._limits, self._env, self._ledger = plan, limits, env, ledger
+        self._compute, self._clock = env.compute, env.clock
         estimates = Estimates(self._compute.history() if steps else (), context.servers)
         made = ledger.steps("completed")
         self._dispatcher = Dispatcher(context, plan, steps, made, limits, estimates, self._clock.seconds())
         self._gate = Gate(limits, self._clock, self._dispatcher, batch, proven=bool(made))
-        self._narrator = Narrator(self._clock, world.progress, len(plan))
-        self._newcomers = Newcomers(self._compute, context)
+        self._narrator = Narrator(self._clock, env.progress, len(plan))
+        self._late_arrivals = LateArrivals(self._compute, context)
         self._watches: dict[int, Watch] = {}
         self._put_back: set[int] = set()
         self._closed_hosts: Mapping[str, str] = {}
@@ -70,8 +70,8 @@ class Cycle:
     def preview(self) -> None:
         """Note what the first cycle would find, and start nothing."""
         self._note_priorities(self._dispatcher.waiting)
-        self._gate.heed(read_order(self._compute, self._limits))
-        self.stopped_by = self._gate.verdict() if self._gate.has_work and not self._gate.left_to_finish() else None
+        self._gate.obey(read_command(self._compute, self._limits))
+        self.stopped_by = self._gate.why_no_start() if self._gate.has_work and not self._gate.left_to_finish() else None
 
     def left_to_finish(self) -> set[int]:
         return set() if self.stopped_by == _CANCELLED else self._gate.left_to_finish()
@@ -99,7 +99,7 @@ class Cycle:
         self._ledger.statistics = self._narrator.statistics(self._dispatcher.seconds_left(self._clock.seconds()))
 
     def _is_cancelled(self) -> bool:
-        if self._world.cancelled():
+        if self._env.cancelled():
             self.stopped_by = _CANCELLED
         return self.stopped_by is not None
 
@@ -109,8 +109,10 @@ class Cycle:
             self.stopped_by = self._gate.halt
             return True
         waited = self._clock.seconds() - max(self._last_activity, self._gate.next_start)
-        cause = self._gate.pause or "others' migrations held the slots"
-        self.stopped_by = self._gate.verdict() or (weary(waited, cause) if waited >= self._limits.max_wait else None)
+        self.stopped_by = self._gate.why_no_start()
+        if not self.stopped_by and waited >= self._limits.max_wait:
+            cause = self._gate.pause or "other migrations held the slots"
+            self.stopped_by = Refusal("max_wait", f"nothing could start for {waited:.0f} s: {cause}")
         return self.stopped_by is not None
 
     def _halt_on_problems(self) -> None:
@@ -144,7 +146,7 @@ class Cycle:
         if not self._gate.has_work:
             return False
         paused = self._gate.pause
-        self._gate.heed(read_order(self._compute, self._limits))
+        self._gate.obey(read_command(self._compute, self._limits))
         if paused != self._gate.pause:
             self._narrator.say(f"paused: {self._gate.pause}" if self._gate.pause else "resumed")
         if len(self._watches) >= self._limits.max_parallel or any(watch.in_doubt for watch in self._watches.values()):
@@ -169,13 +171,13 @@ class Cycle:
         state = self._compute.server(move.server_id)
         if state is None:
             return self._lose(step, Ending("skipped", "server_missing", "the server has been deleted"))
-        snapshots = self._newcomers.snapshots
-        if refusal := before_move(self._newcomers, self._dispatcher.cloud, self._closed_hosts, move, state):
+        snapshots = self._late_arrivals.snapshots
+        if refusal := before_move(self._late_arrivals, self._dispatcher.cloud, self._closed_hosts, move, state):
             return self._lose(step, Ending("skipped", *refusal))
-        if self._newcomers.snapshots > snapshots and step not in self._put_back:
+        if self._late_arrivals.snapshots > snapshots and step not in self._put_back:
             # A snapshot can take minutes, so all else is read again. Only once, or the move might never start.
             return self._put_back.add(step)
-        address = answering_address(state, limits, self._world.knock) if limits.probe_port else None
+        address = answering_address(state, limits, self._env.port_answers) if limits.probe_port else None
         unstarted = self._ledger.moves[step]
         self._note_priorities([step])
         # Saved before the request, so that the file of a killed run never calls a started move not started.
@@ -187,7 +189,7 @@ class Cycle:
         try:
             watch = ColdWatch if move.kind == "cold" else Watch
             start = Start(state, older, self._compute.now())
-            self._request(step, watch(self._world, limits, move, start, address))
+            self._request(step, watch(self._env, limits, move, start, address))
         except CloudError:  # nothing reached Nova
             self._take_back(step, unstarted)
             raise

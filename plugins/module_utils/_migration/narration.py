@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from .._model.errors import abridge
 from .._model.result import MoveResult, Statistics
 from .clock import Clock
-from .watch import Watch
+from .watching.watch import Watch
 
 # With room for one more look at the cloud, a line comes at least every 30 seconds.
 HEARTBEAT_SECONDS = 20

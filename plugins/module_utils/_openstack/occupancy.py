@@ -7,7 +7,7 @@ from itertools import islice
 
 from .._migration.clock import Clock
 from .._migration.compute import Migration
-from .._migration.occupants import Occupancy, Occupant
+from .._migration.drain.occupants import Occupancy, Occupant
 from .connection import ApiError, Cloud
 from .hosts import read_nodes
 from .migrations import NovaCompute, understood
@@ -52,23 +52,23 @@ class _Survey:
         # Placement first: a server holds room before Nova lists it on the host, so none can arrive unseen.
         consumers = {each for root in roots for each in self._consumers(root)}
         listed = self._cloud.compute.pages("/servers/detail", "servers", params={"all_tenants": 1, "host": host})
-        residents = {each["id"]: Occupant(tie="resident", **_about(each, host)) for each in listed}
+        residents = {each["id"]: Occupant(relation="resident", **_about(each, host)) for each in listed}
         yield from sorted(residents.values(), key=lambda each: (each.server_name, each.server_id))
         unknown = []
         for consumer in sorted(consumers - residents.keys()):
             if (server := self._server(consumer)) is None:
                 unknown.append(consumer)
             elif server[HOST] == host:  # Nova's list leaves out a soft-deleted server
-                yield Occupant(tie="resident", **_about(server, host))
+                yield Occupant(relation="resident", **_about(server, host))
             else:
-                yield from self._unless_leaked(consumer, Occupant(tie="allocation", **_about(server, host)))
+                yield from self._unless_leaked(consumer, Occupant(relation="allocation", **_about(server, host)))
         records = self._migrations(host, unknown)
         for consumer in unknown:
             if not (record := records.get(consumer)) or not (server := self._server(record.server_id)):
                 self._leaks.append((host, consumer))
             elif record.server_id not in residents:
                 yield from self._unless_leaked(
-                    consumer, Occupant(tie="migration", migration=record, **_about(server, host))
+                    consumer, Occupant(relation="migration", migration=record, **_about(server, host))
                 )
 
     def _unless_leaked(self, consumer: str, occupant: Occupant) -> Iterator[Occupant]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from ansible_collections.evenkeel.cloud.plugins.module_utils._ansible.load import LOAD_OPTIONS
+from ansible_collections.evenkeel.cloud.plugins.module_utils._ansible.shared.load import LOAD_OPTIONS
 from ansible_collections.evenkeel.cloud.plugins.module_utils._metrics.diagnostics import Reading
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
 from ansible_collections.evenkeel.cloud.plugins.modules.placement_facts import DOCUMENTATION

@@ -2,7 +2,7 @@
 
 import random
 
-from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.limits import Limits
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.settings.limits import Limits
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import Figures, Move, Plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import CloudIdentity
 from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.reading import read_policy

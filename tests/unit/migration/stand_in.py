@@ -13,8 +13,8 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.compute 
     RequestRefused,
     ServerState,
 )
-from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.limits import Limits
-from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.surroundings import Surroundings
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.environment import Environment
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.settings.limits import Limits
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import CloudError
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import read_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.scheduling import Inventory
@@ -108,15 +108,15 @@ class StandIn:
         return self.apply_plan(read_plan(plan), Limits(**limits), save, earlier=earlier, check_only=check_only)
 
     def apply_plan(self, plan, limits, save=None, **options):
-        world = Surroundings(
+        environment = Environment(
             compute=self,
             clock=self.clock,
             progress=self._print,
             save=save or self.saved.append,
             cancelled=lambda: self.cancelled,
-            knock=self._knock,
+            port_answers=self._port_answers,
         )
-        return apply_plan(plan, limits, world, **options)
+        return apply_plan(plan, limits, environment, **options)
 
     def change(self, name, **changes):
         if name in self.servers:
@@ -328,7 +328,7 @@ class StandIn:
         self.lines.append(line)
         self.line_times.append(self.clock.seconds())
 
-    def _knock(self, address, port):
+    def _port_answers(self, address, port):
         name = next(name for name, state in self.servers.items() if state.addresses[0][1] == address)
         return self.servers[name].host in self.answers_on.get(name, "")
 

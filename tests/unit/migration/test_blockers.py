@@ -3,9 +3,12 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.blockers import blockers_after, blockers_now
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.compute import Migration
-from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.occupants import Occupant
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.drain.blockers import (
+    blockers_after,
+    blockers_now,
+)
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.drain.occupants import Occupant
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import Unresolved
 
 from tests.clouds import cloud, host, plan_for, server
@@ -19,8 +22,8 @@ def drain_of(*servers, **policy):
     return plan_for(snapshot, goal="drain", drain=["A"], **policy), occupants
 
 
-def occupant(name, status="ACTIVE", tie="resident", **more):
-    return Occupant(host="A", tie=tie, server_id=name, server_name=name, status=status, **more)
+def occupant(name, status="ACTIVE", relation="resident", **more):
+    return Occupant(host="A", relation=relation, server_id=name, server_name=name, status=status, **more)
 
 
 def codes(blockers):
@@ -43,7 +46,7 @@ def test_what_cannot_move_has_its_remedy(settings, policy, code, remedy):
     assert (blocker.code, remedy in blocker.remedy, blockers_now(occupants, plan)) == (code, True, [blocker])
 
 
-def test_newcomers_do_not_refuse_a_drain_but_do_fail_its_verification():
+def test_late_arrivals_do_not_refuse_a_drain_but_do_fail_its_verification():
     plan, occupants = drain_of(server("a", "A"))
     occupants += [occupant("new"), occupant("coming", "BUILD", "allocation"), occupant("bin", "SOFT_DELETED")]
     assert codes(blockers_after(occupants, plan)) == ["server_state"]

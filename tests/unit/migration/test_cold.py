@@ -1,7 +1,7 @@
 """Stopped servers, which leave a host to drain by cold migration."""
 
 import pytest
-from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.limits import Limits
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.settings.limits import Limits
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import read_plan
 
 from tests.unit.migration.stand_in import START, Killed, StandIn, outcomes, problems, started

@@ -1,6 +1,6 @@
 """The hosts that a result offers to the operator's power tasks."""
 
-from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.limits import Limits
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.settings.limits import Limits
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import read_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._report.text.result_text import digest, result_lines
 

@@ -1,10 +1,13 @@
 """The cycle under random plans, settings, faults and kills, judged only by what the stand-in saw."""
 
 from collections import Counter
+from functools import partial
 from itertools import pairwise
 
 import pytest
-from ansible_collections.evenkeel.cloud.plugins.module_utils._migration import cycle, dispatch, gate, throttles, watch
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.environment import Environment
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.scheduling import dispatch, gate, throttles
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.watching import watch
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import CloudError
 
 from tests.unit.migration.random_nights import GIB, GROUP, PAIR, Night, fits
@@ -139,8 +142,8 @@ def test_every_night_is_safe_and_truly_told(first):
         (throttles.Throttles, "allow", lambda *_: True),
         (dispatch.Dispatcher, "observe_others", lambda *_: None),
         (gate.Gate, "fits_window", lambda *_: True),
-        (cycle.Cycle, "_is_cancelled", lambda *_: False),
-        (watch.Watch, "_after_failure", lambda *_: watch.Ending("completed")),
+        (Environment, "cancelled", property(lambda _: lambda: False, lambda *_: None)),
+        (watch, "Ending", partial(lambda ending, *_, **__: ending, watch.Ending("completed"))),
     ],
 )
 def test_a_planted_bug_is_caught(monkeypatch, owner, name, bug):

@@ -3,8 +3,8 @@
 from datetime import datetime, timedelta
 
 import pytest
-from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.estimates import Estimates
-from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.windows import Windows
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.scheduling.estimates import Estimates
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.settings.windows import Windows
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading.records import Invalid
 
 from tests.unit.migration.stand_in import StandIn, in_batches, outcomes, problems, started

@@ -1,0 +1,72 @@
+"""The work of compute_service."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from .._migration.clock import Clock
+from .._model.errors import EvenkeelError, InputError
+from .._report.formatting import printable
+from .shared.cancel import Cancellation
+from .shared.connection import connection_options
+from .shared.options import hosts_in
+from .shared.progress import progress_writer
+
+if TYPE_CHECKING:
+    from .._openstack.services import Service
+
+
+class _ClockUntilCancelled(Clock):
+    """A module outlives a cancelled job, and must not go on to enable a host."""
+
+    def __init__(self, cancelled: Cancellation) -> None:
+        self._cancelled = cancelled
+
+    def sleep(self, seconds: float) -> None:
+        super().sleep(seconds)
+        if self._cancelled():
+            raise EvenkeelError("The job was cancelled, so nothing was enabled. Run it again.")
+
+
+def set_services(module: AnsibleModule) -> dict[str, Any]:
+    params = module.params
+    cancelled, options = Cancellation(params["playbook_pid"]), connection_options(module)
+
+    from .._openstack.connection import connect
+    from .._openstack.services import find_services, our_reason, update, wait_until_up, wanted
+
+    enabling, reason, seconds = params["state"] == "enabled", our_reason(params["note"]), seconds_in(module, "timeout")
+    compute, clock = connect(options).compute, _ClockUntilCancelled(cancelled)
+    read = partial(find_services, compute, hosts_in(params["hosts"]))
+    if params["state"] == "disabled" or module.check_mode:
+        before = read()
+    else:
+        before = wait_until_up(read, seconds, params["new_report"], progress_writer(module), clock)
+    after = before if params["state"] == "up" else [wanted(each, enabled=enabling, reason=reason) for each in before]
+    for old, new in zip(before, after, strict=True):
+        if old != new and not module.check_mode:
+            update(compute, new)
+        if enabling and not new.enabled:
+            why = new.disabled_reason or "no reason given"
+            module.warn(printable(f"{new.host} stays disabled, since someone else disabled it ({why})."))
+    result = {"changed": before != after, "services": list(map(described, after))}
+    return {**result, "diff": {"before": _lines(before), "after": _lines(after)}} if module._diff else result
+
+
+def seconds_in(module: AnsibleModule, option: str) -> float:
+    if not 0 <= (seconds := module.params[option]) < math.inf:
+        raise InputError(f"{option}: expected a number of seconds from 0 up, found {seconds}.")
+    return float(seconds)
+
+
+def described(service: Service) -> dict[str, Any]:
+    return {key: getattr(service, key) for key in ("host", "enabled", "up", "disabled_reason", "ours")}
+
+
+def _lines(services: list[Service]) -> str:
+    states = ((each.host, "enabled" if each.enabled else f"disabled ({each.disabled_reason})") for each in services)
+    return "".join(printable(f"{host}: {state}") + "\n" for host, state in states)

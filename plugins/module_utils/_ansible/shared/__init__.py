@@ -1,0 +1,1 @@
+"""Options, files, progress and error handling that several modules use alike."""

@@ -1,0 +1,27 @@
+"""Options that several modules read alike."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ..._model.errors import InputError
+
+
+def names_in(given: Iterable[str] | None) -> list[str]:
+    """Ansible cuts text at its commas, but leaves the spaces, and the brackets and quotes of a list typed as text."""
+    return [name for each in given or () for part in re.split(r"[,\r\n]", each) if (name := part.strip(" \t[]'\""))]
+
+
+def hosts_in(given: Iterable[str] | None) -> list[str]:
+    """Unlike a zone's name, a host's holds no space."""
+    return names_in(word for each in given or () for word in each.split())
+
+
+def refuse_overwriting(params: Mapping[str, Any], dest: str, *others: str) -> None:
+    """`dest` and `others` are options that name files."""
+    for other in others:
+        if params[dest] and params[other] and Path(params[dest]).resolve() == Path(params[other]).resolve():
+            raise InputError(f"{params[dest]}: {dest} would overwrite {other}. Name another file.")

@@ -1,0 +1,40 @@
+"""The one error handler that every module shares."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule, missing_required_lib
+
+from ..._model.errors import EvenkeelError
+
+_PACKAGES = {
+    "cloudpickle": "pygad",
+    "jinja2": "jinja2",
+    "keystoneauth1": "openstacksdk",
+    "numpy": "numpy",
+    "openstack": "openstacksdk",
+    "pygad": "pygad",
+    "requests": "openstacksdk",
+    "yaml": "pyyaml",
+}
+
+
+def run(module: AnsibleModule, work: Callable[[AnsibleModule], dict[str, Any]]) -> None:
+    """End the module with what `work` returns; `failed` and `msg` in it fail the task.
+
+    `work` imports whatever needs a library itself, so that a missing one is reported here.
+    """
+    try:
+        result = work(module)
+    except ImportError as error:
+        package = _PACKAGES.get((error.name or "").partition(".")[0])
+        if package is None:
+            raise
+        result = {"failed": True, "msg": f"Install it with 'pip install {package}'. {missing_required_lib(package)}"}
+    except EvenkeelError as error:
+        result = {"failed": True, "msg": str(error)}
+    if result.pop("failed", False):
+        module.fail_json(**result)
+    module.exit_json(**result)

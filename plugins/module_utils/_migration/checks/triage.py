@@ -1,0 +1,73 @@
+"""Sorts what is left of a plan, on fresh facts, into moves to make and moves to skip."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from ..._checking.replay import Replay
+from ..._model.plan import Move
+from ..._policy.context import Context, Refusal
+from ..._policy.filters.registry import NO_FIT
+from ..scheduling.dependencies import bundles_of
+
+# What a living cloud does to a plan. Any other objection means that the plan itself is wrong.
+_DRIFT = frozenset(
+    [
+        "server_missing",
+        "not_on_source",
+        "already_on_target",
+        "server_state",
+        "server_busy",
+        "server_locked",
+        "power_state",
+        "excluded",
+        "source_down",
+        "target_disabled",
+        "target_down",
+    ]
+)
+# A run reads its servers' ports, volumes and topologies anew, and more closely than a plan can.
+_FOUND_LATE = frozenset(["sriov_port", "accelerator", "encrypted_volume", "numa", "huge_pages"])
+
+
+def moves_to_skip(
+    context: Context, moves: Mapping[int, Move], made: set[int], given_up: set[int], was_checked: bool
+) -> dict[int, Refusal]:
+    """`moves` is the whole plan. If it `was_checked` when it was made, lost room or a started server is drift too."""
+    drift = _DRIFT | NO_FIT | _FOUND_LATE | {"cold_move"} if was_checked else _DRIFT
+    skips: dict[int, Refusal] = {}
+    bundles: dict[int, tuple[int, ...]] = {}
+    while True:
+        cloud, count = Replay(context), len(skips)
+        bundles = bundles or bundles_of(cloud, moves)
+        undone_from: dict[str, int] = {}  # by host and by server: a step that will not be made
+        for step, move in moves.items():
+            if step not in made and step not in given_up and step not in skips:
+                if why := _why_not(cloud, move, drift, undone_from):
+                    skips[step] = why
+                else:
+                    cloud.apply(move)
+            if step in skips or step in given_up:
+                undone_from[f"host {move.source}"] = undone_from[move.server_id] = step
+        alone = len(skips)
+        for step in [*given_up, *skips]:
+            if made.isdisjoint(bundles[step]):
+                for mate in set(bundles[step]) - given_up:
+                    skips.setdefault(mate, needs(step, "belongs with"))
+        if len(skips) in (count, alone):
+            return skips
+
+
+def needs(step: int, relation: str = "needs") -> Refusal:
+    return Refusal("needs_skipped_move", f"it {relation} move {step}, which was not made")
+
+
+def _why_not(cloud: Replay, move: Move, drift: frozenset[str], undone_from: Mapping[str, int]) -> Refusal | None:
+    if move.server_id in undone_from:
+        return needs(undone_from[move.server_id])
+    objections = cloud.objections(move)
+    if own := next((each for each in objections if each.code in _DRIFT), None):
+        return own
+    if objections and (blocker := undone_from.get(f"host {move.target}")):
+        return needs(blocker)
+    return objections[0] if objections and all(each.code in drift for each in objections) else None

@@ -1,0 +1,1 @@
+"""Decides whether a move may start, and which one starts next."""

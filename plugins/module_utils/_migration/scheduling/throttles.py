@@ -1,0 +1,69 @@
+"""The slots that a migration holds while it runs, whoever started it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ..._policy.context import Context
+from ..settings.limits import Limits
+
+Slot = tuple[str, str]  # a kind, and the host, project or group
+Claims = dict[Slot, int]
+
+
+class Flight(NamedTuple):
+    claims: Claims
+    ends: float  # when it is expected to
+
+
+class Throttles:
+    def __init__(self, context: Context, limits: Limits) -> None:
+        self._context = context
+        self.limits = {
+            "all": limits.max_parallel,
+            "source": limits.max_per_source,
+            "target": limits.max_per_target,
+            "project": limits.max_per_project,
+            "memory": int(limits.max_gib_in_flight * 1024),
+            "group": 1,  # overlapping moves in one group can put a server in ERROR
+        }
+
+    def claims(self, server_id: str, source: str | None, target: str | None) -> Claims:
+        server = self._context.servers.get(server_id)
+        names = {"all": "all", "source": source, "target": target, "project": server and server.project_id}
+        claims = {(kind, str(name)): 1 for kind, name in names.items() if name and self.limits[kind]}
+        claims |= {("group", group.id): 1 for group in self._context.groups_of.get(server_id, ())}
+        if server and self.limits["memory"]:
+            # A server larger than the limit takes all of it, and so goes alone.
+            claims["memory", "all"] = min(server.memory_mb, self.limits["memory"])
+        return claims
+
+    def allow(self, claims: Claims, held: Counter[Slot]) -> bool:
+        return all(held[slot] + amount <= self.limits[slot[0]] for slot, amount in claims.items())
+
+
+def held_by(flights: Iterable[Flight]) -> Counter[Slot]:
+    held: Counter[Slot] = Counter()
+    for flight in flights:
+        held.update(flight.claims)
+    return held
+
+
+class Reservation:
+    """The earliest moment at which a blocked move is expected to get its slots."""
+
+    def __init__(self, step: int, claims: Claims, flights: list[Flight], throttles: Throttles) -> None:
+        self.step, self._claims, self._throttles = step, claims, throttles
+        self._held_then, self.starts = held_by(flights), 0.0
+        for flight in sorted(flights, key=lambda each: each.ends):
+            if throttles.allow(claims, self._held_then) and flight.ends > self.starts:
+                break
+            self._held_then.subtract(flight.claims)
+            self.starts = flight.ends
+
+    def is_delayed_by(self, flight: Flight) -> bool:
+        return flight.ends > self.starts and not self._throttles.allow(
+            self._claims, self._held_then + Counter(flight.claims)
+        )

@@ -1,0 +1,1 @@
+"""The operator's settings for a run: throttles, priority weights and maintenance windows."""

@@ -1,0 +1,114 @@
+"""Ends a live migration that has passed its deadline, has stalled, or never leaves Nova's queue."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from typing import Literal
+
+from ..._model.errors import CloudError
+from ..compute import Migration, Progress, RequestDeferred, RequestRefused, ServerState
+from ..environment import Environment
+from ..settings.limits import Limits
+from .stall import GIB, StallMeter
+
+_ASK_AGAIN_SECONDS = 15
+_STALL_ADVICE = (
+    "To let a busy guest finish, lower Nova's live_migration_downtime_delay, raise live_migration_downtime, "
+    "or turn on live_migration_permit_auto_converge"
+)
+
+
+class Intervention:
+    """Nova's 202 promises nothing: it drops an abort or a force-complete that comes before the copy has begun."""
+
+    def __init__(self, env: Environment, limits: Limits, server: ServerState) -> None:
+        self.cause: Literal["stalled", "timeout"] | None = None
+        self.sent: Literal["abort", "force_complete"] | None = None
+        self._compute, self._clock, self._limits, self._server = env.compute, env.clock, limits, server
+        self._meter = StallMeter(limits.stall_timeout, server.memory_mb)
+        self._requested_at = self._since = self._clock.seconds()
+        self._running_since: float | None = None
+        self._least_remaining = math.inf
+        self._asked = -math.inf
+        self._why = ""
+
+    @property
+    def has_run(self) -> bool:
+        return self._running_since is not None
+
+    @property
+    def waited(self) -> float:
+        return self._clock.seconds() - self._since if self.cause else 0.0
+
+    @property
+    def story(self) -> str:
+        if self.sent:
+            return f"{self._why}, so Evenkeel {'aborted it' if self.sent == 'abort' else 'forced it to complete'}"
+        remedy = "forced to complete" if self._limits.force_complete and self.has_run else "aborted"
+        return f"{self._why}, and it could not be {remedy}"
+
+    @property
+    def advice(self) -> str | None:
+        return _STALL_ADVICE if self.cause == "stalled" and self._meter.is_sending else None
+
+    def note_progress(self, progress: Progress) -> None:
+        now = self._clock.seconds()
+        self._meter.note(progress, now)
+        # A forced guest dirties nothing more, so what remains only falls. A large one gets one more deadline for that.
+        remaining = progress.memory_remaining + progress.disk_remaining
+        in_time = now - (self._running_since or 0) < 2 * self._deadline
+        if self.sent == "force_complete" and remaining < self._least_remaining and in_time:
+            self._least_remaining, self._since = remaining, now
+
+    def act(self, record: Migration) -> None:
+        now = self._clock.seconds()
+        if record.is_running and not self.has_run:
+            self._running_since = now
+            self.cause = self.cause if self.sent else None  # the wait is over, and the copy gets its full time
+        if not self.cause and (found := self._cause_at(now)):
+            (self.cause, self._why), self._since = found, now
+        if self.cause and now - self._asked >= _ASK_AGAIN_SECONDS and self._can_end(record):
+            self._asked = now
+            with contextlib.suppress(CloudError):  # it may have just ended; if not, it is asked again
+                self._ask(record)
+
+    def ended_it(self, record: Migration) -> bool:
+        """Whether it was our abort that ended a failed migration."""
+        return self.sent == "abort" and self._compute.was_aborted(record.server_id)
+
+    @property
+    def _deadline(self) -> float:
+        disk_gb = max(self._server.disk_gb, self._meter.disk_bytes // GIB)  # a flavor's disk of 0 is the image's size
+        return self._limits.timeout_for(self._server.memory_mb, disk_gb)
+
+    @property
+    def _aborts(self) -> bool:
+        return self.sent == "abort" or not (self._limits.force_complete and self.has_run)
+
+    def _cause_at(self, now: float) -> tuple[Literal["stalled", "timeout"], str] | None:
+        if self._running_since is None:
+            longest = max(self._limits.max_wait, self._limits.move_timeout)
+            if now - self._requested_at < longest:
+                return None
+            return "timeout", f"Nova had not begun to copy it after {longest} s (max_wait or move_timeout)"
+        if self._meter.has_stalled:
+            return "stalled", f"it made no progress for {self._meter.patience:.0f} s"
+        if now - self._running_since >= self._deadline:
+            return "timeout", f"it passed its deadline of {self._deadline:.0f} s"
+        return None
+
+    def _can_end(self, record: Migration) -> bool:
+        return record.status == "running" or (record.status == "queued" and self._compute.can_abort_queued())
+
+    def _ask(self, record: Migration) -> None:
+        """A second force-complete does no harm, and nothing shows if the first was heard."""
+        if self._aborts and self._compute.was_aborted(record.server_id):
+            return
+        send = self._compute.abort if self._aborts else self._compute.force_complete
+        # Only a clear "no" shows that Nova did nothing. A request whose reply is lost counts as sent.
+        sent_before, self.sent = self.sent, "abort" if self._aborts else "force_complete"
+        try:
+            send(record)
+        except (RequestDeferred, RequestRefused):
+            self.sent = sent_before

@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.scheduling.priority import (
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.settings.limits import Limits
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.settings.weights import (
     Project,
     Size,
     Unblocking,
     Waiting,
     Weights,
 )
-from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.settings.limits import Limits
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import read_plan
 
 from tests.unit.migration.stand_in import StandIn, outcomes, started

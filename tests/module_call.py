@@ -6,15 +6,16 @@ import io
 import json
 from unittest import mock
 
-from ansible.module_utils import basic
+from ansible.module_utils.basic import AnsibleModule
+from ansible.module_utils.testing import patch_module_args
 
 
 def call(name, *, check_mode=False, **options):
     module = importlib.import_module(f"ansible_collections.evenkeel.cloud.plugins.modules.{name}")
-    arguments = json.dumps({"ANSIBLE_MODULE_ARGS": {**options, "_ansible_check_mode": check_mode}}, default=str)
+    arguments = json.loads(json.dumps(options, default=str))  # paths become text
     with (
-        mock.patch.multiple(basic, _ANSIBLE_ARGS=arguments.encode(), _ANSIBLE_PROFILE="legacy", create=True),
-        mock.patch.object(basic.AnsibleModule, "log"),
+        patch_module_args({**arguments, "_ansible_check_mode": check_mode}),
+        mock.patch.object(AnsibleModule, "log"),
         contextlib.redirect_stdout(io.StringIO()) as printed,
         contextlib.suppress(SystemExit),
     ):

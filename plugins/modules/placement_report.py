@@ -96,7 +96,7 @@ EXAMPLES = r"""
       moves:
         - {server_id: s1, source: cmp01, target: cmp02}
 
-- name: Word the plan for a ticket
+- name: Describe the plan for a ticket
   evenkeel.cloud.placement_report:
     snapshot: "{{ small_cloud }}"
     plan: "{{ one_move }}"
@@ -168,6 +168,8 @@ def main() -> None:
             "sort_by": {"type": "str", "choices": _SORT_KEYS, "default": "name"},
             "reverse": {"type": "bool", "default": False},
             "dest": {"type": "path"},
+            # Only the action plugin sets this, so it is not documented. no_log keeps 30 kB out of every log.
+            "_report_files": {"type": "str", "no_log": True},
         },
         required_one_of=[("snapshot", "snapshot_file")],
         mutually_exclusive=[("snapshot", "snapshot_file"), ("plan", "plan_file"), ("result", "result_file")],

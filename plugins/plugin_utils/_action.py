@@ -32,6 +32,7 @@ class ModuleAction(ActionBase):
         variables = task_vars or {}
         # A survey gives empty text for no answer.
         arguments = {key: value for key, value in self._task.args.items() if value != "" or key not in _OPTIONAL}
+        arguments |= self.own_arguments()
         local = self._connection.transport == "local"
         detached = bool(self._task.async_val) and not self._connection.has_native_async
         if local:
@@ -50,6 +51,10 @@ class ModuleAction(ActionBase):
         if playbook and os.getppid() != playbook.pid:
             os._exit(1)  # an orphaned worker would start a loop's next item, or block on a queue that nobody reads
         return result
+
+    def own_arguments(self) -> dict[str, Any]:
+        """What the plugin gives the module, whatever the task says."""
+        return {}
 
     def _with_own_python(self, variables: dict[str, Any]) -> dict[str, Any]:
         """For a localhost listed in an inventory, discovery would pick a system Python without our libraries."""

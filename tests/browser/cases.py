@@ -4,6 +4,7 @@ import random
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+from ansible_collections.evenkeel.cloud.plugins.action.placement_report import report_files
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.load import Load, ServerUse
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import Move, Plan, Progress
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading.files import read_file
@@ -27,7 +28,7 @@ CLOUD = CloudIdentity(id="example", name="example")
 
 
 def page_of(snapshot: Snapshot, plan: Plan | None, result: Result | None) -> str:
-    return render(subject_of(snapshot, plan, result))
+    return render(subject_of(snapshot, plan, result), report_files())
 
 
 def example() -> tuple[Snapshot, Plan]:

@@ -26,28 +26,36 @@ class Report(NamedTuple):
 
 
 def render(
-    subject: Subject, form: str, view: str | None = None, sort_by: str = "name", reverse: bool = False
+    subject: Subject,
+    form: str,
+    files: Mapping[str, str],
+    view: str | None = None,
+    sort_by: str = "name",
+    reverse: bool = False,
 ) -> Report:
+    """`files` holds the text of each file of plugin_utils/report, by name."""
     if view and view not in (views := _VIEWS.get(form, ())):
         cure = f"Choose {' or '.join(views)}." if views else "Leave it out."
         raise InputError(f"view: the format {form} has no view '{view}'. {cure}")
     hosts = in_order(subject.hosts, sort_by, reverse)
     summary = plain.short_map_lines(subject.snapshot, hosts) if view == "map" else plain.summary_lines(subject, hosts)
-    return Report(_content(subject, form, view, hosts), summary)
+    return Report(_content(subject, form, files, view, hosts), summary)
 
 
-def _content(subject: Subject, form: str, view: str | None, hosts: Sequence[HostEntry]) -> str:
+def _content(
+    subject: Subject, form: str, files: Mapping[str, str], view: str | None, hosts: Sequence[HostEntry]
+) -> str:
     if form == "html":
         from .html.page import render as render_page
 
-        return render_page(subject)
+        return render_page(subject, files)
     if form == "csv":
         of_moves = view == "moves" if view else bool(subject.plan or subject.result)
         return moves_csv(subject) if of_moves else servers_csv(subject, hosts)
     if form == "prometheus":
         lines = metric_lines(subject)
     elif form == "shell":
-        lines = script_lines(subject)
+        lines = script_lines(subject, files["moves.sh"])
     else:
         writer = markdown if form == "markdown" else plain
         lines = writer.map_lines(subject.snapshot, hosts) if view == "map" else writer.summary_lines(subject, hosts)

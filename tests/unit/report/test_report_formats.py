@@ -6,6 +6,7 @@ import subprocess
 from dataclasses import replace
 
 import pytest
+from ansible_collections.evenkeel.cloud.plugins.action.placement_report import report_files
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import read_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.result import read_result
@@ -47,7 +48,7 @@ def result_of(*moves, outcome="failed", **more):
 
 
 def report(form, *documents, **options):
-    return render(subject_of(*documents), form, **options).content
+    return render(subject_of(*documents), form, report_files(), **options).content
 
 
 def rows(content):
@@ -145,11 +146,11 @@ def test_summaries_stay_short_and_the_map_and_csv_hold_everything():
     moves = [move(f"{name}-0", name, hosts[number - 1]) for number, name in enumerate(hosts)]
     subject = subject_of(snapshot, plan_of(*moves), result_of(*moves))
     for form in ("text", "markdown"):
-        assert render(subject, form).content.count("\n") < 120
-        whole = render(subject, form, "map")
+        assert render(subject, form, report_files()).content.count("\n") < 120
+        whole = render(subject, form, report_files(), "map")
         assert all(each.name in whole.content for each in snapshot.servers)
         assert (len(whole.summary), whole.summary[-1]) == (24, "... and 180 more")
-    assert [len(rows(render(subject, "csv", view).content)) for view in ("servers", "moves")] == [600, 200]
+    assert [len(rows(render(subject, "csv", {}, view).content)) for view in ("servers", "moves")] == [600, 200]
 
 
 def test_the_map_shows_sizes_and_load():

@@ -4,6 +4,7 @@ import os
 import subprocess
 
 import pytest
+from ansible_collections.evenkeel.cloud.plugins.action.placement_report import report_files
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import read_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._report.formats import render
@@ -25,7 +26,7 @@ ARRIVAL = [ON_A, "", ON_B, "completed"]
 def script(*servers, **more):
     moves = [{"server_id": each["id"], "source": "A", "target": "B", **more} for each in servers]
     snapshot = cloud(["A", "B"], servers, cloud={"id": "x\ntouch ran"})
-    return render(subject_of(snapshot, read_plan({"moves": moves})), "shell").content
+    return render(subject_of(snapshot, read_plan({"moves": moves})), "shell", report_files()).content
 
 
 @pytest.fixture

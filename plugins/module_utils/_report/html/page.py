@@ -5,7 +5,8 @@ from __future__ import annotations
 import base64
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from ..formatting import printable
@@ -13,27 +14,25 @@ from ..subject import Subject
 from .effect import charts, cost_table
 from .figures import tiles
 from .hosts import HostData
-from .hosts_script import HOSTS_SCRIPT
 from .legend import legend
 from .moves import move_tables
 from .review import Review
 from .run import comparison, run_tables
-from .script import SCRIPT
 from .stuck import stuck_tables
-from .style import STYLE
 from .tables import Table
-from .template import TEMPLATE
 from .timeline import timeline
 from .verdict import verdict_of
 from .words import counted, moment
 
 
-def render(subject: Subject) -> str:
+def render(subject: Subject, files: Mapping[str, str]) -> str:
     import jinja2
 
     review, plan, result = Review(subject), subject.plan, subject.result
-    keys, script = legend(review.context), SCRIPT + HOSTS_SCRIPT
+    keys = legend(review.context)
+    style, script = _joined(files["style.css"]), _joined(files["page.js"], files["hosts.js"])
     environment = jinja2.Environment(
+        loader=jinja2.DictLoader(files),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -41,10 +40,10 @@ def render(subject: Subject) -> str:
         keep_trailing_newline=True,
     )
     environment.filters["text"] = _visible
-    return environment.from_string(TEMPLATE).render(
-        security=f"default-src 'none'; style-src {_hashed(STYLE)}; script-src {_hashed(script)}; "
+    return environment.get_template("page.html.j2").render(
+        security=f"default-src 'none'; style-src {_hashed(style)}; script-src {_hashed(script)}; "
         "base-uri 'none'; form-action 'none'",
-        style=STYLE,
+        style=style,
         script=script,
         data=_as_script_data(HostData(review, keys).data()),
         about=list(_about(review)),
@@ -76,6 +75,11 @@ def _about(review: Review) -> Iterator[str]:
 
 def _filled(tables: Iterable[Table]) -> list[Table]:
     return [table for table in tables if table.rows]
+
+
+def _joined(*sources: str) -> str:
+    """Without the comment that opens each file, which is for whoever edits it."""
+    return "".join(re.sub(r"(?s)\A/\*.*?\*/", "", each) for each in sources)
 
 
 def _hashed(source: str) -> str:

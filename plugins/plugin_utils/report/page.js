@@ -1,6 +1,4 @@
-"""The page's script for themes, paging and search. It sets text only as text, never as markup."""
-
-SCRIPT = """
+/* Themes, paging and search. This script sets text only as text, never as markup. */
 "use strict";
 
 const root = document.documentElement;
@@ -78,7 +76,7 @@ function setUpTable(card) {
     for (const row of shown) row.classList.add("off");
     for (const row of shown = chosen) row.classList.remove("off");
   });
-  const textOf = row => [row.dataset.id, ...[...row.cells].map(cell => cell.textContent)].join("\\n").toLowerCase();
+  const textOf = row => [row.dataset.id, ...[...row.cells].map(cell => cell.textContent)].join("\n").toLowerCase();
   page(rows);
   searchers.push({
     section: card.closest("section").id,
@@ -115,4 +113,3 @@ function setUpSearch() {
 setUpTheme();
 setUpSearch();
 document.querySelectorAll("[data-page]").forEach(setUpTable);
-"""

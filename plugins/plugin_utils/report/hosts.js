@@ -1,6 +1,4 @@
-"""The page's script that draws hosts, a page at a time, from the data of `hosts.py`. It follows `script.py`."""
-
-HOSTS_SCRIPT = """
+/* Draws the hosts, a page at a time, from the data of _report/html/hosts.py. It runs after page.js. */
 const BEFORE = 0, AFTER = 1, HOSTS_IN_A_PAGE = 10, MOST_CHIPS = 40;
 const {compare, rules, hosts, servers, reasons} = JSON.parse(byId("cloud").textContent);
 const stages = compare ? [BEFORE, AFTER] : [AFTER];
@@ -17,11 +15,11 @@ function index() {
   for (const host of hosts) {
     host.servers = [[], []];
     host.open = false;
-    host.text = [host.name, host.zone, ...host.states ?? []].join("\\n").toLowerCase();
+    host.text = [host.name, host.zone, ...host.states ?? []].join("\n").toLowerCase();
   }
   for (const server of servers) {
     const labels = (server.rules ?? []).map(place => rules[place].label);
-    server.text = [server.name, server.id, server.notes, server.outcome, ...labels].join("\\n").toLowerCase();
+    server.text = [server.name, server.id, server.notes, server.outcome, ...labels].join("\n").toLowerCase();
     server.on.forEach((place, stage) => hosts[place].servers[stage].push(server));
   }
   for (const host of hosts) {
@@ -72,7 +70,7 @@ function drawChip(server, stage, wanted) {
     leaves && "→",
     outcome && element(lost(server) ? "em" : "span", "", `(${outcome})`));
   chip.title = [server.name, `${server.size} (vCPUs / GiB)`, journey(server), server.notes, ...breaches(server, stage)]
-    .filter(Boolean).join("\\n");
+    .filter(Boolean).join("\n");
   return chip;
 }
 
@@ -179,4 +177,3 @@ function setUpHosts() {
 
 index();
 setUpHosts();
-"""

@@ -53,10 +53,13 @@ def host_entries(snapshot: Snapshot, moved: Mapping[str, str] | None = None) -> 
     load, moved = snapshot.load or Load(), moved or {}
     servers_on: dict[str, list[ServerEntry]] = {host.name: [] for host in snapshot.hosts}
     for server in snapshot.servers:
-        use = load.servers.get(server.id) or ServerUse()
-        known = MeasuredUse(_known(use.cpu), _known(use.disk_bytes_per_second), _known(use.network_bytes_per_second))
-        servers_on[moved.get(server.id, server.host)].append(ServerEntry(server, known))
+        servers_on[moved.get(server.id, server.host)].append(ServerEntry(server, server_use(load, server)))
     return [_entry(host, servers_on[host.name], load.hosts.get(host.name) or HostUse()) for host in snapshot.hosts]
+
+
+def server_use(load: Load, server: Server) -> MeasuredUse:
+    use = load.servers.get(server.id) or ServerUse()
+    return MeasuredUse(*map(known_sample, (use.cpu, use.disk_bytes_per_second, use.network_bytes_per_second)))
 
 
 def in_order(entries: Iterable[HostEntry], sort_by: str = "name", reverse: bool = False) -> list[HostEntry]:
@@ -77,7 +80,7 @@ def _entry(host: Host, servers: list[ServerEntry], own: HostUse) -> HostEntry:
         vcpus=host.unlisted_vcpus + sum(each.server.vcpus for each in servers),
         memory_mb=host.unlisted_memory_mb + sum(each.server.memory_mb for each in servers),
     )
-    cpu = _known(own.cpu)
+    cpu = known_sample(own.cpu)
     use = MeasuredUse(
         _total(each.use.cpu for each in servers) if cpu is None else cpu,
         _total(each.use.disk for each in servers),
@@ -86,7 +89,8 @@ def _entry(host: Host, servers: list[ServerEntry], own: HostUse) -> HostEntry:
     return HostEntry(host, tuple(servers), allocated, use)
 
 
-def _known(sample: float | None) -> float | None:
+def known_sample(sample: float | None) -> float | None:
+    """A negative sample means that nothing was measured."""
     return None if sample is None or sample < 0 else sample
 
 

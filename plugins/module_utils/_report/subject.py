@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC
 from functools import cached_property
 from typing import TypeVar
 
@@ -13,7 +12,7 @@ from .._model.errors import InputError, abridge
 from .._model.plan import Figures, HostChange, Move, Plan
 from .._model.result import MoveResult, Result
 from .._model.snapshot import Server, Snapshot
-from .formatting import counted, printable
+from .formatting import counted, moment, printable
 from .host_map import HostEntry, host_entries
 
 AnyMove = TypeVar("AnyMove", Move, MoveResult)
@@ -84,7 +83,7 @@ def provenance(snapshot: Snapshot) -> Iterator[str]:
     if cloud := snapshot.cloud:
         yield f"Cloud: {cloud.name or cloud.id}{f', region {cloud.region}' if cloud.region else ''}."
     if snapshot.taken_at:
-        yield f"Facts read at {snapshot.taken_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC."
+        yield f"Facts read at {moment(snapshot.taken_at)}."
     if hosts := [name for each in snapshot.left_out for name in each.hosts]:
         yield f"Left out, with {counted(sum(each.servers for each in snapshot.left_out), 'server')}: {abridge(hosts)}."
 

@@ -77,7 +77,7 @@ def _plan(plan: Plan, safe: bool) -> Iterator[Gauge]:
     yield _single("plan_safe", "Whether every step of the plan is safe on the snapshot.", safe)
     yield _single("plan_moves", "Moves in the plan.", len(plan.moves))
     yield _single("plan_memory_bytes", "Memory to copy.", sum(move.memory_mb or 0 for move in plan.moves) * _MB)
-    yield _single("plan_unresolved", "What the plan could not mend or reach.", len(plan.unresolved))
+    yield _single("plan_unresolved", "What the plan could not fix or reach.", len(plan.unresolved))
 
 
 def _result(result: Result) -> Iterator[Gauge]:

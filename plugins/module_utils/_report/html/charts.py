@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from .words import number
+from ..formatting import axis_label, number
 
 LEFT, RIGHT, TOP, BOTTOM = 52, 386, 10, 134  # of the plot, in a drawing of 400 by 170
 
@@ -47,7 +47,7 @@ def step_chart(
         sentence,
         x_label,
         [Tick(x(each), number(each)) for each in _levels(0, end, 6) if each <= end and each == int(each)],
-        [Tick(y(each), _short(each, levels[1] - levels[0]) + unit) for each in levels],
+        [Tick(y(each), axis_label(each, levels[1] - levels[0]) + unit) for each in levels],
         {name: _path([(x(a), y(b)) for a, b in points]) for name, points in lines.items()},
         (x(mark[0]), y(mark[1])) if mark else None,
     )
@@ -66,13 +66,6 @@ def _levels(low: float, high: float, most: int = 4) -> list[float]:
 
 def _scale(low: float, high: float, start: int, end: int) -> Callable[[float], float]:
     return lambda value: round(start + (value - low) / (high - low) * (end - start), 1)
-
-
-def _short(value: float, step: float) -> str:
-    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
-        if abs(value) >= size and step >= size / 100:
-            return number(value / size) + suffix
-    return number(value)
 
 
 def _path(points: Points) -> str:

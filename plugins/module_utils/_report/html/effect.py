@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ..._model.plan import Plan, Progress, SearchRecord
+from ..formatting import number, page_counted, signed
 from .charts import Chart, Points, step_chart
 from .review import Review, Stage
 from .tables import Row, Table
-from .words import counted, number
 
 _MOST_OF_THE_GAIN = 0.8
 _STOPS = {
     "bound": "no plan can be better",
     "stall": "it found nothing more",
-    "work": "its budget of work was spent",
+    "work": "it did all the work that it was allowed",
     "time_limit": "it ran out of time",
 }
 
@@ -25,7 +25,7 @@ def charts(review: Review) -> Iterator[Chart]:
         if any(each.gain for each in steps):
             yield _gain(steps)
         if plan.before and (broken := plan.before.violations - plan.before.violations_by_kind.get("failover", 0)):
-            yield _mending(broken, steps)
+            yield _violations(broken, steps)
     if plan and plan.search and plan.search.convergence:
         yield _convergence(plan.search)
     yield from _profile(review, "vCPUs allocated", "vcpus", "vcpu_capacity")
@@ -34,16 +34,12 @@ def charts(review: Review) -> Iterator[Chart]:
 
 def cost_table(plan: Plan) -> Table:
     rows = [
-        Row((each.name, f"{each.factor:,g}", *map(number, (each.before, each.after)), _signed(change)))
+        Row((each.name, f"{each.factor:,g}", *map(number, (each.before, each.after)), signed(change)))
         for each in plan.costs
         for change in [each.factor * (each.after - each.before)]
     ]
     columns = {"Cost": "name", "Factor": "num", "Before": "num", "After": "num", "Weighted": "num"}
     return Table("Planned costs", columns, rows, "Lower is better. Weighted is the change times the factor.")
-
-
-def _signed(value: float) -> str:
-    return "+" * (value > 0) + number(value)
 
 
 def _gain(steps: Sequence[Progress]) -> Chart:
@@ -54,18 +50,18 @@ def _gain(steps: Sequence[Progress]) -> Chart:
     shares = [100 * (gain / total) for gain in gains]
     enough = next(count for count, share in enumerate(shares) if share >= 100 * _MOST_OF_THE_GAIN)
     share = "all" if gains[enough] >= total else f"{int(shares[enough])}%"
-    sentence = f"{counted(enough, 'move')} give{'s' * (enough == 1)} {share} of the gain."
+    sentence = f"{page_counted(enough, 'move')} give{'s' * (enough == 1)} {share} of the gain."
     lines = {"after": list(enumerate(shares))}
     return step_chart(title, sentence, "moves made", lines, unit="%", mark=(enough, shares[enough]))
 
 
-def _mending(broken: int, steps: Sequence[Progress]) -> Chart:
+def _violations(broken: int, steps: Sequence[Progress]) -> Chart:
     counts = [broken, *(each.violations for each in steps)]
     settled = max((step + 1 for step, count in enumerate(counts) if count != counts[-1]), default=0)
     if counts[-1]:
         sentence = f"The plan starts with {broken:,} and leaves {counts[-1]:,}."
     else:
-        sentence = f"It takes {counted(settled, 'move')} to mend {'it' if broken == 1 else 'them all'}."
+        sentence = f"It takes {page_counted(settled, 'move')} to fix {'it' if broken == 1 else 'them all'}."
     lines, mark = {"after": list(enumerate(counts))}, (settled, counts[-1])
     return step_chart("Planned rule violations by move", sentence, "moves made", lines, mark=mark)
 
@@ -74,7 +70,9 @@ def _convergence(search: SearchRecord) -> Chart:
     first, best = search.convergence[0], search.convergence[-1]
     found = f"Best in generation {best.number:,} of {search.generations:,}" if best.number else "Best from the start"
     if best.rules_mended > first.rules_mended:
-        found += f", with {best.rules_mended - first.rules_mended:,} more mended than at first"
+        found += (
+            f", which fixes {page_counted(best.rules_mended - first.rules_mended, 'more violation')} than the first"
+        )
     sentence = f"{found}. Stopped: {_STOPS.get(search.stopped_by, search.stopped_by)}."
     points = [*((each.number, each.cost) for each in search.convergence), (max(1, search.generations), best.cost)]
     x_label, mark = f"generation (seed {search.seed})", (best.number, best.cost)

@@ -6,15 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..._model.plan import LowerBounds
+from ..formatting import FIGURE_LABELS, number, page_counted, page_tally
 from .review import Review
-from .words import counted, number
-
-FIGURES = {
-    "violations": "Rule violations",
-    "vcpu_deviation": "vCPU deviation",
-    "memory_deviation_gib": "Memory deviation (GiB)",
-    "hosts_in_use": "Hosts in use",
-}
 
 
 class Tile(NamedTuple):
@@ -29,12 +22,12 @@ def tiles(review: Review) -> Iterator[Tile]:
     before = (result and result.before) or review.before.figures
     after = result.after if result else review.after.figures
     bounds = (plan and plan.lower_bounds) or LowerBounds(repair_moves=0)
-    for key, label in FIGURES.items():
+    for key, label in FIGURE_LABELS.items():
         note = ""
         if key == "violations" and after:
-            note = ", ".join(f"{count:,} {kind}" for kind, count in after.violations_by_kind.items())
+            note = page_tally(after.violations_by_kind.items())
         elif key == "hosts_in_use":
-            note = f"of {counted(len(review.context.in_scope), 'host')} in scope"
+            note = f"of {page_counted(len(review.context.in_scope), 'host')} in scope"
         elif (least := getattr(bounds, key, None)) is not None:
             note = f"lower bound {number(least)}"
         value = number(getattr(after, key)) if after else "not known"

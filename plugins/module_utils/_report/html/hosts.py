@@ -6,12 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ..._model.load import Load, ServerUse
+from ..._model.load import HostUse, Load
 from ..._model.plan import Marks
 from ..._model.snapshot import Host, Server
+from ..formatting import number, page_gib
+from ..host_map import MeasuredUse, known_sample, server_use
 from .legend import Key
 from .review import Review, Stage
-from .words import gib, number
 
 _MOST_REASONS = 2  # for one server
 
@@ -94,17 +95,14 @@ class HostData:
     def _measured_bar(self, host: Host) -> dict[str, Any]:
         """A server with no figure counts at its allocation, as in planning, and the bar says that it is a guess."""
         use, residents = self._context.use, [list(each.cloud.servers_on[host.name].values()) for each in self._stages]
-        whole = _is_known(own.cpu if (own := self._load.hosts.get(host.name)) else None)
-        known = [_is_known(self._use_of(server).cpu) for on in residents for server in on if use.cpu(server)]
+        whole = known_sample(self._load.hosts.get(host.name, HostUse()).cpu) is not None
+        known = [server_use(self._load, each).cpu is not None for on in residents for each in on if use.cpu(each)]
         if not (whole or any(known)):
             return {"label": "CPU load"}
         cores = [max(0, use.cpu_base(host) + sum(map(use.cpu, servers))) / 1000 for servers in residents]
         guessed = not (whole or all(known))
         capacity = use.cpu_capacity(host) / 1000
         return {"label": "CPU load", "used": cores, "of": capacity, "unit": "cores busy", "guessed": guessed}
-
-    def _use_of(self, server: Server) -> ServerUse:
-        return self._load.servers.get(server.id) or ServerUse()
 
     def _server(self, server: Server) -> dict[str, Any]:
         notes = [server.status] * (server.status != "ACTIVE") + ["locked"] * server.locked
@@ -114,8 +112,8 @@ class HostData:
             id=server.id,
             name=server.name or server.id,
             on=[self._place_of[stage.cloud.host_of[server.id]] for stage in self._stages],
-            size=f"{server.vcpus} / {gib(server.memory_mb)}",
-            load=", ".join(_measured(self._use_of(server))),
+            size=f"{server.vcpus} / {page_gib(server.memory_mb)}",
+            load=", ".join(_measured(server_use(self._load, server))),
             rules=self._rules_of.get(server.id),
             broken=self._broken("server", server.id),
             outcome=self._outcomes.get(server.id, "").replace("_", " "),
@@ -123,18 +121,10 @@ class HostData:
         )
 
 
-def _is_known(sample: float | None) -> bool:
-    return sample is not None and sample >= 0
-
-
-def _measured(use: ServerUse) -> Iterator[str]:
-    for sample, scale, unit in (
-        (use.cpu, 1, "cores"),
-        (use.disk_bytes_per_second, 1e6, "MB/s disk"),
-        (use.network_bytes_per_second, 1e6, "MB/s network"),
-    ):
-        if _is_known(sample):
-            yield f"{number((sample or 0) / scale)} {unit}"
+def _measured(use: MeasuredUse) -> Iterator[str]:
+    for sample, scale, unit in zip(use, (1, 1e6, 1e6), ("cores", "MB/s disk", "MB/s network"), strict=True):
+        if sample is not None:
+            yield f"{number(sample / scale)} {unit}"
 
 
 def _sparse(**values: object) -> dict[str, Any]:

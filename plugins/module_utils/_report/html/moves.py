@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from ..._model.plan import Move
 from ..._model.result import MoveResult, Outcome
+from ..formatting import duration, page_gib
 from .review import Review
 from .tables import Badge, Row, Table
 from .verdict import Tone
-from .words import duration, gib
 
 TONES: dict[Outcome, Tone] = {
     "unknown": "bad",
@@ -45,7 +45,7 @@ def move_tables(review: Review) -> Iterator[Table]:
 
 def _row(review: Review, step: int, move: Move | MoveResult, *more: str | Badge) -> Row:
     server = review.context.servers[move.server_id]
-    cells = str(step), server.name or server.id, move.source, move.target, str(server.vcpus), gib(server.memory_mb)
+    cells = str(step), server.name or server.id, move.source, move.target, str(server.vcpus), page_gib(server.memory_mb)
     return Row((*cells, *more), server.id)
 
 

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from ..formatting import printable
+from ..formatting import moment, page_counted, printable
 from ..subject import Subject
 from .effect import charts, cost_table
 from .figures import tiles
@@ -22,7 +22,6 @@ from .stuck import stuck_tables
 from .tables import Table
 from .timeline import timeline
 from .verdict import verdict_of
-from .words import counted, moment
 
 
 def render(subject: Subject, files: Mapping[str, str]) -> str:
@@ -66,7 +65,7 @@ def _about(review: Review) -> Iterator[str]:
     snapshot, plan = review.snapshot, review.plan
     if cloud := snapshot.cloud:
         yield " ".join(filter(None, (cloud.name, cloud.region))) or cloud.id
-    yield f"{counted(len(snapshot.hosts), 'host')}, {counted(len(snapshot.servers), 'server')}"
+    yield f"{page_counted(len(snapshot.hosts), 'host')}, {page_counted(len(snapshot.servers), 'server')}"
     if plan and plan.policy:
         yield f"goal: {plan.policy.goal}"
     if snapshot.taken_at:

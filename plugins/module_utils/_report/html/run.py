@@ -5,18 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..._model.result import Result
-from .figures import FIGURES
+from ..formatting import FIGURE_LABELS, number
 from .moves import TONES, outcome_badge
 from .review import Review
 from .stuck import problem_table
 from .tables import Badge, Row, Table
-from .words import number
 
 
 def comparison(review: Review, result: Result) -> Table:
     predicted = result.predicted or (review.plan and review.plan.after)
     before, rows = result.before or review.before.figures, []
-    for key, label in FIGURES.items():
+    for key, label in FIGURE_LABELS.items():
         values = [getattr(each, key) if each else None for each in (before, predicted, result.after)]
         _, hoped, got = values
         gap = Badge("plain", "not known")

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from ..._model.errors import abridge
 from ..._model.plan import Plan, Unresolved
 from ..._model.result import FailedCheck
+from ..formatting import page_counted, page_tally
 from .review import Review
 from .tables import Badge, Row, Table
-from .words import counted
 
 _WITH_EXAMPLES = 200  # past these, examples would make up most of the page's size
 _MOST_VIOLATIONS = 5_000  # they grow with the square of a host's servers
@@ -55,7 +55,7 @@ def _of_plan(plan: Plan) -> Iterator[Table]:
     ]
     yield Table("Unresolved", {"Code": "code", "Cause": "code", "Host": "name", "Why": "prose"}, rows)
     if idle := plan.why_empty:
-        held = ", ".join(f"{count:,} by {code}" for code, count in idle.blocked_by.items())
+        held = page_tally((f"by {code}", count) for code, count in idle.blocked_by.items())
         columns = {"Code": "code", "Servers held back": "prose", "Why": "prose"}
         yield Table("Why there are no moves", columns, [Row((idle.code, held or "none", idle.reason))])
     rows = [Row((each.server_name, each.code, each.reason), each.server_id) for each in plan.left_in_place]
@@ -66,7 +66,7 @@ def _of_plan(plan: Plan) -> Iterator[Table]:
 
 def _why(entry: Unresolved, with_examples: bool) -> str:
     refusals = [
-        f"{each.filter} closes {counted(each.hosts, 'host')}" + f": {each.example}" * with_examples
+        f"{each.filter} closes {page_counted(each.hosts, 'host')}" + f": {each.example}" * with_examples
         for each in entry.refusals
         if each.example not in entry.reason
     ]

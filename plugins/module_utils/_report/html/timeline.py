@@ -7,9 +7,9 @@ from datetime import datetime
 from typing import NamedTuple
 
 from ..._model.result import Result
+from ..formatting import duration, moment, page_counted
 from .charts import Tick
 from .moves import TONES
-from .words import counted, duration, moment
 
 _LEFT, _RIGHT, _HEIGHT, _TOP = 14, 626, 112, 16  # in a drawing of 640 by 150
 _STEPS_SECONDS = (1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 43200)
@@ -65,7 +65,7 @@ def timeline(result: Result) -> Timeline | None:
     days = _DAY * (1 + int(seconds) // (_DAY * _MOST_TICKS))
     gap = next((each for each in _STEPS_SECONDS if seconds / each <= _MOST_TICKS), days)
     ticks = [Tick(round(_LEFT + each * scale, 1), duration(each)) for each in range(0, int(seconds) + 1, gap)]
-    sentence = f"{counted(len(bars), 'move')} started from {moment(origin)}, up to {max(lanes) + 1} at once."
+    sentence = f"{page_counted(len(bars), 'move')} started from {moment(origin)}, up to {max(lanes) + 1} at once."
     if any(bar.sign for bar in bars):
         sentence += " ✕ failed, ? end not known."
     return Timeline(sentence, ticks, sorted(bars, key=lambda bar: bool(bar.sign)))

@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 from ..._model.errors import abridge
 from ..._model.plan import Plan
 from ..._model.result import PREVIEWED, Result
+from ..formatting import duration, page_counted, page_gib, page_tally
 from .review import Review
-from .words import counted, duration, gib
 
 Tone = Literal["good", "warn", "bad", "plain"]
 _EXAMPLES = 3
@@ -37,7 +37,7 @@ def verdict_of(review: Review) -> Banner:
 
 def _of_snapshot(review: Review) -> Banner:
     broken = review.before.figures.violations
-    title = f"Snapshot: {counted(broken, 'rule violation')}" if broken else "Snapshot: no rule violation found"
+    title = f"Snapshot: {page_counted(broken, 'rule violation')}" if broken else "Snapshot: no rule violation found"
     lead = "There is no plan, and so no policy: only capacity and anti-affinity groups are checked."
     points = [*_some("warn", [each.reason for each in review.before.violations], "stuck"), *_of_hosts(review)]
     return Banner("warn" if _any_worry(points) else "plain", title, lead, points)
@@ -47,16 +47,16 @@ def _of_plan(review: Review, plan: Plan) -> Banner:
     points = [*_some("bad", [each.reason for each in review.problems], "stuck"), *_left_over(review)]
     points += [*_some("warn", review.warnings, "stuck"), *_of_moves(plan), *_of_hosts(review)]
     if review.problems:
-        lead = f"Replayed on this snapshot, it fails {counted(len(review.problems), 'check')}."
+        lead = f"Replayed on this snapshot, it fails {page_counted(len(review.problems), 'check')}."
         return Banner("bad", "Do not apply: this plan is not safe", lead, points)
     tone: Tone = "warn" if _any_worry(points) else "good"
     if not plan.moves:
         lead = plan.why_empty.reason if plan.why_empty else "The plan does not say why."
         held = not plan.why_empty or plan.why_empty.code not in ("well_placed", "enough_space", "none_over_used")
         return Banner("plain" if tone == "good" and held else tone, f"No moves{_but(review, points)}", lead, points)
-    memory = gib(sum(review.context.servers[move.server_id].memory_mb for move in plan.moves))
+    memory = page_gib(sum(review.context.servers[move.server_id].memory_mb for move in plan.moves))
     lead = f"Every step passes the checks on this snapshot. There are {memory} GiB of memory to copy."
-    return Banner(tone, f"Safe to apply: {counted(len(plan.moves), 'move')}{_but(review, points)}", lead, points)
+    return Banner(tone, f"Safe to apply: {page_counted(len(plan.moves), 'move')}{_but(review, points)}", lead, points)
 
 
 def _of_run(review: Review, result: Result) -> Banner:
@@ -72,8 +72,8 @@ def _of_run(review: Review, result: Result) -> Banner:
     failed = result.status == "failed" or bool(points)
     points += [*_of_ending(result), *_left_over(review), *_some("warn", review.warnings, "stuck")]
     points += _of_hosts(review)
-    done = f"{outcomes['completed']:,} of {counted(len(result.moves), 'move')} completed"
-    tally = ", ".join(f"{count:,} {outcome.replace('_', ' ')}" for outcome, count in sorted(outcomes.items()))
+    done = f"{outcomes['completed']:,} of {page_counted(len(result.moves), 'move')} completed"
+    tally = page_tally((outcome.replace("_", " "), count) for outcome, count in sorted(outcomes.items()))
     lead = f"Moves: {tally}." if tally else "The plan has no moves."
     if result.started_at and result.ended_at:
         lead += f" The run took {duration((result.ended_at - result.started_at).total_seconds())}."
@@ -86,7 +86,7 @@ def _of_run(review: Review, result: Result) -> Banner:
         return Banner("warn", f"Run unfinished: {done}", lead, points)
     if result.status == "partial" or outcomes["completed"] < len(result.moves):
         return Banner("warn", f"Run partial: {done}", lead, points)
-    title = f"Run complete: {counted(len(result.moves), 'move')}{_but(review, points)}"
+    title = f"Run complete: {page_counted(len(result.moves), 'move')}{_but(review, points)}"
     return Banner("warn" if _any_worry(points) else "good", title, lead, points)
 
 
@@ -106,18 +106,19 @@ def _violations_left(review: Review) -> int:
 def _left_over(review: Review) -> Iterator[Point]:
     if left := _violations_left(review):
         known = "By the outcomes alone, the" if review.result and not review.result.after else "The"
-        yield Point("warn", f"{known} cloud is left with {counted(left, 'rule violation')}.", "stuck")
+        yield Point("warn", f"{known} cloud is left with {page_counted(left, 'rule violation')}.", "stuck")
     if review.plan and review.plan.unresolved:
         kinds = Counter(each.code for each in review.plan.unresolved)
-        tally = ", ".join(f"{count:,} {code}" for code, count in kinds.most_common())
-        yield Point("warn", f"Unresolved by the plan: {tally}.", "stuck")
+        yield Point("warn", f"Unresolved by the plan: {page_tally(kinds.most_common())}.", "stuck")
 
 
 def _of_moves(plan: Plan) -> Iterator[Point]:
     if cold := sum(move.kind == "cold" for move in plan.moves):
-        yield Point("plain", f"Cold, of a stopped server: {counted(cold, 'move')}.", "moves")
+        yield Point("plain", f"Cold, of a stopped server: {page_counted(cold, 'move')}.", "moves")
     if one_way := sum(move.one_way for move in plan.moves):
-        yield Point("warn", f"One-way, to a newer hypervisor or a richer CPU: {counted(one_way, 'move')}.", "moves")
+        yield Point(
+            "warn", f"One-way, to a newer hypervisor or a richer CPU: {page_counted(one_way, 'move')}.", "moves"
+        )
     if plan.moves and plan.unchecked:
         yield Point(
             "plain",
@@ -125,19 +126,19 @@ def _of_moves(plan: Plan) -> Iterator[Point]:
             "stuck",
         )
     if plan.left_in_place:
-        yield Point("plain", f"{counted(len(plan.left_in_place), 'server')} cannot move.", "stuck")
+        yield Point("plain", f"{page_counted(len(plan.left_in_place), 'server')} cannot move.", "stuck")
 
 
 def _of_hosts(review: Review) -> Iterator[Point]:
     if down := sum(not host.up for host in review.snapshot.hosts):
-        yield Point("warn", f"Down: {counted(down, 'host')}.", "hosts")
+        yield Point("warn", f"Down: {page_counted(down, 'host')}.", "hosts")
     if left_out := sum(len(each.hosts) for each in review.snapshot.left_out):
-        yield Point("plain", f"Left out of the snapshot: {counted(left_out, 'host')}.", "stuck")
+        yield Point("plain", f"Left out of the snapshot: {page_counted(left_out, 'host')}.", "stuck")
 
 
 def _but(review: Review, points: list[Point]) -> str:
     if left := _violations_left(review):
-        return f", with {counted(left, 'rule violation')} left"
+        return f", with {page_counted(left, 'rule violation')} left"
     if review.plan and review.plan.unresolved:
         return f", with {len(review.plan.unresolved):,} unresolved"
     return ", with warnings" if _any_worry(points) else ""

@@ -11,13 +11,12 @@ from ..._model.errors import abridge
 from ..._model.plan import Plan
 from ..._model.result import Result
 from ..._model.snapshot import Snapshot
-from ..formatting import printable
+from ..formatting import Rows, figure_rows, printable, tally
 from ..host_map import HostEntry
 from ..subject import Subject, provenance
 from . import wording
-from .plan_text import gib
+from .plan_text import host_change_rows
 from .result_text import not_made
-from .wording import Rows
 
 _ROWS = 25
 # Markup, and what would make a bare address into a link. An underscore within a word is no markup.
@@ -30,11 +29,11 @@ def summary_lines(subject: Subject, hosts: Sequence[HostEntry]) -> list[str]:
     lines += _section("Objections", wording.objections(subject))
     if result:
         lines += _run(result)
-    lines += _section("Figures", _figures(subject))
+    lines += _section("Figures", figure_rows(subject.stages if plan or result else {"now": subject.before}, "Figure"))
     lines += _section("Moves", _moves(subject))
     if plan:
         lines += _section("Unresolved", [("What", "why"), *((each.code, each.reason) for each in plan.unresolved)])
-        lines += _section("Hosts", _host_changes(plan))
+        lines += _section("Hosts", host_change_rows(plan, "→"))
         lines += _section("Notes", [("About", "note"), *_notes(plan)])
     elif not result:
         lines += _section("Hosts", wording.host_rows(hosts, wording.is_measured(hosts)))
@@ -59,33 +58,12 @@ def _run(result: Result) -> list[str]:
     return lines + _section("Problems", [("Problem", "why"), *((each.code, each.reason) for each in result.problems)])
 
 
-def _figures(subject: Subject) -> Rows:
-    stages = subject.stages
-    return [
-        ("Figure", *(stages if subject.plan or subject.result else ("now",))),
-        ("Rule violations", *(each.violations for each in stages.values())),
-        ("vCPU deviation", *(f"{each.vcpu_deviation:.3f}" for each in stages.values())),
-        ("Memory deviation (GiB)", *(f"{each.memory_deviation_gib:.3f}" for each in stages.values())),
-        ("Hosts in use", *(each.hosts_in_use for each in stages.values())),
-    ]
-
-
 def _moves(subject: Subject) -> Rows:
     rows: Rows = [("Step", "server", "from", "to", "kind", "why", *(("outcome",) if subject.result else ()))]
     for step, (move, made) in enumerate(subject.moves, 1):
         kind = move.kind + ", one-way" * move.one_way
         cells = step, move.server_name or move.server_id, move.source, move.target, kind, move.reason or move.code or ""
         rows.append((*cells, made.outcome) if made else cells)
-    return rows
-
-
-def _host_changes(plan: Plan) -> Rows:
-    rows: Rows = [("Host", "servers", "vCPUs", "memory (GiB)")]
-    for host in plan.hosts:
-        before, after = host.before, host.after
-        vcpus = f"{before.vcpus} → {after.vcpus} of {host.vcpu_capacity}"
-        memory = f"{gib(before.memory_mb)} → {gib(after.memory_mb)} of {gib(host.memory_capacity_mb)}"
-        rows.append((host.name, f"{before.servers} → {after.servers}", vcpus, memory))
     return rows
 
 
@@ -96,7 +74,7 @@ def _notes(plan: Plan) -> Iterator[tuple[str, str]]:
     if slots := plan.slots:
         yield "Room for new servers", f"{slots.before} → {slots.after}, of {slots.wanted} wanted"
     if held := Counter(each.code for each in plan.left_in_place):
-        yield "Left in place", ", ".join(f"{count} {code}" for code, count in held.most_common())
+        yield "Left in place", tally(held.most_common())
     if plan.moves:
         yield from (("Not checked", each.reason) for each in plan.unchecked)
 

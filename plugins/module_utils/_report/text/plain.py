@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..._model.snapshot import Snapshot
-from ..formatting import printable, table
+from ..formatting import Rows, printable, table
 from ..host_map import HostEntry
 from ..subject import Subject, provenance
 from . import wording
@@ -51,5 +51,5 @@ def _provenance(snapshot: Snapshot) -> list[str]:
     return [printable(line)] if line else []
 
 
-def _section(rows: wording.Rows) -> list[str]:
+def _section(rows: Rows) -> list[str]:
     return ["", *table(rows, _ROWS)] if rows[1:] else []

@@ -6,28 +6,27 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ..._model.errors import abridge
-from ..._model.plan import Figures, HostChange, HostLoad, LowerBounds, Marks, Plan
-from ..formatting import printable, table
+from ..._model.plan import HostChange, HostLoad, LowerBounds, Marks, Plan
+from ..formatting import Rows, counted, deviation, figure_rows, gib, printable, table, tally
 
 _ROWS = 12
 _SHOWN_ABOVE = ("vcpu_balance", "memory_balance", "moves", "moved_memory")
 
 
 def plan_summary(plan: Plan) -> list[str]:
-    lines = [_verdict(plan)]
+    lines = [plan_headline(plan)]
     if plan.before and plan.after:
-        names = ("Rule violations", "vCPU deviation", "Memory deviation (GiB)", "Hosts in use")
         bounds = plan.lower_bounds or LowerBounds(repair_moves=0)
-        least = ("", _deviation(bounds.vcpu_deviation), _deviation(bounds.memory_deviation_gib), "")
-        columns = zip(names, _row(plan.before), _row(plan.after), least, strict=True)
-        lines += ["", *table([("", "before", "after", "lower bound"), *columns])]
+        least = ("lower bound", "", deviation(bounds.vcpu_deviation), deviation(bounds.memory_deviation_gib), "")
+        figures = figure_rows({"before": plan.before, "after": plan.after})
+        lines += ["", *table([(*row, bound) for row, bound in zip(figures, least, strict=True)])]
     if any(cost.name not in _SHOWN_ABOVE for cost in plan.costs):
         costs = [(each.name, f"{each.factor:g}", f"{each.before:g}", f"{each.after:g}") for each in plan.costs]
         lines += ["", *table([("Cost", "factor", "before", "after"), *costs], _ROWS)]
-    if goal := list(_goal_lines(plan)):
-        lines += ["", *map(printable, goal)]
+    if notes := list(_notes(plan)):
+        lines += ["", *map(printable, notes)]
     if plan.hosts:
-        lines += ["", *table([("Host", "servers", "vCPUs", "memory (GiB)"), *map(_host_row, plan.hosts)], _ROWS)]
+        lines += ["", *table(host_change_rows(plan, "->"), _ROWS)]
     if plan.moves:
         rows = [
             (n, m.server_name or m.server_id, m.source, m.target, m.code or "") for n, m in enumerate(plan.moves, 1)
@@ -36,7 +35,7 @@ def plan_summary(plan: Plan) -> list[str]:
     if plan.unresolved:
         lines += ["", *table([("Unresolved",), *((each.reason,) for each in plan.unresolved)], _ROWS)]
     if held := Counter(each.code for each in plan.left_in_place):
-        lines += ["", f"Left in place: {', '.join(f'{count} {code}' for code, count in held.most_common())}"]
+        lines += ["", f"Left in place: {tally(held.most_common())}"]
     if one_way := sum(move.one_way for move in plan.moves):
         lines += ["", f"One-way, to a newer hypervisor or a richer CPU: {one_way} of the moves"]
     if plan.moves and plan.unchecked:
@@ -70,7 +69,7 @@ def plan_diff(plan: Plan) -> dict[str, str]:
     }
 
 
-def _goal_lines(plan: Plan) -> Iterator[str]:
+def _notes(plan: Plan) -> Iterator[str]:
     marks = plan.balancer or Marks()
     for title, hosts in (
         ("Over-used", marks.over_used),
@@ -86,32 +85,19 @@ def _goal_lines(plan: Plan) -> Iterator[str]:
         yield f"Servers measured: {', '.join(f'{share:.0%} for {name}' for name, share in plan.load_coverage.items())}"
 
 
-def _verdict(plan: Plan) -> str:
+def plan_headline(plan: Plan) -> str:
     left = f" {len(plan.unresolved)} unresolved." if plan.unresolved else ""
     if not plan.moves:
         return printable(f"No moves. {plan.why_empty.reason}{left}") if plan.why_empty else f"No moves.{left}"
     memory = gib(sum(move.memory_mb or 0 for move in plan.moves))
-    return f"{len(plan.moves)} move{'s' * (len(plan.moves) > 1)}, {memory} GiB of memory to copy.{left}"
+    return f"{counted(len(plan.moves), 'move')}, {memory} GiB of memory to copy.{left}"
 
 
-def _row(figures: Figures) -> tuple[object, ...]:
-    deviations = map(_deviation, (figures.vcpu_deviation, figures.memory_deviation_gib))
-    return figures.violations, *deviations, figures.hosts_in_use
-
-
-def _deviation(value: float | None) -> str:
-    return "" if value is None else f"{value:.3f}"
-
-
-def _host_row(host: HostChange) -> tuple[str, ...]:
-    before, after = host.before, host.after
-    return (
-        host.name,
-        f"{before.servers} -> {after.servers}",
-        f"{before.vcpus} -> {after.vcpus} of {host.vcpu_capacity}",
-        f"{gib(before.memory_mb)} -> {gib(after.memory_mb)} of {gib(host.memory_capacity_mb)}",
-    )
-
-
-def gib(megabytes: int) -> str:
-    return f"{megabytes / 1024:.1f}".removesuffix(".0")
+def host_change_rows(plan: Plan, arrow: str) -> Rows:
+    rows: Rows = [("Host", "servers", "vCPUs", "memory (GiB)")]
+    for host in plan.hosts:
+        before, after = host.before, host.after
+        vcpus = f"{before.vcpus} {arrow} {after.vcpus} of {host.vcpu_capacity}"
+        memory = f"{gib(before.memory_mb)} {arrow} {gib(after.memory_mb)} of {gib(host.memory_capacity_mb)}"
+        rows.append((host.name, f"{before.servers} {arrow} {after.servers}", vcpus, memory))
+    return rows

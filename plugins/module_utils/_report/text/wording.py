@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..formatting import counted
+from ..formatting import Rows, counted, gib, rate
 from ..host_map import HostEntry, MeasuredUse
 from ..subject import Subject
-from .plan_text import gib, plan_summary
+from .plan_text import plan_headline
 from .result_text import headline
-
-Rows = list[tuple[object, ...]]
 
 _USE_HEADINGS = ("load (cores)", "disk", "network")
 
@@ -22,7 +20,7 @@ def verdict(subject: Subject) -> str:
     if problems := subject.verdict.problems:
         return f"The plan is NOT SAFE: {counted(len(problems), 'problem')}. Do not apply it."
     if subject.plan:
-        return ("The plan is safe. " if subject.plan.moves else "") + plan_summary(subject.plan)[0]
+        return ("The plan is safe. " if subject.plan.moves else "") + plan_headline(subject.plan)
     broken = subject.before.violations
     return f"{totals(subject.hosts)} {counted(broken, 'violation') if broken else 'No violation'} of Nova's rules."
 
@@ -65,7 +63,8 @@ def host_line(entry: HostEntry) -> str:
         f"{gib(used.memory_mb)} of {gib(host.memory_capacity_mb)} GiB ({gib(entry.free_memory_mb)} free)",
     ]
     labels = ("load {} cores", "disk {}", "network {}")
-    parts += [label.format(cell) for label, cell in zip(labels, _use(entry.use), strict=True) if cell != "-"]
+    cells = zip(labels, _use(entry.use), entry.use, strict=True)
+    parts += [label.format(cell) for label, cell, sample in cells if sample is not None]
     return f"{host.name} ({about}): {', '.join(parts)}"
 
 
@@ -86,14 +85,6 @@ def _state(entry: HostEntry) -> str:
     return ("up" if entry.host.up else "down") + ("" if entry.host.enabled else ", disabled")
 
 
-def _use(use: MeasuredUse) -> tuple[str, str, str]:
-    return "-" if use.cpu is None else f"{use.cpu:.1f}", _rate(use.disk), _rate(use.network)
-
-
-def _rate(bytes_per_second: float | None) -> str:
-    if bytes_per_second is None:
-        return "-"
-    for unit, size in (("GB/s", 1e9), ("MB/s", 1e6), ("kB/s", 1e3)):
-        if bytes_per_second >= size:
-            return f"{bytes_per_second / size:.1f} {unit}"
-    return f"{bytes_per_second:.0f} B/s"
+def _use(use: MeasuredUse) -> list[str]:
+    writers = "{:.1f}".format, rate, rate
+    return ["-" if sample is None else write(sample) for write, sample in zip(writers, use, strict=True)]

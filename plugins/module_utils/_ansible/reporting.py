@@ -69,7 +69,7 @@ def _warn_about_script(module: AnsibleModule, subject: Subject) -> None:
     if subject.plan is None:
         module.warn("No plan was given, so the script makes no move.")
         return
-    for warning in subject.verdict.warnings:
+    for warning in subject.check.warnings:
         module.warn(warning)
     if subject.result:
-        module.warn("The script holds every move of the plan, whatever the result says of it.")
+        module.warn("The script has every move of the plan, even those that the result lists as completed.")

@@ -16,6 +16,7 @@ FIGURE_LABELS = {
     "memory_deviation_gib": "Memory deviation (GiB)",
     "hosts_in_use": "Hosts in use",
 }
+ONE_WAY = "A server that goes to a newer hypervisor or a CPU with more features may not be able to move back."
 _PREFIXES = ((1e9, "G"), (1e6, "M"), (1e3, "k"))
 
 

@@ -25,7 +25,7 @@ class Subject:
     snapshot: Snapshot
     plan: Plan | None
     result: Result | None
-    verdict: PlanCheck  # of the plan, or else of no moves
+    check: PlanCheck  # of the plan, or else of no moves
 
     @cached_property
     def hosts(self) -> list[HostEntry]:
@@ -34,7 +34,7 @@ class Subject:
     @property
     def before(self) -> Figures:
         """A result's own comes first, since it compares the same hosts as what was achieved."""
-        return (self.result and self.result.before) or (self.plan and self.plan.before) or self.verdict.before
+        return (self.result and self.result.before) or (self.plan and self.plan.before) or self.check.before
 
     @property
     def stages(self) -> dict[str, Figures]:
@@ -49,7 +49,7 @@ class Subject:
 
     @property
     def warnings(self) -> list[str]:
-        of_plan = (*self.verdict.warnings, *self.plan.warnings) if self.plan else ()
+        of_plan = (*self.check.warnings, *self.plan.warnings) if self.plan else ()
         return list(dict.fromkeys((*(self.result.warnings if self.result else ()), *of_plan)))
 
     @cached_property
@@ -74,8 +74,8 @@ def subject_of(snapshot: Snapshot, plan: Plan | None = None, result: Result | No
     if plan is None:
         return Subject(snapshot, None, result, check_plan(snapshot, Plan(moves=())))
     plan = replace(plan, moves=_sized(snapshot, plan.moves))
-    verdict = check_plan(snapshot, plan)
-    return Subject(snapshot, _as_replayed(snapshot, plan, verdict), result, verdict)
+    check = check_plan(snapshot, plan)
+    return Subject(snapshot, _as_replayed(snapshot, plan, check), result, check)
 
 
 def provenance(snapshot: Snapshot) -> Iterator[str]:
@@ -88,15 +88,15 @@ def provenance(snapshot: Snapshot) -> Iterator[str]:
         yield f"Left out, with {counted(sum(each.servers for each in snapshot.left_out), 'server')}: {abridge(hosts)}."
 
 
-def _as_replayed(snapshot: Snapshot, plan: Plan, verdict: PlanCheck) -> Plan:
+def _as_replayed(snapshot: Snapshot, plan: Plan, check: PlanCheck) -> Plan:
     """A plan from which someone has taken a move still claims all that it was to achieve."""
-    edited = not verdict.problems and (_differ(plan.before, verdict.before) or _differ(plan.after, verdict.after))
+    edited = not check.problems and (_differ(plan.before, check.before) or _differ(plan.after, check.after))
     targets = {move.server_id: move.target for move in plan.moves}
     occupied = {targets.get(server.id, server.host) for server in snapshot.servers}
     return replace(
         plan,
-        before=verdict.before,
-        after=verdict.after,
+        before=check.before,
+        after=check.after,
         hosts=_host_changes(snapshot, plan.moves),
         emptied_hosts=tuple(host for host in plan.emptied_hosts if host not in occupied),
         warnings=(_EDITED, *plan.warnings) if edited else plan.warnings,

@@ -12,7 +12,7 @@ _MAX_HOSTS = 20
 
 
 def plan_digest(plan: Plan) -> dict[str, Any]:
-    """Free of tenants' words: AWX hands artifacts to later jobs as variables, which can be templated."""
+    """It holds no text from tenants: AWX hands artifacts to later jobs as variables, which can be templated."""
     moves = plan.moves
     return {
         "moves": len(moves),

@@ -26,7 +26,7 @@ class Gauge(NamedTuple):
 def metric_lines(subject: Subject) -> list[str]:
     gauges = [*_cloud(subject), *_hosts(subject)]
     if subject.plan:
-        gauges += _plan(subject.plan, safe=not subject.verdict.problems)
+        gauges += _plan(subject.plan, safe=not subject.check.problems)
     if subject.result:
         gauges += _result(subject.result)
     # The collector refuses a series that two files hold, as those of two regions would without these.

@@ -12,7 +12,7 @@ from ..subject import Subject, provenance
 
 def script_lines(subject: Subject, functions: str) -> list[str]:
     """`functions` is the text of moves.sh, which expects $moves and defines `move`."""
-    if problems := subject.verdict.problems:
+    if problems := subject.check.problems:
         reasons = abridge((problem.reason for problem in problems), separator="; ")
         raise InputError(printable(f"The plan is not safe, so no script is written: {reasons}. Plan again."))
     moves = subject.plan.moves if subject.plan else ()
@@ -32,7 +32,8 @@ def script_lines(subject: Subject, functions: str) -> list[str]:
 def _move_lines(step: int, move: Move, locked: bool) -> list[str]:
     for word in (move.server_id, move.source, move.target):
         if word.startswith("-") or not word.isprintable():
-            raise InputError(f"move {step}: {word!r} cannot be given to the openstack client. Use live_migrate.")
+            cure = "Apply the plan with live_migrate instead."
+            raise InputError(f"In move {step}, {word!r} cannot be given to the openstack client. {cure}")
     context = str(step), printable(move.server_name), move.server_id, move.kind, "locked" if locked else "unlocked"
     live = ["--live-migration"] if move.kind == "live" else []
     return [

@@ -30,7 +30,7 @@ class Review:
     def __init__(self, subject: Subject) -> None:
         plan, result = subject.plan, subject.result
         self.snapshot, self.plan, self.result = subject.snapshot, plan, result
-        self.problems, self.warnings = subject.verdict.problems, subject.warnings
+        self.problems, self.warnings = subject.check.problems, subject.warnings
         self.context = Context(subject.snapshot, (plan and plan.policy) or Policy())
         self.before = self.after = self._stage()
         if result:

@@ -48,4 +48,4 @@ def run_tables(result: Result) -> Iterator[Table]:
         if move.outcome == outcome != "completed"
     ]
     columns = {"#": "num", "Outcome": "code", "Server": "name", "From": "name", "To": "name", "Code": "code"}
-    yield Table("Moves not completed", columns | {"Why": "prose"}, rows, "The most serious first.")
+    yield Table("Moves not completed", columns | {"Why": "prose"}, rows, "The most serious come first.")

@@ -40,7 +40,11 @@ def _violations(review: Review) -> Table:
         Row((Badge("warn", each.kind), each.host, each.reason), next(iter(each.server_ids), None))
         for each in found[:_MOST_VIOLATIONS]
     ]
-    note = f"The first {len(rows):,} of {len(found):,}. The hosts mark them all." if len(found) > len(rows) else ""
+    note = (
+        f"These are the first {len(rows):,} of {len(found):,}. The section Hosts marks them all."
+        if len(found) > len(rows)
+        else ""
+    )
     title = "Broken afterwards" if review.plan or review.result else "Broken rules"
     return Table(title, {"Kind": "code", "Host": "name", "What": "prose"}, rows, note)
 
@@ -66,7 +70,7 @@ def _of_plan(plan: Plan) -> Iterator[Table]:
 
 def _why(entry: Unresolved, with_examples: bool) -> str:
     refusals = [
-        f"{each.filter} closes {page_counted(each.hosts, 'host')}" + f": {each.example}" * with_examples
+        f"{each.filter} refuses {page_counted(each.hosts, 'host')}" + f": {each.example}" * with_examples
         for each in entry.refusals
         if each.example not in entry.reason
     ]

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from ..._model.errors import abridge
 from ..._model.plan import Plan
 from ..._model.result import PREVIEWED, Result
-from ..formatting import duration, page_counted, page_gib, page_tally
+from ..formatting import ONE_WAY, duration, page_counted, page_gib, page_tally
 from .review import Review
 
 Tone = Literal["good", "warn", "bad", "plain"]
@@ -96,7 +96,7 @@ def _of_ending(result: Result) -> Iterator[Point]:
     elif result.moves and not result.after:
         yield Point("warn", "The cloud was not read after the run, so its figures are not known.")
     if result.stopped_by:
-        yield Point("warn", f"The run was stopped early, by: {result.stopped_by}.", "run")
+        yield Point("warn", f"The run stopped early ({result.stopped_by}).", "run")
 
 
 def _violations_left(review: Review) -> int:
@@ -105,7 +105,7 @@ def _violations_left(review: Review) -> int:
 
 def _left_over(review: Review) -> Iterator[Point]:
     if left := _violations_left(review):
-        known = "By the outcomes alone, the" if review.result and not review.result.after else "The"
+        known = "Judging only by the outcomes of the moves, the" if review.result and not review.result.after else "The"
         yield Point("warn", f"{known} cloud is left with {page_counted(left, 'rule violation')}.", "stuck")
     if review.plan and review.plan.unresolved:
         kinds = Counter(each.code for each in review.plan.unresolved)
@@ -114,11 +114,9 @@ def _left_over(review: Review) -> Iterator[Point]:
 
 def _of_moves(plan: Plan) -> Iterator[Point]:
     if cold := sum(move.kind == "cold" for move in plan.moves):
-        yield Point("plain", f"Cold, of a stopped server: {page_counted(cold, 'move')}.", "moves")
+        yield Point("plain", f"The plan has {page_counted(cold, 'cold move')}, for stopped servers.", "moves")
     if one_way := sum(move.one_way for move in plan.moves):
-        yield Point(
-            "warn", f"One-way, to a newer hypervisor or a richer CPU: {page_counted(one_way, 'move')}.", "moves"
-        )
+        yield Point("warn", f"The plan has {page_counted(one_way, 'one-way move')}. {ONE_WAY}", "moves")
     if plan.moves and plan.unchecked:
         yield Point(
             "plain",

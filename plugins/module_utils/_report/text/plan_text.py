@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from ..._model.errors import abridge
 from ..._model.plan import HostChange, HostLoad, LowerBounds, Marks, Plan
-from ..formatting import Rows, counted, deviation, figure_rows, gib, printable, table, tally
+from ..formatting import ONE_WAY, Rows, counted, deviation, figure_rows, gib, printable, table, tally
 
 _ROWS = 12
 _SHOWN_ABOVE = ("vcpu_balance", "memory_balance", "moves", "moved_memory")
@@ -37,7 +37,7 @@ def plan_summary(plan: Plan) -> list[str]:
     if held := Counter(each.code for each in plan.left_in_place):
         lines += ["", f"Left in place: {tally(held.most_common())}"]
     if one_way := sum(move.one_way for move in plan.moves):
-        lines += ["", f"One-way, to a newer hypervisor or a richer CPU: {one_way} of the moves"]
+        lines += ["", f"The plan has {counted(one_way, 'one-way move')}. {ONE_WAY}"]
     if plan.moves and plan.unchecked:
         lines += ["", f"Not checked: {', '.join(each.code for each in plan.unchecked)}"]
     return lines

@@ -17,7 +17,7 @@ def verdict(subject: Subject) -> str:
     if result := subject.result:
         unfinished = result.started_at and not result.ended_at
         return headline(result) + (" The run is still going, or was killed." if unfinished else "")
-    if problems := subject.verdict.problems:
+    if problems := subject.check.problems:
         return f"The plan is NOT SAFE: {counted(len(problems), 'problem')}. Do not apply it."
     if subject.plan:
         return ("The plan is safe. " if subject.plan.moves else "") + plan_headline(subject.plan)
@@ -40,7 +40,7 @@ def cautions(subject: Subject) -> Rows:
 
 
 def objections(subject: Subject) -> Rows:
-    return [("Not safe", "why"), *((each.code, each.reason) for each in subject.verdict.problems)]
+    return [("Not safe", "why"), *((each.code, each.reason) for each in subject.check.problems)]
 
 
 def host_rows(hosts: Sequence[HostEntry], measured: bool) -> Rows:

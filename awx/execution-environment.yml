@@ -12,18 +12,17 @@ dependencies:
     package_pip: ansible-core>=2.16
   ansible_runner:
     package_pip: ansible-runner
-  python: ../requirements.txt
-  system:
-    - tzdata  # for maintenance windows
   galaxy:
     collections:
       - name: ./evenkeel
         type: dir
 # The collection comes from this checkout, so that the build needs no Galaxy server.
+# Its meta/execution-environment.yml names the libraries.
 additional_build_files:
   - {src: ../galaxy.yml, dest: evenkeel}
   - {src: ../LICENSE, dest: evenkeel}
   - {src: ../README.md, dest: evenkeel}
+  - {src: ../requirements.txt, dest: evenkeel}
   - {src: ../meta, dest: evenkeel/meta}
   - {src: ../playbooks, dest: evenkeel/playbooks}
   - {src: ../plugins, dest: evenkeel/plugins}

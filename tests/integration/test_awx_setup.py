@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -11,7 +10,7 @@ import yaml
 from ansible_collections.evenkeel.cloud.plugins.filter.plan_artifacts import plan_artifacts
 
 from tests import awx_stand_in
-from tests.ansible_run import BIN, TIMEOUT_SECONDS, Playbook
+from tests.ansible_run import Playbook
 from tests.awx_job import AWX, application_credential
 from tests.awx_stand_in import NODE, nodes_after, read_calls
 
@@ -208,19 +207,3 @@ def test_the_credential_type_reaches_awx_with_its_templates(calls):
     assert sent["injectors"] == yaml.safe_load((AWX / "config/credential_type.yml").read_text())["injectors"]
     env = application_credential(**{field["id"]: field["id"] for field in sent["inputs"]["fields"]})
     assert (env["OS_CACERT"], env["OS_INTERFACE"]) == ("ca.pem", "interface")
-
-
-def test_ansible_builder_writes_a_context_that_holds_the_collection(tmp_path):
-    done = subprocess.run(
-        [BIN / "ansible-builder", "create", "--file", "awx/execution-environment.yml", "--context", tmp_path],
-        cwd=CHECKOUT,
-        capture_output=True,
-        text=True,
-        timeout=TIMEOUT_SECONDS,
-        check=False,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    (wanted,) = yaml.safe_load((tmp_path / "_build/requirements.yml").read_text())["collections"]
-    for name in ("galaxy.yml", "meta/runtime.yml", "playbooks/plan.yml", "plugins/modules/live_migrate.py", "roles"):
-        assert (tmp_path / "_build" / wanted["name"] / name).exists()
-    assert (tmp_path / "_build/requirements.txt").read_text() == (CHECKOUT / "requirements.txt").read_text()

@@ -24,7 +24,7 @@ def assert_plans(venv, installed, folder):
     assert f"Using module file {installed}/plugins/modules/migration_plan.py" in output
     plan = json.loads((folder / "evenkeel-output/plan.json").read_text())
     assert plan["before"]["violations"] > plan["after"]["violations"] == 0
-    assert ":root {" in (folder / "evenkeel-output/plan.html").read_text()  # from style.css, which is not Python
+    assert ":root {" in (folder / "evenkeel-output/report.html").read_text()  # from style.css, which is not Python
 
 
 @pytest.fixture(scope="module")

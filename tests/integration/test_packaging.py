@@ -4,12 +4,14 @@ import shutil
 import sys
 
 import pytest
+import yaml
 
 from tests.ansible_run import BIN
 from tests.installing import CHECKOUT, COLLECTION, build, run
 from tools import reference
 
-# The others first download their tools from outside.
+# The others, such as validate-modules and import, each build an environment whose pip comes from Ansible's own
+# server. No option of ansible-test turns that off, so a package index is not enough to run them.
 OFFLINE_SANITY_TESTS = (
     "action-plugin-docs",
     "compile",
@@ -67,6 +69,29 @@ def test_galaxy_importer_accepts_the_tarball(tools, tarball, tmp_path, monkeypat
     shutil.copy(tarball, tmp_path)
     output = run(tools / "python", "-m", "galaxy_importer.main", tarball.name, cwd=tmp_path, path=tools)
     assert ("Importer processing completed successfully" in output, "ERROR" in output) == (True, False), output
+
+
+def assert_ansible_builder_finds_the_libraries(collections):
+    found = yaml.safe_load(run(BIN / "ansible-builder", "introspect", collections, cwd=collections))
+    names = {kind: [line.split()[0] for line in found[kind]] for kind in ("python", "system")}
+    # It leaves out PyYAML, which comes with Ansible.
+    wanted = [each for each in (CHECKOUT / "requirements.txt").read_text().split() if not each.startswith("pyyaml")]
+    assert names == {"python": wanted, "system": ["tzdata"]}
+
+
+def test_ansible_builder_finds_the_libraries_of_the_tarball(installed):
+    assert_ansible_builder_finds_the_libraries(installed.parents[2])
+
+
+def test_the_image_for_awx_gets_the_collection_and_its_libraries(tmp_path):
+    definition, context = CHECKOUT / "awx/execution-environment.yml", tmp_path / "context/_build"
+    run(BIN / "ansible-builder", "create", "--file", definition, "--context", context.parent, cwd=tmp_path)
+    options = ["--offline", "--force", "-r", "requirements.yml", "-p", tmp_path]
+    run(BIN / "ansible-galaxy", "collection", "install", *options, cwd=context)
+
+    for name in ("playbooks/plan.yml", "plugins/modules/live_migrate.py", "plugins/plugin_utils/report", "roles"):
+        assert (tmp_path / COLLECTION / name).exists()
+    assert_ansible_builder_finds_the_libraries(tmp_path)
 
 
 def test_the_reference_is_up_to_date():

@@ -36,4 +36,6 @@
         drain_policy: "{{ __evenkeel_policy }}"
         drain_policy_file: "{{ __evenkeel_policy_file }}"
         drain_load: "{{ __evenkeel_load }}"
+        drain_effort: "{{ evenkeel_effort | default('') }}"
+        drain_workers: "{{ evenkeel_workers | default('') }}"
         drain_output_dir: "{{ __evenkeel_output_dir }}"

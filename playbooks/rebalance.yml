@@ -34,6 +34,8 @@
         rebalance_cloud: "{{ evenkeel_cloud | default('') }}"
         rebalance_policy: "{{ __evenkeel_policy }}"
         rebalance_policy_file: "{{ __evenkeel_policy_file }}"
+        rebalance_effort: "{{ evenkeel_effort | default('') }}"
+        rebalance_workers: "{{ evenkeel_workers | default('') }}"
         rebalance_output_dir: "{{ __evenkeel_output_dir }}"
         rebalance_plan_file: "{{ __evenkeel_plan_file }}"
         rebalance_zones: "{{ __evenkeel_zones }}"

@@ -33,10 +33,12 @@
         rebalance_policy: "{{ __evenkeel_policy }}"
         rebalance_policy_file: "{{ __evenkeel_policy_file }}"
         rebalance_snapshot_file: "{{ __evenkeel_what_if_file }}"
+        rebalance_effort: "{{ evenkeel_effort | default('') }}"
+        rebalance_workers: "{{ evenkeel_workers | default('') }}"
         rebalance_output_dir: "{{ __evenkeel_output_dir }}"
         # Not plan.json, where a real plan may await approval.
         rebalance_plan_file: "{{ __evenkeel_output_dir }}/what-if-plan.json"
         rebalance_report_name: what-if-report
         rebalance_zones: "{{ __evenkeel_zones }}"
         rebalance_drain_hosts: "{{ __evenkeel_drain_hosts }}"
-        __rebalance_keep_facts: true
+        rebalance_reuse_facts: true

@@ -69,9 +69,9 @@ class Playbook:
             variables = Path(scratch, "variables.json")
             variables.write_text(json.dumps(extra_vars or {}, default=str))
             done = subprocess.run(
-                [self.programs / "ansible-playbook", self._locate(playbook), "--extra-vars", f"@{variables}", *flags],
+                [self.programs / "ansible-playbook", self.locate(playbook), "--extra-vars", f"@{variables}", *flags],
                 cwd=self.folder,
-                env={**self._environment(Path(scratch)), "RECORD_TASKS_FILE": str(record), **(env or {})},
+                env={**self.environment(Path(scratch)), "RECORD_TASKS_FILE": str(record), **(env or {})},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
@@ -82,7 +82,7 @@ class Playbook:
             tasks = [Task(**json.loads(line)) for line in record.read_text().splitlines()]
         return Run(done.returncode, done.stdout, tasks)
 
-    def _locate(self, playbook: str | Sequence[Mapping[str, Any]]) -> str:
+    def locate(self, playbook: str | Sequence[Mapping[str, Any]]) -> str:
         if isinstance(playbook, str):
             return f"evenkeel.cloud.{playbook}"
         tasks = json.loads(json.dumps(playbook, default=str))  # paths become text
@@ -92,7 +92,7 @@ class Playbook:
         )
         return str(path)
 
-    def _environment(self, scratch: Path) -> dict[str, str]:
+    def environment(self, scratch: Path) -> dict[str, str]:
         no_clouds = scratch / "clouds.yaml"
         no_clouds.write_text("clouds: {}")
         no_settings = scratch / "ansible.cfg"

@@ -40,7 +40,7 @@ def run_job(folder, playbook, variables, env=None, files=None, flags=""):
     (folder / "env/extravars").write_text(yaml.dump(variables, Dumper=_UnsafeDumper))
     (folder / "env/cmdline").write_text(flags)
     (folder / "env/settings").write_text("pexpect_timeout: 0.2")
-    environment = Playbook(folder)._environment(folder) | (env or {}) | {"RECORD_TASKS_FILE": os.devnull}
+    environment = Playbook(folder).environment(folder) | (env or {}) | {"RECORD_TASKS_FILE": os.devnull}
     # The command, since the library would add this process's own OS_* variables.
     done = subprocess.run(
         [BIN / "ansible-runner", "run", folder, "--playbook", f"awx/playbooks/{playbook}.yml"],

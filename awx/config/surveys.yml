@@ -6,7 +6,7 @@ __awx_questions:
   region:
     variable: evenkeel_region
     question_name: Region
-    question_description: Needed only if the cloud has several.
+    question_description: You need this only if the cloud has several regions.
     default: "{{ __awx_set_vars.evenkeel_region | default('') | string }}"
     type: text
     required: false
@@ -15,7 +15,7 @@ __awx_questions:
   zones:
     variable: evenkeel_zones
     question_name: Zones
-    question_description: With commas. If empty, the policy's scope.
+    question_description: Separate the zones with commas. If you leave this empty, the policy's scope is used.
     default: "{{ __awx_set_vars.evenkeel_zones | default('') | string }}"
     type: text
     required: false
@@ -24,7 +24,7 @@ __awx_questions:
   policy_file:
     variable: evenkeel_policy_file
     question_name: Policy file
-    question_description: A path from the project's top. Give this, the policy itself, or neither.
+    question_description: A path that starts from the project's top folder. Give this, the policy itself, or neither.
     default: "{{ __awx_set_vars.evenkeel_policy_file | default('') | string }}"
     type: text
     required: false
@@ -33,7 +33,7 @@ __awx_questions:
   policy:
     variable: evenkeel_policy
     question_name: Policy
-    question_description: As YAML or JSON, in place of a policy file.
+    question_description: The policy as YAML or JSON, instead of a policy file.
     default: >-
       {{ evenkeel_awx_vars.evenkeel_policy | to_nice_yaml if evenkeel_awx_vars.evenkeel_policy | default('') is mapping
          else evenkeel_awx_vars.evenkeel_policy | default('', true) | string }}
@@ -44,7 +44,7 @@ __awx_questions:
   max_moves:
     variable: rebalance_max_moves
     question_name: Most moves
-    question_description: If empty, the policy's max_moves.
+    question_description: If you leave this empty, the policy's max_moves is used.
     default: "{{ __awx_set_vars.rebalance_max_moves | default('') | string }}"
     type: text
     required: false
@@ -53,7 +53,7 @@ __awx_questions:
   max_parallel:
     variable: migrate_max_parallel
     question_name: Migrations at once
-    question_description: If empty, 2.
+    question_description: If you leave this empty, 2 migrations run at once.
     default: "{{ __awx_set_vars.migrate_max_parallel | default('') | string }}"
     type: text
     required: false
@@ -62,7 +62,7 @@ __awx_questions:
   drain_hosts:  # AWX offers any file with the key "hosts" as a playbook
     variable: evenkeel_drain_hosts
     question_name: Hosts
-    question_description: With commas.
+    question_description: Separate the hosts with commas.
     default: ""
     type: text
     required: true
@@ -71,7 +71,7 @@ __awx_questions:
   note:
     variable: drain_note
     question_name: Note
-    question_description: Added to the reason for which the hosts are disabled.
+    question_description: This text is added to the reason that Nova shows for the disabled hosts.
     default: "{{ __awx_set_vars.drain_note | default('') | string }}"
     type: text
     required: false

@@ -9,6 +9,7 @@ __evenkeel_part: "{{ lookup('evenkeel.cloud.answer', 'evenkeel_part') }}"
 
 # AWX merges the artifacts of parallel jobs by name, so each part of an estate has names of its own.
 __evenkeel_artifact_suffix: "{{ '_' ~ __evenkeel_part | regex_replace('[^A-Za-z0-9]', '_') if __evenkeel_part else '' }}"
+migrate_artifact_suffix: "{{ __evenkeel_artifact_suffix }}"
 __evenkeel_packed_plan_name: evenkeel_packed_plan{{ __evenkeel_artifact_suffix }}
 __evenkeel_packed_plan: "{{ lookup('ansible.builtin.vars', __evenkeel_packed_plan_name, default='') or '' }}"
 # In a workflow, a plan.json that nobody named is not the plan that was approved.

@@ -9,14 +9,19 @@ __evenkeel_snapshot_file: >-
   {{ evenkeel_snapshot_file | expanduser | realpath if evenkeel_snapshot_file | default('') else '' }}
 # -e key=value makes text of a mapping.
 __evenkeel_given_load: "{{ (evenkeel_load | from_yaml if evenkeel_load is string else evenkeel_load) if evenkeel_load | default('') else {} }}"
+__evenkeel_load_paths: >-
+  {{ __evenkeel_given_load | dict2items | selectattr('value')
+     | selectattr('key', 'in', ['ca_cert', 'client_cert', 'client_key', 'file', 'traffic_file']) | items2dict }}
 __evenkeel_load: >-
-  {{ __evenkeel_given_load | combine({'file': __evenkeel_given_load.file | expanduser | realpath})
-     if __evenkeel_given_load.file | default('') else __evenkeel_given_load }}
+  {{ __evenkeel_given_load | combine(dict(__evenkeel_load_paths | zip(
+       __evenkeel_load_paths.values() | map('string') | map('expandvars') | map('expanduser') | map('realpath'))))
+     if __evenkeel_given_load is mapping else __evenkeel_given_load }}
 
 # Likewise for openstacksdk, which looks in the current folder first, and passes over a file that is not there.
 __evenkeel_environment:
   OS_CLIENT_CONFIG_FILE: "{{ (lookup('ansible.builtin.env', 'OS_CLIENT_CONFIG_FILE') or 'clouds.yaml') | realpath }}"
   OS_CLIENT_SECURE_FILE: "{{ (lookup('ansible.builtin.env', 'OS_CLIENT_SECURE_FILE') or 'secure.yaml') | realpath }}"
 
-# The roles anchor task files and the control file here.
-__evenkeel_current_dir: "{{ '.' | realpath }}"
+# The roles' task files and the control file start here too.
+drain_base_dir: "{{ '.' | realpath }}"
+migrate_base_dir: "{{ '.' | realpath }}"

@@ -11,8 +11,8 @@ options:
     description:
       - The name of a cloud in C(clouds.yaml), or a mapping with the keys of such an entry.
       - A mapping is complete in itself. C(clouds.yaml) and the C(OS_*) variables are then not read.
-      - If unset, E(OS_CLOUD) names the cloud. Failing that, the C(OS_*) variables or the only cloud in C(clouds.yaml)
-        are used.
+      - If you leave it out, E(OS_CLOUD) names the cloud. If that is not set either, the C(OS_*) variables or the only
+        cloud in C(clouds.yaml) are used.
     type: raw
   auth:
     description:
@@ -22,18 +22,18 @@ options:
       - For an application credential, C(auth_url), C(application_credential_id) and C(application_credential_secret).
     type: dict
   auth_type:
-    description: The keystoneauth plug-in, such as V(v3applicationcredential). If set nowhere, V(password).
+    description: The keystoneauth plug-in, such as V(v3applicationcredential). The default is V(password).
     type: str
   region_name:
     description: The region. Needed if the cloud has several and its settings name none.
     type: str
   interface:
-    description: Which of the catalog's endpoints to use. If set nowhere, V(public).
+    description: Which of the catalog's endpoints to use. The default is V(public).
     type: str
     choices: [admin, internal, public]
     aliases: [endpoint_type]
   validate_certs:
-    description: Whether to verify the APIs' TLS certificates. If set nowhere, they are verified.
+    description: Whether to verify the APIs' TLS certificates. By default, they are verified.
     type: bool
     aliases: [verify]
   ca_cert:
@@ -51,7 +51,7 @@ options:
   api_timeout:
     description:
       - Seconds to wait for a connection, and for each answer.
-      - If set nowhere, 5 and 15 while logging in, and 10 and 120 afterwards.
+      - The defaults are 5 seconds for a connection and 15 for an answer while logging in, and 10 and 120 afterwards.
     type: float
   sdk_log_path:
     description: A file to which each request is logged. Secrets and the details of servers are left out.

@@ -19,7 +19,8 @@ options:
     type: dict
     required: true
   suffix:
-    description: Ends the name of each artifact. AWX merges those of parallel jobs by name.
+    description: Text to add to the name of each artifact. AWX merges the artifacts of parallel jobs by name, so give
+      each job its own suffix.
     type: str
     default: ""
 """

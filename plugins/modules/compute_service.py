@@ -9,11 +9,11 @@ module: compute_service
 short_description: Disable compute services for a drain, and enable them again
 version_added: 0.1.0
 description:
-  - Disables the hosts' compute services with a reason that begins with C(evenkeel drain), and enables only those that
-    have such a reason. So it needs no local state to know what is its own.
+  - Disables the hosts' compute services with a reason that begins with C(evenkeel drain). It enables only the services
+    that have such a reason, so it needs no local state.
   - A service that someone else disabled stays disabled, and keeps its reason.
-  - One that Nova disabled itself, with a reason that begins with C(AUTO:), gets our reason when it is to be disabled.
-    Otherwise Nova would enable it again as soon as libvirt is back.
+  - If Nova disabled a service itself, with a reason that begins with C(AUTO:), then V(disabled) replaces that reason
+    with ours. Otherwise Nova would enable the service again as soon as libvirt is back.
   - Every host name is checked before anything changes.
 author:
   - The Evenkeel maintainers
@@ -39,7 +39,8 @@ options:
       up: Wait until all are up, and change nothing.
       enabled: Wait until all are up, and then enable those that Evenkeel disabled.
   note:
-    description: Words to add to the reason, such as a ticket's number. A disabled service keeps the one it has.
+    description: Text to add to the reason, such as a ticket number. A service that is already disabled keeps its
+      reason.
     type: str
   timeout:
     description: Seconds to wait for the services to be up. After that the task fails, and enables none.
@@ -48,14 +49,14 @@ options:
   new_report:
     description:
       - Whether a service counts as up only once it has reported to Nova since the task began.
-      - Nova calls a stopped service up for C(service_down_time), a minute by default. A running one reports every 10
-        seconds.
+      - Nova still shows a stopped service as up for C(service_down_time), which is one minute by default. A running
+        service reports every 10 seconds.
     type: bool
     default: true
   playbook_pid:
     description:
-      - The wait is given up once this process has ended. Leave it out; on a local connection it is set to the
-        playbook's.
+      - The module stops waiting when this process has ended.
+      - Leave it out. On a local connection, it is set to the process id of the playbook.
     type: int
 attributes:
   check_mode:

@@ -13,7 +13,7 @@ description:
     are not empty.
   - Asks Nova and Placement directly, so it also sees servers that are being built there or migrated there, those that
     are soft-deleted, and moves off the hosts that await confirmation.
-  - An allocation behind which there is no guest gets a warning, and does not count.
+  - An allocation that no guest uses causes a warning, but the host still counts as empty.
 author:
   - The Evenkeel maintainers
 requirements:
@@ -39,11 +39,12 @@ options:
   preview:
     description:
       - Whether to judge the hosts as the plan would leave them. Needs O(plan) or O(plan_file).
-      - A plan that would newly break the policy's failover head-room then counts as a blocker too.
+      - If the plan would break the policy's C(failover) rule where it holds now, that is a blocker too.
     type: bool
     default: false
   wait:
-    description: Seconds to wait first for builds and migrations that involve the hosts. Those left are blockers.
+    description: The seconds to wait first for builds and migrations that involve the hosts. Any that have not ended by
+      then are blockers.
     type: float
     default: 0
 seealso:
@@ -89,7 +90,7 @@ confirmation_plan:
   type: dict
   returned: success
 summary:
-  description: The verdict, and a line for each of up to 50 blockers.
+  description: One line that says whether the hosts are empty, and a line for each of up to 50 blockers.
   type: list
   elements: str
   returned: success

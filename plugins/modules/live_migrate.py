@@ -9,16 +9,20 @@ module: live_migrate
 short_description: Carry out a migration plan, with checks and throttles
 version_added: 0.1.0
 description:
-  - Replays what is left of the plan on fresh facts. Moves that the cloud has overtaken are skipped, with those that
-    need them. A plan that is unsafe in itself is refused.
-  - Starts moves in order of priority, within the throttles and windows, through Nova's scheduler and never by force.
-    A move starts only when it is safe with those in flight, and never while a member of its server groups is moving.
-  - A move is V(completed) only when its own migration record says so, and the server is on the target with the status
-    and the power state that it had before. One that is late or has stalled is aborted.
-  - A move whose C(kind) is V(cold) takes a stopped server by cold migration, and confirms it. It cannot be aborted.
-  - Then checks that the servers are where and as they should be, and that no rule is newly broken.
-  - Moves that were made earlier are recognised from Nova, and those in flight are adopted, so applying a plan again
-    repeats nothing.
+  - First checks the rest of the plan against fresh facts. If a change in the cloud has made a move impossible, that
+    move is skipped, and so are the moves that need it. A plan that is unsafe in itself is refused.
+  - Starts moves in order of priority, within the throttles and the maintenance windows. Nova's scheduler checks every
+    move, and is never bypassed.
+  - A move starts only when it is safe beside the moves in flight. It waits while another member of its server groups is
+    moving.
+  - A move is V(completed) only when Nova's migration record says so, and the server is on the target with the status
+    and the power state that it had before. A migration that is late or has stalled is aborted.
+  - A move whose C(kind) is V(cold) moves a stopped server by cold migration, and confirms that migration. It cannot be
+    aborted.
+  - After the moves, checks that each server is on its target and in its earlier state, and that no rule is newly
+    broken.
+  - You can apply the same plan again. Nova's records show which moves are already made, and those are not repeated.
+    Moves that are still in flight are watched to their end.
   - Once the playbook is cancelled, no new migration starts.
   - Never moves a server back. It resets a server's state only to undo its own abort; see O(restore_after_abort).
 author:
@@ -44,7 +48,7 @@ options:
     type: str
   max_plan_age:
     description:
-      - Refuse a plan whose facts are older than this many seconds, by the cloud's clock. V(0) is no limit.
+      - Refuse a plan whose facts are older than this many seconds, by the cloud's clock. V(0) means no limit.
       - A plan is never too old once Nova has a record of one of its moves, or if it has no C(created_at).
     type: int
     default: 86400
@@ -55,32 +59,34 @@ options:
       - O(mode), O(owner) and the other file options apply to it.
     type: path
   max_parallel:
-    description: The most migrations in flight at once. Those that others started count against every throttle.
+    description: The most migrations that may run at once. Migrations that others started count against this and every
+      other throttle.
     type: int
     default: 2
   max_per_source:
-    description: The most migrations in flight from one host.
+    description: The most migrations that may leave one host at once.
     type: int
     default: 1
   max_per_target:
-    description: The most migrations in flight to one host.
+    description: The most migrations that may go to one host at once.
     type: int
     default: 1
   max_per_project:
-    description: The most migrations in flight for one project. V(0) is no limit.
+    description: The most migrations of one project that may run at once. V(0) means no limit.
     type: int
     default: 0
   max_gib_in_flight:
-    description: The most guest memory in flight, in GiB. A larger server goes alone. V(0) is no limit.
+    description: The most memory, in GiB, of all servers that are moving at once. A larger server moves alone. V(0)
+      means no limit.
     type: float
     default: 0
   start_interval:
-    description: The least seconds between two starts in a batch.
+    description: The shortest time, in seconds, between the starts of two moves in a batch.
     type: float
     default: 0
   max_failures:
     description:
-      - How many failed moves to put up with. V(0) stops at the first.
+      - How many moves may fail before the run stops. With V(0), the run stops at the first failure.
       - A move that may have harmed its server always stops the run.
     type: int
     default: 0
@@ -90,16 +96,17 @@ options:
     default: false
   priority:
     description:
-      - Weights for the order of waiting moves, by component. A move's priority is the sum of component weight x
-        subcomponent weight x value.
+      - The weights that decide which waiting move starts first. A move's priority is a sum. Each term is a component's
+        weight, times a subcomponent's weight, times the move's value for that subcomponent.
       - Each component has a C(weight) of 1. The subcomponents and their defaults are C(urgency) (C(unfinished) 10000,
         C(drain) 300, C(violation) 100, C(gain) 50), C(size) (C(memory_gib) 0, C(vcpus) 0), C(project) (C(projects), a
         weight for each id or name), C(waiting) (C(minutes) 0.1) and C(unblocking) (C(moves) 5, C(bottleneck) 1000).
     type: dict
   windows:
     description:
-      - A maintenance window such as V(Mon-Fri,Sun 22:00-06:00), or a list of them. A text is never split at commas.
-      - A move starts only if it is expected to end inside a window. By default, any time will do.
+      - A maintenance window such as V(Mon-Fri,Sun 22:00-06:00), or a list of windows. One text is always one window,
+        even if it has commas.
+      - A move starts only if it is expected to end inside a window. By default, moves may start at any time.
     type: raw
   time_zone:
     description: The time zone of O(windows), such as V(Europe/London).
@@ -107,69 +114,77 @@ options:
     default: UTC
   batch_size:
     description:
-      - The most moves in a batch, each with its own checks. V(0) makes the whole plan one batch.
-      - Between batches a server can be parked, or apart from its C(always_with) partner.
+      - The most moves in one batch. The checks run before and after each batch. With V(0), the whole plan is one batch.
+      - Between batches, a server can be parked on a temporary host, or apart from its C(always_with) partner.
     type: int
     default: 0
   move_timeout:
     description:
-      - A move's deadline in seconds, before adding O(move_timeout_per_gib). Past it, the migration is aborted.
+      - The seconds that a move may take, before O(move_timeout_per_gib) is added. A migration that takes longer is
+        aborted.
       - The time counts from when Nova begins to copy. O(max_wait) limits the wait before that.
     type: int
     default: 900
   move_timeout_per_gib:
-    description: Further seconds for each GiB of the server's memory and of its flavor's local disks.
+    description: The extra seconds that a move may take for each GiB of the server's memory and of its flavor's local
+      disks.
     type: int
     default: 120
   stall_timeout:
     description:
-      - Abort a migration that has sent nothing new for this many seconds. V(0) never does.
-      - By default it is 300, plus the 75 for each GiB after which Nova allows a busy guest more downtime.
+      - Abort a migration that has sent no new data for this many seconds. V(0) turns this off.
+      - The default is 300 seconds, plus 75 for each GiB. That is how long Nova takes to allow a busy guest more
+        downtime.
     type: int
   restore_after_abort:
     description:
       - Set a server ACTIVE again if this run's own abort left it in ERROR, as Nova does from 32.2.1 on.
-      - Only if it was ACTIVE, is idle on its source, its guest is seen to run, and Placement charges the source alone.
+      - This is done only if the server was ACTIVE before, is idle on its source host, its guest is seen to run, and
+        Placement has its allocation on that host alone.
     type: bool
     default: true
   force_complete:
     description:
       - Force a late or stalled migration to complete, instead of aborting it.
-      - Nova then pauses the guest, or switches to post-copy, in which a network fault loses the guest.
+      - Nova then pauses the guest, or switches to post-copy. During post-copy, a network fault destroys the running
+        guest.
     type: bool
     default: false
   poll_interval:
-    description: Seconds between looks at the moves in flight, from 0.1 to 30.
+    description: The seconds between two checks of the moves in flight, from 0.1 to 30.
     type: float
     default: 2
   max_poll_interval:
-    description: The most seconds between scheduling cycles, from 0.1 to 30. A move's end starts one at once.
+    description: The most seconds between two scheduling cycles, from 0.1 to 30. A cycle also runs as soon as a move
+      ends.
     type: float
     default: 15
   max_wait:
     description:
-      - Stop once a pause, or others' migrations, have let nothing start for this many seconds.
-      - A requested move may wait as long in Nova's queue, or for O(move_timeout) if that is longer.
+      - Stop the run if no move could start for this many seconds, because of a pause or of migrations that others
+        started.
+      - A requested move may wait in Nova's queue for this long, or for O(move_timeout) if that is longer.
     type: int
     default: 3600
   control_aggregate:
     description:
-      - A Nova aggregate whose metadata C(evenkeel_control) can say V(pause), V(resume) or V(stop). It must exist.
+      - The name of a Nova aggregate, which must exist. To control the run, set its metadata C(evenkeel_control) to
+        V(pause), V(resume) or V(stop).
     type: str
   control_file:
-    description: A file that can hold the word V(pause), V(resume) or V(stop). Its folder must exist.
+    description: A file whose folder must exist. To control the run, write V(pause), V(resume) or V(stop) into it.
     type: path
   probe_port:
     description:
-      - A TCP port to try on each guest before and after its move. V(0) probes nothing.
-      - A guest that answered before and does not afterwards halts the run.
+      - A TCP port to try on each guest before and after its move. V(0) turns this probe off.
+      - The run stops if a guest answered before its move and does not answer after it.
     type: int
     default: 0
   probe_network:
-    description: Probe only addresses on the network of this name. Needs O(probe_port).
+    description: Probe only the addresses on the network with this name. It needs O(probe_port).
     type: str
   probe_timeout:
-    description: Seconds that a guest has to answer again after its move.
+    description: The seconds that a guest has to answer again after its move.
     type: int
     default: 60
   earlier_moves:
@@ -181,14 +196,14 @@ options:
   only_steps:
     description:
       - The C(step) of each move that may be requested, usually those of an earlier RV(next_batch).
-      - Any other move that the call takes up fails as V(request_refused), without reaching Nova. By default, any move
-        may be requested.
+      - Any other move whose turn comes fails with the code V(request_refused), and never reaches Nova. By default, any
+        move may be requested.
     type: list
     elements: int
   playbook_pid:
     description:
-      - The run counts as cancelled once this process has ended. Leave it out; on a local connection it is set to the
-        playbook's.
+      - The run counts as cancelled when this process has ended.
+      - Leave it out. On a local connection, it is set to the process id of the playbook.
     type: int
 attributes:
   check_mode:
@@ -248,8 +263,21 @@ moves:
       type: str
       sample: refused
     reason:
-      description: Why the move is not completed, in words.
+      description: Why the move is not completed, as text.
       type: str
+    stopped_by:
+      description: For the code V(run_stopped), what stopped the run before this move. It has the values of
+        RV(stopped_by).
+      type: str
+    stop_reason:
+      description: For the code V(run_stopped), why the run stopped, as text.
+      type: str
+    project_id:
+      description: The server's project. Null if the server was not found.
+      type: str
+    memory_mb:
+      description: The server's memory. Null if the server was not found.
+      type: int
     migration_id:
       description: The UUID of Nova's migration record, if one was seen.
       type: str
@@ -313,9 +341,9 @@ predicted:
   returned: once the options have been accepted
 emptied_hosts:
   description:
-    - Those of the plan's C(emptied_hosts) on which fresh facts show no server, no other usage and nothing inbound.
-      Power tasks should use this list, and not the plan's.
-    - Empty in check mode, after a cancel, and until the last batch.
+    - The hosts that the plan was to empty and that really are empty. Fresh facts show no server on them, no other usage
+      and no migration to them. Tasks that switch hosts off should use this list, and not the plan's.
+    - The list is empty in check mode, after a cancel, and before the last batch has ended.
   type: list
   elements: str
   returned: once the options have been accepted
@@ -335,7 +363,8 @@ next_batch:
   elements: dict
   returned: once the options have been accepted
 can_replan:
-  description: Whether moves failed, all without harm to their servers, and nothing else speaks against a new plan.
+  description: Whether it is safe to plan again. It is true if moves failed, no server was harmed, and no other check
+    failed.
   type: bool
   returned: once the options have been accepted
 digest:
@@ -357,106 +386,13 @@ summary:
   returned: once the options have been accepted
 """
 
-import ast
-import contextlib
-from typing import Any
-
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._ansible.shared.cancel import CANCEL_OPTIONS, Cancellation
-from ..module_utils._ansible.shared.connection import CONNECTION_OPTIONS, connection_options
-from ..module_utils._ansible.shared.progress import PROGRESS_OPTIONS, progress_writer
+from ..module_utils._ansible.live_migrate import limit_options, migrate
+from ..module_utils._ansible.shared.cancel import CANCEL_OPTIONS
+from ..module_utils._ansible.shared.connection import CONNECTION_OPTIONS
+from ..module_utils._ansible.shared.progress import PROGRESS_OPTIONS
 from ..module_utils._ansible.shared.runner import run
-
-LIMIT_OPTIONS = {
-    "max_parallel": {"type": "int", "default": 2},
-    "max_per_source": {"type": "int", "default": 1},
-    "max_per_target": {"type": "int", "default": 1},
-    "batch_size": {"type": "int", "default": 0},
-    "max_plan_age": {"type": "int", "default": 86400},
-    "move_timeout": {"type": "int", "default": 900},
-    "move_timeout_per_gib": {"type": "int", "default": 120},
-    "poll_interval": {"type": "float", "default": 2},
-    "max_per_project": {"type": "int", "default": 0},
-    "max_gib_in_flight": {"type": "float", "default": 0},
-    "start_interval": {"type": "float", "default": 0},
-    "max_failures": {"type": "int", "default": 0},
-    "canary": {"type": "bool", "default": False},
-    "priority": {"type": "dict"},
-    "windows": {"type": "raw"},
-    "time_zone": {"type": "str", "default": "UTC"},
-    "stall_timeout": {"type": "int"},
-    "restore_after_abort": {"type": "bool", "default": True},
-    "force_complete": {"type": "bool", "default": False},
-    "max_poll_interval": {"type": "float", "default": 15},
-    "max_wait": {"type": "int", "default": 3600},
-    "control_aggregate": {"type": "str"},
-    "control_file": {"type": "path"},
-    "probe_port": {"type": "int", "default": 0},
-    "probe_network": {"type": "str"},
-    "probe_timeout": {"type": "int", "default": 60},
-}
-
-
-def listed_windows(given: object) -> object:
-    """Ansible's own list type would split 'Sat,Sun 01:00-05:00' at the comma."""
-    if not isinstance(given, str):
-        return [] if given is None else given
-    if given.lstrip().startswith("["):  # -e and templates can turn a list into its text
-        with contextlib.suppress(SyntaxError, ValueError):
-            return ast.literal_eval(given.strip())
-    return [given] if given else []
-
-
-def migrate(module: AnsibleModule) -> dict[str, Any]:
-    cancelled = Cancellation(module.params["playbook_pid"])
-    options = connection_options(module)
-
-    from ..module_utils._ansible.shared.documents import load_document
-    from ..module_utils._ansible.shared.results import earlier_moves, false_start, module_result, result_saver
-    from ..module_utils._migration.apply import apply_plan
-    from ..module_utils._migration.compute import RequestRefused
-    from ..module_utils._migration.environment import Environment
-    from ..module_utils._migration.settings.limits import Limits
-    from ..module_utils._model.errors import EvenkeelError
-    from ..module_utils._model.packed import unpack_plan
-    from ..module_utils._model.plan import Plan, read_plan
-    from ..module_utils._model.reading.records import read_record
-    from ..module_utils._openstack.connection import connect
-    from ..module_utils._openstack.migrations import NovaCompute
-
-    class AnnouncedOnly(NovaCompute):
-        """A server that the operator's tasks have not prepared, say by draining its traffic, must not move."""
-
-        def request_migration(self, server_id: str, target: str) -> None:
-            self._require_announced(server_id, target)
-            super().request_migration(server_id, target)
-
-        def request_cold_migration(self, server_id: str, target: str) -> None:
-            self._require_announced(server_id, target)
-            super().request_cold_migration(server_id, target)
-
-        def _require_announced(self, server_id: str, target: str) -> None:
-            announced = (move for step, move in enumerate(plan.moves, 1) if step in only_steps)
-            if all((move.server_id, move.target) != (server_id, target) for move in announced):
-                raise RequestRefused("it was not requested, since it joined the batch after that was announced")
-
-    save, progress, earlier = result_saver(module), progress_writer(module), earlier_moves(module)
-    plan, only_steps = Plan(moves=()), set(module.params["only_steps"] or ())
-    given = {name: module.params[name] for name in LIMIT_OPTIONS} | {
-        "windows": listed_windows(module.params["windows"])
-    }
-    packed = module.params.pop("packed_plan")  # or Ansible would send it back
-    try:
-        plan = load_document(module, "plan", read_plan) if packed is None else unpack_plan(packed)
-        limits = read_record(Limits, given, "")
-        movers = {move.server_id for move in plan.moves}
-        compute = (NovaCompute if module.params["only_steps"] is None else AnnouncedOnly)(connect(options), movers)
-        environment = Environment(compute=compute, progress=progress, save=save, cancelled=cancelled)
-        applied = apply_plan(plan, limits, environment, earlier=earlier, check_only=module.check_mode)
-    except EvenkeelError as error:
-        return false_start(module, plan, earlier, error)
-    return module_result(module, applied)
 
 
 def main() -> None:
@@ -465,7 +401,7 @@ def main() -> None:
             **CONNECTION_OPTIONS,
             **PROGRESS_OPTIONS,
             **CANCEL_OPTIONS,
-            **LIMIT_OPTIONS,
+            **limit_options(),
             "plan": {"type": "raw"},
             "plan_file": {"type": "path"},
             "packed_plan": {"type": "str"},

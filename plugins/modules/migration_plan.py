@@ -9,8 +9,8 @@ module: migration_plan
 short_description: Plan the live migrations that would place a cloud well
 version_added: 0.1.0
 description:
-  - Searches with a genetic algorithm for the placement that breaks the fewest hard rules and then costs least, and
-    orders the moves so that each is safe when they run one by one.
+  - Searches for the placement that breaks the fewest hard rules and then costs least. It orders the moves so that each
+    is safe when they run one by one.
   - Moves nothing, and needs no cloud and no openstacksdk. Reports a change when the plan has moves.
   - Empties the hosts that M(evenkeel.cloud.snapshot_edit) has removed, as well as those to drain.
   - The same snapshot, policy and O(seed) give the same plan, unless O(time_limit) cuts the search short.
@@ -64,11 +64,20 @@ options:
         V(false).
     type: bool
   resuming:
-    description: Whether this plan carries on an interrupted run, so that C(min_hours_between_runs) does not apply.
+    description: Whether this plan continues an interrupted run. If so, C(min_hours_between_runs) does not apply.
     type: bool
     default: false
+  earlier_moves:
+    description:
+      - To plan again after a failed move, pass the C(moves) that M(evenkeel.cloud.live_migrate) returned. Join those of
+        all earlier rounds in one list, and give the same policy and limits as in the first round.
+      - A server whose move failed, or has an unknown outcome, stays where it is.
+      - Those moves and the completed ones count against C(max_moves), C(max_moved_gib), C(max_moves_per_project) and
+        C(project_max_moves). C(min_hours_between_runs) does not apply.
+    type: list
+    elements: dict
   seed:
-    description: Seeds the search.
+    description: The seed for the random choices of the search.
     type: int
     default: 1
   time_limit:
@@ -77,13 +86,13 @@ options:
       - Without it, the search stops after an amount of work that depends only on the size of the cloud.
     type: float
   effort:
-    description: Multiplies the amount of work that the search may do.
+    description: Multiplies the work that the search may do. V(4) allows four times the usual work.
     type: float
     default: 1
   workers:
     description:
       - How many processes search the parts of a cloud of about 250 hosts or more. The plan does not depend on it.
-      - By default one for each core, up to 4.
+      - The default is one for each core, up to 4.
     type: int
   algorithm:
     description: Overrides C(algorithm) in the policy, where the default is V(memetic).
@@ -172,7 +181,7 @@ ansible_facts:
             - {server_id: s2, server_name: db-2, source: cmp01, target: cmp02, kind: live, vcpus: 4,
                memory_mb: 16384, code: never_with, reason: "leaves db-1, by the rule 'db-.* never_with db-.*'"}
         unresolved:
-          description: What the plan could not mend, each with a C(code), a C(cause) and a C(reason).
+          description: What the plan could not fix. Each item has a C(code), a C(cause) and a C(reason).
           type: list
           elements: dict
         before:
@@ -185,7 +194,7 @@ ansible_facts:
           description: The same figures once every move is made.
           type: dict
         lower_bounds:
-          description: The least deviations that any plan could reach, and the fewest moves that could mend the rules.
+          description: No plan can reach lower deviations than these, or fix the broken rules with fewer moves.
           type: dict
           sample: {repair_moves: 1, vcpu_deviation: 1.0, memory_deviation_gib: 2.0}
         costs:
@@ -193,7 +202,7 @@ ansible_facts:
           type: list
           elements: dict
         emptied_hosts:
-          description: Under a policy that empties hosts, those that the plan leaves empty, less the spares.
+          description: If the policy empties hosts, the hosts that the plan leaves empty. Spare hosts are not listed.
           type: list
           elements: str
         hosts:
@@ -228,6 +237,7 @@ def main() -> None:
             "drain_locked": {"type": "bool"},
             "drain_stopped": {"type": "bool"},
             "resuming": {"type": "bool", "default": False},
+            "earlier_moves": {"type": "list", "elements": "dict"},
             "seed": {"type": "int", "default": 1},
             "time_limit": {"type": "float"},
             "effort": {"type": "float", "default": 1},

@@ -13,9 +13,9 @@ description:
     and traits from Placement. Where it can, adds image properties from Glance, project names from Keystone, SR-IOV
     ports and routed segments from Neutron, and encrypted and boot volumes from Cinder. Never changes the cloud.
   - Fails if the credentials cannot see the whole cloud or the extra specs of flavors, or if a cell is down.
-  - Servers on no host (shelved, or failed to build) are left out. So are, with a warning, Ironic nodes and hosts
-    with no CPU or memory inventory, and the servers on them.
-  - Servers that change meanwhile are read again. One that changes too late for that is marked busy.
+  - Servers on no host (shelved, or failed to build) are left out. Ironic nodes and hosts with no CPU or memory
+    inventory are left out too, with their servers, and cause a warning.
+  - A server that changes while the cloud is read is read again. If it changes too late for that, it is marked as busy.
 author:
   - The Evenkeel maintainers
 requirements:
@@ -30,15 +30,16 @@ options:
   dest:
     description:
       - Write the snapshot to this file as JSON, and keep only a summary in the fact. Much faster for a large cloud.
-      - The task reports a change when the file did not already describe the cloud as it is now. Figures of O(load)
-        are saved every time, and are no change by themselves.
+      - The task reports a change when the file did not already describe the cloud as it is now. The figures of O(load)
+        are saved every time, but do not count as a change.
     type: path
   history_hours:
     description: How far back to look for each server's last live migration, for a policy's C(cooldown_hours).
     type: float
     default: 168
   wait_for_migrations:
-    description: Seconds to wait until no live migration is in flight, after which the task fails. 0 never waits.
+    description: The seconds to wait until no live migration is in flight. If some still are, the task fails. With V(0),
+      the task does not wait.
     type: int
     default: 0
   load:
@@ -98,8 +99,8 @@ options:
       queries:
         description:
           - PromQL to use instead of the preset's. An empty string turns a query off.
-          - Each gives one series for each server or host. Of several, the highest counts, so add up devices in the
-            query. C($rate) stands for O(load.rate_minutes).
+          - Each query should give one series for each server or host. If it gives several, only the highest counts, so
+            add up the devices in the query. C($rate) is replaced with O(load.rate_minutes).
         type: dict
         suboptions:
           cpu:
@@ -144,7 +145,7 @@ options:
         type: int
         default: 30
       max_age_minutes:
-        description: A series is stale if its query has given no sound value for this long.
+        description: A series is stale if its query has given no valid value for this long.
         type: float
         default: 5
       interval_seconds:

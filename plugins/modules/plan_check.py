@@ -10,9 +10,10 @@ short_description: Check that every step of a migration plan is safe
 version_added: 0.1.0
 description:
   - Replays a plan on a snapshot, one move at a time, under the policy that the plan carries.
-  - A step is safe when the server can move, is on its source, and the target is open, has room and breaks no zone,
-    server group or C(never_with) rule. Servers tied by C(always_with) may not be left apart.
-  - Fails the task if the plan is unsafe. To read the verdict instead, set C(failed_when=false) and test RV(safe).
+  - A step is safe when the server can move and is on its source, and the target is enabled, is up and has room.
+  - The step must break no zone, server group or C(never_with) rule. The plan must not leave C(always_with) partners
+    apart.
+  - Fails the task if the plan is unsafe. To go on instead, set C(failed_when=false) and test RV(safe).
   - Needs no cloud and no openstacksdk.
 author:
   - The Evenkeel maintainers
@@ -65,7 +66,7 @@ safe:
   type: bool
   returned: when the snapshot and the plan could be read
 problems:
-  description: Each objection, in the order of the moves.
+  description: Each problem that was found, in the order of the moves.
   type: list
   elements: dict
   returned: when the snapshot and the plan could be read
@@ -75,7 +76,7 @@ problems:
       type: str
       sample: no_room_memory
     reason:
-      description: The problem in words.
+      description: The problem, as text.
       type: str
     step:
       description: The number of the move, from 1. Null for a fault of the whole plan.
@@ -93,29 +94,10 @@ after:
   returned: when the snapshot and the plan could be read
 """
 
-from typing import Any
-
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils._ansible.plan_check import check
 from ..module_utils._ansible.shared.runner import run
-
-
-def check(module: AnsibleModule) -> dict[str, Any]:
-    from ..module_utils._ansible.shared.documents import load_document
-    from ..module_utils._checking.plan_check import check_plan
-    from ..module_utils._model.errors import abridge
-    from ..module_utils._model.plan import read_plan
-    from ..module_utils._model.reading.records import to_data
-    from ..module_utils._model.snapshot import read_snapshot
-
-    verdict = check_plan(load_document(module, "snapshot", read_snapshot), load_document(module, "plan", read_plan))
-    result = to_data(verdict)
-    for warning in result.pop("warnings"):
-        module.warn(warning)
-    if verdict.problems:
-        reasons = abridge((problem.reason for problem in verdict.problems), separator="; ")
-        return {**result, "safe": False, "failed": True, "msg": f"The plan is not safe: {reasons}. Plan again."}
-    return {**result, "safe": True, "changed": False}
 
 
 def main() -> None:

@@ -12,7 +12,7 @@ description:
   - Filters and weighs the hosts by the policy that M(evenkeel.cloud.migration_plan) uses, so that a rebalance finds no
     better host for a server that was placed here.
   - Servers are placed one after another, and each sees those before it.
-  - Changes and reserves nothing, and needs no cloud. A server with no host is a warning.
+  - Changes and reserves nothing, and needs no cloud. If no host can take a server, the task warns and does not fail.
 author:
   - The Evenkeel maintainers
 requirements:
@@ -37,7 +37,8 @@ options:
         description: The name of a new server, or of one existing server.
         type: str
       priority:
-        description: Higher goes first, and equals go in the order given. By default 0.
+        description: A server with a higher priority is placed first. Equal ones are placed in the order given. The
+          default is 0.
         type: float
       flavor:
         description: The name of a flavor in the snapshot.
@@ -135,7 +136,8 @@ rankings:
     hosts:
       description:
         - The cost table, best first. C(cost) is the sum of C(costs), each the change in a cost times its factor.
-        - Fewer C(soft_group_breaches) outrank any cost. Under a policy that empties hosts, so does not C(was_empty).
+        - A host with fewer C(soft_group_breaches) ranks higher, whatever its cost. If the policy empties hosts, a host
+          in use also ranks higher than one that C(was_empty).
       type: list
       elements: dict
       sample:

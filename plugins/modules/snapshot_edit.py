@@ -41,7 +41,8 @@ options:
     description:
       - Whether to replace every name, id, address, tag and item of metadata, in the snapshot and the policy, so that
         the two still give the same plan for the same seed. Sizes, load, times and Nova's own settings stay.
-      - The task fails, and writes nothing, if a word of the original would remain or a rule would say something else.
+      - The task fails, and writes nothing, if any of the original text would remain or if the meaning of a rule would
+        change.
     type: bool
     default: false
     aliases: [anonymize]

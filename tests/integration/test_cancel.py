@@ -24,8 +24,8 @@ class Job:
         ids = lab.seed([Server("slow", "cmp01", migration_seconds=3600), Server("next", "cmp01")])
         plan = plan_of(ids, ("slow", "cmp01", "cmp02"), ("next", "cmp01", "cmp03"))
         # The loop is for an orphaned worker, which would go on to its second item.
-        self.playbook = playbook._locate([{**migrate(plan, result_file="result.json"), "loop": [1, 2]}])
-        self.env = playbook._environment(folder) | lab.env | {"RECORD_TASKS_FILE": os.devnull}
+        self.playbook = playbook.locate([{**migrate(plan, result_file="result.json"), "loop": [1, 2]}])
+        self.env = playbook.environment(folder) | lab.env | {"RECORD_TASKS_FILE": os.devnull}
 
     def is_under_way(self):
         return any(each["status"] == "running" for each in self.lab.migrations("slow"))

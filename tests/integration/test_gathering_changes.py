@@ -69,7 +69,7 @@ def test_a_cloud_that_never_rests_is_gathered_with_less_room(lab, ids, proxy):
     late, renamed = (named(found.servers)[name] for name in ("late", f"name-{ROUNDS}"))
     assert (late.host, late.task_state, renamed.task_state) == ("cmp05", CHANGING, None)
     assert unlisted(found) == before | {"cmp01": before.get("cmp01", 0) + 1}
-    assert warnings == ["Marked late as busy, for changing while the cloud was read."]
+    assert warnings == ["Marked late as busy, because of a change while the cloud was read."]
 
 
 def test_a_migration_in_flight_takes_room_on_both_hosts(lab, ids, proxy):

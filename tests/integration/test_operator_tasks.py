@@ -120,6 +120,18 @@ def test_rebalance_plans_again_within_the_cap_and_still_fails(empty_lab, playboo
     assert re.search(r"before +predicted +achieved", run.output)
 
 
+def test_a_projects_limit_holds_over_all_rounds(empty_lab, playbook):
+    lab = empty_lab
+    servers = [Server("bad", "cmp01", vcpus=32, migration_fails="check")]
+    lab.seed(servers + [Server(f"good-{number}", "cmp01", vcpus=8) for number in range(4)])
+    variables = {"rebalance_replans": 1, "evenkeel_policy": {"max_moves_per_project": 3}}
+    variables |= {"migrate_priority": {"size": {"vcpus": 1000}}, "migrate_poll_interval": 0.3}
+
+    run = playbook("rebalance", extra_vars=variables, env=lab.env)
+
+    assert (run.rc, len(lab.migrations("bad")), len(lab.migrations())) == (2, 1, 3), run.output
+
+
 def test_rebalance_does_not_plan_again_after_harm(empty_lab, playbook):
     empty_lab.seed([Server(f"web-{number}", "cmp01", vcpus=16, migration_fails="crash") for number in range(3)])
     run = playbook("rebalance", extra_vars={"rebalance_replans": 1, "migrate_poll_interval": 0.3}, env=empty_lab.env)

@@ -101,6 +101,12 @@ def test_rebalance_keeps_names_as_text_and_secrets_to_itself(empty_lab, playbook
     assert '"49-' not in checked.output + run.output
 
 
+@pytest.mark.parametrize(("name", "option"), [("rebalance", "workers"), ("drain", "effort")])
+def test_effort_and_workers_reach_the_planner(empty_lab, playbook, name, option):
+    run = playbook(name, extra_vars={"evenkeel_drain_hosts": "cmp01", f"evenkeel_{option}": -1}, env=empty_lab.env)
+    assert f"{option}: expected a number from 0 up" in run.task("migration_plan").result["msg"]
+
+
 @pytest.mark.parametrize(
     ("name", "variables", "words"),
     [

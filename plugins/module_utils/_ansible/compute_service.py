@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import math
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ansible.module_utils.basic import AnsibleModule
 
 from .._migration.clock import Clock
-from .._model.errors import EvenkeelError, InputError
+from .._model.errors import EvenkeelError
 from .._report.formatting import printable
 from .shared.cancel import Cancellation
 from .shared.connection import connection_options
-from .shared.options import hosts_in
+from .shared.options import hosts_in, seconds_in
 from .shared.progress import progress_writer
 
 if TYPE_CHECKING:
@@ -39,7 +38,7 @@ def set_services(module: AnsibleModule) -> dict[str, Any]:
     from .._openstack.connection import connect
     from .._openstack.services import find_services, our_reason, update, wait_until_up, wanted
 
-    enabling, reason, seconds = params["state"] == "enabled", our_reason(params["note"]), seconds_in(module, "timeout")
+    enabling, reason, seconds = params["state"] == "enabled", our_reason(params["note"]), seconds_in(params, "timeout")
     compute, clock = connect(options).compute, _ClockUntilCancelled(cancelled)
     read = partial(find_services, compute, hosts_in(params["hosts"]))
     if params["state"] == "disabled" or module.check_mode:
@@ -53,18 +52,8 @@ def set_services(module: AnsibleModule) -> dict[str, Any]:
         if enabling and not new.enabled:
             why = new.disabled_reason or "no reason given"
             module.warn(printable(f"{new.host} stays disabled, since someone else disabled it ({why})."))
-    result = {"changed": before != after, "services": list(map(described, after))}
+    result = {"changed": before != after, "services": [each.as_data() for each in after]}
     return {**result, "diff": {"before": _lines(before), "after": _lines(after)}} if module._diff else result
-
-
-def seconds_in(module: AnsibleModule, option: str) -> float:
-    if not 0 <= (seconds := module.params[option]) < math.inf:
-        raise InputError(f"{option}: expected a number of seconds from 0 up, found {seconds}.")
-    return float(seconds)
-
-
-def described(service: Service) -> dict[str, Any]:
-    return {key: getattr(service, key) for key in ("host", "enabled", "up", "disabled_reason", "ours")}
 
 
 def _lines(services: list[Service]) -> str:

@@ -16,9 +16,8 @@ from .._model.policy import Policy
 from .._model.reading.records import to_data
 from .._model.snapshot import CloudIdentity
 from .._report.formatting import printable
-from .compute_service import described, seconds_in
 from .shared.connection import connection_options
-from .shared.options import hosts_in
+from .shared.options import hosts_in, seconds_in
 from .shared.progress import progress_writer
 
 _MAX_IN_SUMMARY = 50
@@ -32,7 +31,7 @@ def check_drain(module: AnsibleModule) -> dict[str, Any]:
     from .._openstack.services import find_services
     from .shared.documents import load_document
 
-    has_plan, seconds = params["plan"] is not None or params["plan_file"] is not None, seconds_in(module, "wait")
+    has_plan, seconds = params["plan"] is not None or params["plan_file"] is not None, seconds_in(params, "wait")
     if params["preview"] and not has_plan:
         raise InputError("preview: there is no plan to preview. Give plan or plan_file.")
     plan = load_document(module, "plan", read_plan) if has_plan else None
@@ -52,7 +51,7 @@ def check_drain(module: AnsibleModule) -> dict[str, Any]:
         "changed": False,
         "empty": not blockers,
         "blockers": list(map(to_data, blockers)),
-        "services": list(map(described, services)),
+        "services": [each.as_data() for each in services],
         "confirmation_plan": _confirmation_plan(found.occupants, cloud.identity()),
         "summary": _summary(hosts, blockers, params["preview"]),
     }

@@ -26,12 +26,14 @@ _DEFAULT_WORKERS = 4
 def plan_migrations(module: AnsibleModule) -> dict[str, Any]:
     # The search makes no use of BLAS, whose idle threads would only burn CPU.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from .._migration.replanning import policy_after
     from .._planning.planner import make_plan
     from .._search.model.effort import Effort, Timer
     from .shared.documents import apply_file_options, check_destination, load_document, save_document
     from .shared.policy import load_policy
+    from .shared.results import earlier_moves
 
-    params = module.params
+    params, earlier = module.params, earlier_moves(module)
     for option in ("seed", "time_limit", "max_moves", "default_max_moves", "effort", "workers"):
         if params[option] is not None and not 0 <= params[option] < math.inf:
             raise InputError(f"{option}: expected a number from 0 up, found {params[option]}.")
@@ -42,6 +44,8 @@ def plan_migrations(module: AnsibleModule) -> dict[str, Any]:
         check_destination(params["dest"], params["unsafe_writes"])
     snapshot = load_document(module, "snapshot", read_snapshot)
     policy = load_policy(module, partial(_policy_with_options, params, snapshot))
+    if earlier:
+        policy = policy_after(earlier, policy, snapshot)
     plan = make_plan(snapshot, policy, params["seed"], effort)
 
     for warning in plan.warnings:

@@ -17,8 +17,6 @@ from .shared.connection import connection_options
 from .shared.load import load_options
 from .shared.progress import progress_writer
 
-_LISTS = ("hosts", "servers", "server_groups")
-_HEADING = ("format", "taken_at", "cloud", "compute_api_version")
 _MOST_SECONDS_OR_HOURS = 100_000
 _PROSE = ("reason",)  # only shown to people, so asterisks there do no harm
 
@@ -34,7 +32,7 @@ def gather_facts(module: AnsibleModule) -> dict[str, Any]:
     from .._openstack.diagnostics import read_counters
     from .._openstack.gather import gather
     from .._openstack.history import wait_for_quiet, with_history
-    from .shared.documents import apply_file_options, check_destination, save_document
+    from .shared.documents import apply_file_options, check_destination, save_document, snapshot_summary
 
     if dest and not module.check_mode:
         check_destination(dest, module.params["unsafe_writes"])
@@ -84,8 +82,3 @@ def _describes_same_cloud(file: Path, snapshot: dict[str, Any]) -> bool:
 def _lasting(snapshot: dict[str, Any]) -> dict[str, Any]:
     """Without what differs at every reading: the time, and the figures of load."""
     return {**snapshot, "taken_at": None, "load": (snapshot.get("load") or {}).get("source")}
-
-
-def snapshot_summary(snapshot: dict[str, Any], file: str) -> dict[str, Any]:
-    heading = {key: value for key, value in snapshot.items() if key in _HEADING}
-    return {**heading, "file": str(Path(file).absolute()), "counts": {key: len(snapshot[key]) for key in _LISTS}}

@@ -16,14 +16,13 @@ from .._report.formatting import printable
 from .._what_if.anonymising import anonymised
 from .._what_if.changes import read_changes
 from .._what_if.editing import doubts, edited
-from .placement_facts import snapshot_summary
 from .shared.options import refuse_overwriting
 
 _INPUTS = ("snapshot_file", "changes_file", "policy_file")
 
 
 def edit_snapshot(module: AnsibleModule) -> dict[str, Any]:
-    from .shared.documents import check_destination, load_document, save_document
+    from .shared.documents import check_destination, load_document, save_document, snapshot_summary
 
     params, dest = module.params, module.params["dest"]
     _check_options(params)

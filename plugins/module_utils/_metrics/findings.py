@@ -57,7 +57,7 @@ class Findings:
         if "host_cpu" in self.expected and (unknown := occupied - load.hosts.keys()):
             short.append(f"cpu for {len(unknown)} of {hosts['total']} hosts ({abridge(sorted(unknown))})")
         if short:
-            yield f"Load is not known, and allocations stand in: {'; '.join(short)}."
+            yield f"Some load is not known, so allocations are used in its place: {'; '.join(short)}."
 
     def coverage(self, snapshot: Snapshot, load: Load) -> dict[str, Any]:
         return {

@@ -94,7 +94,7 @@ class LoadOptions:
         if self.username and self.bearer_token:
             raise Invalid("give either 'username' and 'password', or 'bearer_token'.")
         if self.bearer_token and not re.fullmatch(r"[!-~]+", self.bearer_token.strip()):
-            raise Invalid("expected the token alone: one word of ASCII, without 'Bearer'.", "bearer_token")
+            raise Invalid("expected the token alone, in ASCII, with no spaces and without 'Bearer'.", "bearer_token")
         if self.client_key and not self.client_cert:
             raise Invalid("needs 'client_cert'. Give both.", "client_key")
 

@@ -31,7 +31,7 @@ from .environment import Environment
 from .heartbeat import with_heartbeat
 from .ledger import Ledger
 from .scheduling.control import check_control
-from .scheduling.gate import halt_after, stop_code
+from .scheduling.gate import halt_after
 from .settings.limits import Limits
 from .watching.cold import ColdWatch
 from .watching.watch import Watch
@@ -55,21 +55,36 @@ def apply_plan(
     *,
     earlier: Sequence[MoveResult] = (),
     check_only: bool = False,
+    only_steps: Collection[int] | None = None,
 ) -> Applied:
-    """`earlier` holds the outcomes of this run's last batch. Raises only before anything has moved."""
+    """`earlier` holds the outcomes of this run's last batch. Raises only before anything has moved.
+
+    With `only_steps`, any other move fails without reaching Nova: the operator's tasks have not prepared its server.
+    """
     with with_heartbeat(env.progress) as progress:
         context = Context(env.compute.snapshot(), plan.policy or Policy())
         check_control(context.snapshot, limits)
         plan = replace(plan, moves=tuple(named(move, context) for move in plan.moves))
-        return _Call(plan, context, limits, replace(env, progress=progress), check_only).run(earlier)
+        return _Call(plan, context, limits, replace(env, progress=progress), check_only, only_steps).run(earlier)
 
 
 class _Call:
-    def __init__(self, plan: Plan, context: Context, limits: Limits, env: Environment, check_only: bool) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        context: Context,
+        limits: Limits,
+        env: Environment,
+        check_only: bool,
+        only_steps: Collection[int] | None,
+    ) -> None:
         self.plan, self.context, self.limits, self.env = plan, context, limits, env
         self.moves = dict(enumerate(plan.moves, 1))
         self.ledger = Ledger(plan, context.snapshot.cloud, env.clock, env.save)
-        self.ledger.check_only = check_only
+        self.ledger.check_only, self.only_steps = check_only, only_steps
+        for step, move in self.moves.items():
+            if server := context.servers.get(move.server_id):
+                self.ledger.note(step, project_id=server.project_id, memory_mb=server.memory_mb)
         self.offered: Collection[int] = self.moves.keys()  # the steps from which this call takes its batch
         self.dropped: set[int] = set()  # those that a voluntary stop has ruled out
 
@@ -97,7 +112,7 @@ class _Call:
         if stopped_by and (unfinished := cycle.left_to_finish()):
             # They go as further batches, since the operator's tasks must run around them too.
             self.dropped |= set(self._waiting()) - unfinished
-            ledger.leave(self.dropped, "run_stopped", f"the run stopped: {stopped_by.reason}")
+            ledger.leave_stopped(self.dropped, stopped_by)
             stopped_by = None
         return self._conclude(stopped_by, batch, cycle.requested)
 
@@ -108,7 +123,7 @@ class _Call:
         return self._waiting()[: self.limits.batch_size or None]
 
     def _cycle(self, steps: Collection[int] = (), batch: Collection[int] = ()) -> Cycle:
-        return Cycle(self.context, self.moves, steps, batch, self.limits, self.env, self.ledger)
+        return Cycle(self.context, self.moves, steps, batch, self.limits, self.env, self.ledger, self.only_steps)
 
     def _carry_over(self, earlier: Sequence[MoveResult]) -> None:
         """What an earlier batch settled is not tried again, and its failures count against the budget."""
@@ -203,7 +218,7 @@ class _Call:
 
     def _stop(self, waiting: Iterable[int], why: Refusal) -> None:
         self.ledger.stopped_by = why.code
-        self.ledger.leave(waiting, "run_stopped", f"the run stopped: {why.reason}")
+        self.ledger.leave_stopped(waiting, why)
 
     def _conclude(self, stopped_by: Refusal | None, batch: Collection[int], changed: bool) -> Applied:
         ledger = self.ledger
@@ -219,7 +234,7 @@ class _Call:
             self._stop(ledger.steps("not_started"), stopped_by)
         waiting = [] if stopped_by else self._waiting()
         if self.dropped and not waiting:
-            ledger.stopped_by = ledger.stopped_by or stop_code(ledger.moves[min(self.dropped)].reason or "")
+            ledger.stopped_by = ledger.stopped_by or ledger.moves[min(self.dropped)].stopped_by
         ledger.leave(waiting, "later_batch", "it is left for a later batch")
         if after:
             ledger.after = self._figures_after(after)
@@ -253,7 +268,7 @@ class _Call:
             return
         if in_use := [name for name in planned if name not in ledger.emptied_hosts]:
             ledger.warnings.append(
-                f"The plan was to empty {abridge(in_use)}, which must stay on: not seen to be empty."
+                f"Do not switch off {abridge(in_use)}. The plan was to empty them, but they were not seen to be empty."
             )
 
     def _check_batch(self, batch: Collection[int]) -> Replay | None:

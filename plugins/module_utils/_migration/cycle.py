@@ -45,11 +45,13 @@ class Cycle:
         limits: Limits,
         env: Environment,
         ledger: Ledger,
+        only_steps: Collection[int] | None,
     ) -> None:
         """It starts only the `batch`, but looks ahead over all the `steps` that are left."""
         self.requested = False
         self.stopped_by: Refusal | None = None
         self._plan, self._limits, self._env, self._ledger = plan, limits, env, ledger
+        self._only_steps = only_steps
         self._compute, self._clock = env.compute, env.clock
         estimates = Estimates(self._compute.history() if steps else (), context.servers)
         made = ledger.steps("completed")
@@ -173,7 +175,7 @@ class Cycle:
             return self._lose(step, Ending("skipped", "server_missing", "the server has been deleted"))
         snapshots = self._late_arrivals.snapshots
         if refusal := before_move(self._late_arrivals, self._dispatcher.cloud, self._closed_hosts, move, state):
-            return self._lose(step, Ending("skipped", *refusal))
+            return self._lose(step, Ending("skipped", refusal.code, refusal.reason))
         if self._late_arrivals.snapshots > snapshots and step not in self._put_back:
             # A snapshot can take minutes, so all else is read again. Only once, or the move might never start.
             return self._put_back.add(step)
@@ -210,6 +212,8 @@ class Cycle:
 
     def _request(self, step: int, watch: Watch) -> None:
         try:
+            if self._only_steps is not None and step not in self._only_steps:
+                raise RequestRefused("it was not requested, because it joined the batch after the batch was announced")
             if watch.move.kind == "cold":
                 self._compute.request_cold_migration(watch.move.server_id, watch.move.target)
             else:
@@ -269,7 +273,8 @@ class Cycle:
         else:
             self._dispatcher.withdraw(step)
         for other, cause in lost.items():
-            self._ledger.record(other, "skipped", *needs(cause))
+            why = needs(cause)
+            self._ledger.record(other, "skipped", why.code, why.reason)
         self._ledger.save()
         for each in (step, *lost):
             self._narrator.outcome(each, self._ledger.moves[each])

@@ -10,6 +10,7 @@ from .._model.errors import InputError
 from .._model.plan import Figures, Plan
 from .._model.result import FailedCheck, MoveResult, Outcome, Result, Statistics, Status
 from .._model.snapshot import CloudIdentity
+from .._policy.context import Refusal
 from .clock import Clock
 
 
@@ -43,7 +44,8 @@ class Ledger:
     def record(
         self, step: int, outcome: Outcome, code: str | None = None, reason: str | None = None, **seen: Any
     ) -> None:
-        self.moves[step] = replace(self.moves[step], outcome=outcome, code=code, reason=reason, **seen)
+        seen = {"stopped_by": None, "stop_reason": None} | seen
+        self.note(step, outcome=outcome, code=code, reason=reason, **seen)
 
     def note(self, step: int, **seen: Any) -> None:
         self.moves[step] = replace(self.moves[step], **seen)
@@ -54,6 +56,12 @@ class Ledger:
     def leave(self, steps: Iterable[int], code: str, reason: str) -> None:
         for step in steps:
             self.record(step, "not_started", code, reason)
+
+    def leave_stopped(self, steps: Iterable[int], stop: Refusal) -> None:
+        """Each move keeps the stop's code, because only the moves reach a later batch."""
+        reason = f"the run stopped: {stop.reason}"
+        for step in steps:
+            self.record(step, "not_started", "run_stopped", reason, stopped_by=stop.code, stop_reason=stop.reason)
 
     def save(self, *, ended: bool = False) -> Result:
         """A file that cannot be written is a problem, not an exception: moves in flight must still be watched."""

@@ -27,9 +27,13 @@ class MoveResult:
     source: str
     target: str
     kind: Literal["live", "cold"] = "live"
+    project_id: str | None = None  # this and memory_mb count against the policy's limits when planning again
+    memory_mb: int | None = None
     outcome: Outcome
     code: str | None = None
     reason: str | None = None
+    stopped_by: str | None = None  # with the code run_stopped: the code of the stop that kept it from starting
+    stop_reason: str | None = None
     migration_id: str | None = None  # the uuid of Nova's record
     host: str | None = None  # where the server was last seen, once its move had been requested
     server_status: str | None = None

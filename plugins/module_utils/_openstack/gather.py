@@ -69,7 +69,7 @@ def _gather(cloud: Cloud, warn: Warn, movers: Collection[str] | None) -> Snapsho
     if images.failure:
         notes.append(f"Some image properties are not known. {images.failure}")
     if busy := [server.name for server in servers if server.task_state == CHANGING]:
-        notes.append(f"Marked {abridge(busy)} as busy, for changing while the cloud was read.")
+        notes.append(f"Marked {abridge(busy)} as busy, because of a change while the cloud was read.")
     for note in notes:
         warn(note)
     attachments = Attachments(cloud, {server.id: listing.by_id[server.id] for server in servers}, movers, warn)

@@ -34,6 +34,9 @@ class Service:
     def ours(self) -> bool:
         return not self.enabled and (self.disabled_reason or "").partition(":")[0] == OUR_REASON
 
+    def as_data(self) -> dict[str, object]:
+        return {key: getattr(self, key) for key in ("host", "enabled", "up", "disabled_reason", "ours")}
+
 
 def our_reason(note: str | None) -> str:
     reason = f"{OUR_REASON}: {note.strip()}" if note and note.strip() else OUR_REASON
@@ -91,7 +94,7 @@ def wait_until_up(
         try:
             services, failure = read(), ""
         except CloudError as error:  # the host in maintenance may also run part of the API
-            failure = f" The last look failed: {error}"
+            failure = f" The last check failed: {error}"
     return services
 
 

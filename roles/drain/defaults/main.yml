@@ -4,6 +4,8 @@ drain_cloud: null
 drain_policy: null
 drain_policy_file: null
 drain_load: null
+drain_effort: null
+drain_workers: null
 drain_output_dir: evenkeel-output
 drain_allow_partial: false
 drain_locked: null
@@ -14,5 +16,6 @@ drain_rolling: false
 drain_tasks_when_disabled: null
 drain_tasks_when_empty: null
 drain_tasks_when_up: null
+drain_base_dir: null
 drain_up_timeout: 1800
 drain_new_report: true

@@ -3,8 +3,9 @@ argument_specs:
   main:
     short_description: Empty compute hosts for maintenance
     description:
-      - Previews the drain and refuses an impossible one. Then disables the services, plans again on fresh facts,
-        migrates and verifies. Fails as "not empty" if anything is left, and names it with its remedy.
+      - First previews the drain, and refuses it if it is impossible. Then disables the services, plans again on fresh
+        facts, migrates the servers and checks that the hosts are empty.
+      - If anything is left on a host, the role names it, says what to do about it, and fails.
       - The throttles are those of the role C(evenkeel.cloud.migrate). Check mode only previews.
     author: The Evenkeel maintainers
     options:
@@ -13,7 +14,8 @@ argument_specs:
           description: The hosts, as a list or as text with commas.
           type: raw
         drain_cloud:
-          description: The name of a cloud in C(clouds.yaml), or a mapping of its settings. By default, C(OS_*) variables.
+          description: The name of a cloud in C(clouds.yaml), or a mapping of its settings. By default, the C(OS_*)
+            variables are used.
           type: raw
         drain_up_timeout:
           description: Seconds to wait for a service to be up before it is enabled.
@@ -21,13 +23,13 @@ argument_specs:
           default: 1800
         drain_new_report:
           description:
-            - Whether a service counts as up only once it has reported to Nova anew. Nova calls a stopped one up for a
-              while.
+            - Whether a service counts as up only after it has sent Nova a new report. Nova still shows a stopped
+              service as up for a short time.
           type: bool
           default: true
       drain_policy:
         description:
-          - The policy, whose rules and costs choose the targets. Its goal and its own C(drain) are set aside.
+          - The policy, whose rules and costs choose the targets. Its C(goal) and its own C(drain) list are ignored.
           - Give this, O(drain_policy_file) or neither.
         type: raw
       drain_policy_file:
@@ -36,6 +38,14 @@ argument_specs:
       drain_load:
         description: Where to read measured load, as for the option C(load) of M(evenkeel.cloud.placement_facts).
         type: dict
+      drain_effort:
+        description: Multiplies the work that the search may do. V(4) allows four times the usual work. The default is 1.
+        type: raw
+      drain_workers:
+        description:
+          - How many processes search a cloud of about 250 hosts or more. The plan does not depend on it.
+          - The default is one for each core, up to 4.
+        type: raw
       drain_output_dir:
         description:
           - The folder for C(snapshot.json), C(plan.json) and C(result.json). It is created if need be.
@@ -43,17 +53,19 @@ argument_specs:
         type: path
         default: evenkeel-output
       drain_allow_partial:
-        description: Move what can move even if the preview shows that not all can. The role still fails as "not empty".
+        description: Move the servers that can move, even if the preview shows that others cannot. The role still fails,
+          because the hosts are not empty.
         type: bool
         default: false
       drain_locked:
-        description: Whether locked servers move too. By default as the policy says, and so not.
+        description: Whether locked servers move too. By default the policy decides, and its default is V(false).
         type: bool
       drain_stopped:
-        description: Whether stopped servers move too, by cold migration. By default as the policy says, and so not.
+        description: Whether stopped servers move too, by cold migration. By default the policy decides, and its default
+          is V(false).
         type: bool
       drain_note:
-        description: Words to add to the reason with which the services are disabled.
+        description: Text to add to the reason that Nova shows for the disabled services, such as a ticket number.
         type: str
       drain_settle_timeout:
         description: Seconds to wait, before each plan, for builds and migrations that involve the hosts.
@@ -74,8 +86,13 @@ argument_specs:
       drain_tasks_when_up:
         description: For a rolling drain, a task file to run once the service is up again, before it is enabled.
         type: path
+      drain_base_dir:
+        description:
+          - The folder from which the relative paths of the task files start.
+          - The default is the playbook's folder. The collection's playbooks set the folder where you run the command.
+        type: path
   enable:
     short_description: Enable again the hosts that a drain disabled
-    description: Waits until the services are up, and enables them. One that someone else disabled stays disabled.
+    description: Waits until the services are up, and enables them. A service that someone else disabled stays disabled.
     author: The Evenkeel maintainers
     options: *enabling

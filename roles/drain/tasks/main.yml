@@ -1,16 +1,18 @@
 ---
-- name: Refuse a mistake in the variables
+- name: Refuse to guess the hosts
   ansible.builtin.fail:
-    msg: "{{ __drain_mistake }}"
-  vars:
-    __drain_missing_files: "{{ __drain_given_files | reject('file') | list }}"
-    __drain_mistake: >-
-      {{ 'No host to drain is named. Set evenkeel_drain_hosts, or drain_hosts for the role.' if not __drain_hosts
-         else 'Only a rolling drain runs the drain_tasks_* files. Set drain_rolling.'
-         if __drain_given_files and not drain_rolling | bool
-         else 'There is no task file ' ~ __drain_missing_files | join(', ') ~ '. Check the drain_tasks_* variables.'
-         if __drain_missing_files else '' }}
-  when: __drain_mistake is truthy
+    msg: No host to drain is named. Set evenkeel_drain_hosts, or drain_hosts for the role.
+  when: __drain_hosts | length == 0
+
+- name: Refuse task files that would not run
+  ansible.builtin.fail:
+    msg: Only a rolling drain runs the drain_tasks_* files. Set drain_rolling.
+  when: __drain_given_files | length > 0 and not drain_rolling | bool
+
+- name: Refuse a task file that is missing
+  ansible.builtin.fail:
+    msg: "There is no task file {{ __drain_given_files | reject('file') | join(', ') }}. Check the drain_tasks_* variables."
+  when: __drain_given_files | reject('file') | list | length > 0
 
 - name: Look at the hosts
   evenkeel.cloud.drain_check:

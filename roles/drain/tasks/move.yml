@@ -24,6 +24,8 @@
         rebalance_policy: "{{ drain_policy }}"
         rebalance_policy_file: "{{ drain_policy_file }}"
         rebalance_load: "{{ drain_load }}"
+        rebalance_effort: "{{ drain_effort }}"
+        rebalance_workers: "{{ drain_workers }}"
         rebalance_output_dir: "{{ __drain_dir }}"
         rebalance_drain_hosts: "{{ __drain_group }}"
         rebalance_only_drain: true

@@ -8,13 +8,15 @@
     rebalance_policy: "{{ drain_policy }}"
     rebalance_policy_file: "{{ drain_policy_file }}"
     rebalance_load: "{{ drain_load }}"
+    rebalance_effort: "{{ drain_effort }}"
+    rebalance_workers: "{{ drain_workers }}"
     rebalance_output_dir: "{{ drain_output_dir }}/preview"
     rebalance_drain_hosts: "{{ __drain_group }}"
     rebalance_report_name: ""
     rebalance_only_drain: true
     rebalance_drain_locked: "{{ drain_locked }}"
     rebalance_drain_stopped: "{{ drain_stopped }}"
-    __rebalance_keep_facts: "{{ __drain_previews_made | default(0) > 0 }}"
+    rebalance_reuse_facts: "{{ __drain_previews_made | default(0) > 0 }}"
 
 - name: preview | Find what would be left
   evenkeel.cloud.drain_check:

@@ -39,5 +39,5 @@
     - name: roll | Stop with the host disabled
       ansible.builtin.fail:
         msg: >-
-          A task failed, as shown above, so the drain stops with {{ drain_host }} disabled. To go on, mend that and run
-          again for: {{ __drain_order[__drain_hosts_done:] | join(',') }}
+          A task failed, as shown above, so the drain stops with {{ drain_host }} disabled. Fix the cause. Then
+          run the drain again for: {{ __drain_order[__drain_hosts_done:] | join(',') }}

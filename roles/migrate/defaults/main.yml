@@ -36,3 +36,7 @@ migrate_tasks_before_run: null
 migrate_tasks_before_batch: null
 migrate_tasks_after_batch: null
 migrate_tasks_after_run: null
+migrate_base_dir: null
+migrate_artifact_suffix: ""
+migrate_will_replan: false
+migrate_earlier_rounds: []

@@ -6,10 +6,13 @@ argument_specs:
       - Checks the plan on fresh facts, live-migrates its servers under throttles, checks the cloud again and prints
         the result.
       - Calls M(evenkeel.cloud.live_migrate) once for each batch. Check mode runs only the first checks.
+      - For O(migrate_max_parallel), O(migrate_max_plan_age) and O(migrate_stall_timeout), empty text means the default.
+        An AWX survey gives empty text for a question with no answer.
     author: The Evenkeel maintainers
     options:
       migrate_cloud:
-        description: The name of a cloud in C(clouds.yaml), or a mapping of its settings. By default, C(OS_*) variables.
+        description: The name of a cloud in C(clouds.yaml), or a mapping of its settings. By default, the C(OS_*)
+          variables are used.
         type: raw
       migrate_plan:
         description: The plan. Give this, O(migrate_plan_file) or O(migrate_packed_plan).
@@ -22,8 +25,7 @@ argument_specs:
         type: str
       migrate_max_plan_age:
         description:
-          - Refuse a plan whose facts are older than this many seconds, by the cloud's clock. V(0) is no limit, and
-            empty text is the default.
+          - Refuse a plan whose facts are older than this many seconds, by the cloud's clock. V(0) means no limit.
           - A plan is never too old once Nova has a record of one of its moves, or if it has no C(created_at).
         type: raw
         default: 86400
@@ -39,34 +41,34 @@ argument_specs:
         description: The snapshot that the plan was made from, for the report.
         type: path
       migrate_max_parallel:
-        description:
-          - The most migrations in flight at once. Empty text is the default.
-          - Those that others started count against every throttle.
+        description: The most migrations that may run at once. Migrations that others started count against this and
+          every other throttle.
         type: raw
         default: 2
       migrate_max_per_source:
-        description: The most migrations in flight from one host.
+        description: The most migrations that may leave one host at once.
         type: int
         default: 1
       migrate_max_per_target:
-        description: The most migrations in flight to one host.
+        description: The most migrations that may go to one host at once.
         type: int
         default: 1
       migrate_max_per_project:
-        description: The most migrations in flight for one project. V(0) is no limit.
+        description: The most migrations of one project that may run at once. V(0) means no limit.
         type: int
         default: 0
       migrate_max_gib_in_flight:
-        description: The most guest memory in flight, in GiB. A larger server goes alone. V(0) is no limit.
+        description: The most memory, in GiB, of all servers that are moving at once. A larger server moves alone. V(0)
+          means no limit.
         type: float
         default: 0
       migrate_start_interval:
-        description: The least seconds between two starts in a batch.
+        description: The shortest time, in seconds, between the starts of two moves in a batch.
         type: float
         default: 0
       migrate_max_failures:
         description:
-          - How many failed moves to put up with. V(0) stops at the first.
+          - How many moves may fail before the run stops. With V(0), the run stops at the first failure.
           - A move that may have harmed its server always stops the run.
         type: int
         default: 0
@@ -76,8 +78,8 @@ argument_specs:
         default: false
       migrate_priority:
         description:
-          - Weights for the order of waiting moves, by component. A move's priority is the sum of component weight x
-            subcomponent weight x value.
+          - The weights that decide which waiting move starts first. A move's priority is a sum. Each term is a
+            component's weight, times a subcomponent's weight, times the move's value for that subcomponent.
           - Each component has a C(weight) of 1. The subcomponents and their defaults are C(urgency) (C(unfinished)
             10000, C(drain) 300, C(violation) 100, C(gain) 50), C(size) (C(memory_gib) 0, C(vcpus) 0), C(project)
             (C(projects), a weight for each id or name), C(waiting) (C(minutes) 0.1) and C(unblocking) (C(moves) 5,
@@ -85,8 +87,9 @@ argument_specs:
         type: dict
       migrate_windows:
         description:
-          - A maintenance window such as V(Mon-Fri,Sun 22:00-06:00), or a list of them. A text is never split at commas.
-          - A move starts only if it is expected to end inside a window. By default, any time will do.
+          - A maintenance window such as V(Mon-Fri,Sun 22:00-06:00), or a list of windows. One text is always one
+            window, even if it has commas.
+          - A move starts only if it is expected to end inside a window. By default, moves may start at any time.
         type: raw
       migrate_time_zone:
         description: The time zone of O(migrate_windows), such as V(Europe/London).
@@ -94,70 +97,78 @@ argument_specs:
         default: UTC
       migrate_batch_size:
         description:
-          - The most moves in a batch, each with its own checks. V(0) makes the whole plan one batch.
-          - Between batches a server can be parked, or apart from its C(always_with) partner.
+          - The most moves in one batch. The checks run before and after each batch. With V(0), the whole plan is one
+            batch.
+          - Between batches, a server can be parked on a temporary host, or apart from its C(always_with) partner.
         type: int
         default: 0
       migrate_move_timeout:
         description:
-          - A move's deadline in seconds, before adding O(migrate_move_timeout_per_gib). Past it, the migration is
-            aborted. The time counts from when Nova begins to copy.
+          - The seconds that a move may take, before O(migrate_move_timeout_per_gib) is added. A migration that takes
+            longer is aborted.
+          - The time counts from when Nova begins to copy. O(migrate_max_wait) limits the wait before that.
         type: int
         default: 900
       migrate_move_timeout_per_gib:
-        description: Further seconds for each GiB of the server's memory and of its flavor's local disks.
+        description: The extra seconds that a move may take for each GiB of the server's memory and of its flavor's
+          local disks.
         type: int
         default: 120
       migrate_stall_timeout:
         description:
-          - Abort a migration that has sent nothing new for this many seconds. V(0) never does.
-          - By default it is 300, plus the 75 for each GiB after which Nova allows a busy guest more downtime.
+          - Abort a migration that has sent no new data for this many seconds. V(0) turns this off.
+          - The default is 300 seconds, plus 75 for each GiB. That is how long Nova takes to allow a busy guest more
+            downtime.
         type: raw
       migrate_restore_after_abort:
         description:
           - Set a server ACTIVE again if this run's own abort left it in ERROR, as Nova does from 32.2.1 on.
-          - Only if it was ACTIVE, is idle on its source, its guest is seen to run, and Placement charges the source
-            alone.
+          - This is done only if the server was ACTIVE before, is idle on its source host, its guest is seen to run, and
+            Placement has its allocation on that host alone.
         type: bool
         default: true
       migrate_force_complete:
         description:
           - Force a late or stalled migration to complete, instead of aborting it.
-          - Nova then pauses the guest, or switches to post-copy, in which a network fault loses the guest.
+          - Nova then pauses the guest, or switches to post-copy. During post-copy, a network fault destroys the running
+            guest.
         type: bool
         default: false
       migrate_poll_interval:
-        description: Seconds between looks at the moves in flight, from 0.1 to 30.
+        description: The seconds between two checks of the moves in flight, from 0.1 to 30.
         type: float
         default: 2
       migrate_max_poll_interval:
-        description: The most seconds between scheduling cycles, from 0.1 to 30. A move's end starts one at once.
+        description: The most seconds between two scheduling cycles, from 0.1 to 30. A cycle also runs as soon as a move
+          ends.
         type: float
         default: 15
       migrate_max_wait:
         description:
-          - Stop once a pause, or others' migrations, have let nothing start for this many seconds.
-          - A requested move may wait as long in Nova's queue, or for O(migrate_move_timeout) if that is longer.
+          - Stop the run if no move could start for this many seconds, because of a pause or of migrations that others
+            started.
+          - A requested move may wait in Nova's queue for this long, or for O(migrate_move_timeout) if that is longer.
         type: int
         default: 3600
       migrate_control_aggregate:
         description:
-          - A Nova aggregate whose metadata C(evenkeel_control) can say V(pause), V(resume) or V(stop). It must exist.
+          - The name of a Nova aggregate, which must exist. To control the run, set its metadata C(evenkeel_control) to
+            V(pause), V(resume) or V(stop).
         type: str
       migrate_control_file:
-        description: A file that can hold the word V(pause), V(resume) or V(stop). Its folder must exist.
+        description: A file whose folder must exist. To control the run, write V(pause), V(resume) or V(stop) into it.
         type: path
       migrate_probe_port:
         description:
-          - A TCP port to try on each guest before and after its move. V(0) probes nothing.
-          - A guest that answered before and does not afterwards halts the run.
+          - A TCP port to try on each guest before and after its move. V(0) turns this probe off.
+          - The run stops if a guest answered before its move and does not answer after it.
         type: int
         default: 0
       migrate_probe_network:
-        description: Probe only addresses on the network of this name. Needs O(migrate_probe_port).
+        description: Probe only the addresses on the network with this name. It needs O(migrate_probe_port).
         type: str
       migrate_probe_timeout:
-        description: Seconds that a guest has to answer again after its move.
+        description: The seconds that a guest has to answer again after its move.
         type: int
         default: 60
       migrate_tasks_before_run:
@@ -168,11 +179,34 @@ argument_specs:
         type: path
       migrate_tasks_after_batch:
         description:
-          - A task file to run after each batch, even a failed one. C(migrate_batch) holds its moves with their
-            outcomes, and the first time also those that an earlier run made.
+          - A task file to run after each batch, even a failed one. C(migrate_batch) holds the batch's moves with their
+            outcomes. The first time, it also holds the moves that an earlier run made.
         type: path
       migrate_tasks_after_run:
         description:
           - A task file to run at the end, even after a failure. C(migrate_result) holds the result.
-          - Power tasks should take their hosts from C(migrate_result.emptied_hosts).
+          - Tasks that switch hosts off should take them from C(migrate_result.emptied_hosts).
         type: path
+      migrate_base_dir:
+        description:
+          - The folder from which the relative paths of the task files and of O(migrate_control_file) start.
+          - The default is the playbook's folder. The collection's playbooks set the folder where you run the command.
+        type: path
+      migrate_artifact_suffix:
+        description: Text to add to the name C(evenkeel_result), under which the role publishes a short result for AWX.
+        type: str
+        default: ""
+      migrate_will_replan:
+        description:
+          - Do not fail if C(migrate_result.can_replan) is true, because the caller will plan again and fail later.
+          - The role C(evenkeel.cloud.rebalance) sets this for you.
+        type: bool
+        default: false
+      migrate_earlier_rounds:
+        description:
+          - The C(migrate_result.digest) of each earlier round that failed. The published result lists them, and has the
+            status V(failed) if there are any.
+          - The role C(evenkeel.cloud.rebalance) sets this for you.
+        type: list
+        elements: dict
+        default: []

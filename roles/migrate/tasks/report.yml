@@ -24,8 +24,8 @@
 - name: report | Publish the result in short
   ansible.builtin.set_stats:
     data: >-
-      {{ {'evenkeel_result' ~ __evenkeel_artifact_suffix | default(''):
-          migrate_result.digest | combine(__migrate_verdict, {'earlier_rounds': __migrate_rounds})} }}
+      {{ {'evenkeel_result' ~ migrate_artifact_suffix:
+          migrate_result.digest | combine(__migrate_verdict, {'earlier_rounds': migrate_earlier_rounds})} }}
     per_host: false
     aggregate: false
 
@@ -34,4 +34,4 @@
     msg: "{{ migrate_result.msg | default('Moves are left after the last batch, so someone else is moving these servers.') }}"
   when:
     - __migrate_failed
-    - not (__migrate_may_replan | default(false) and migrate_result.can_replan | default(false))
+    - not (migrate_will_replan | bool and migrate_result.can_replan | default(false))

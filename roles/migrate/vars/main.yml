@@ -1,6 +1,6 @@
 ---
 # Absolute, or include_tasks would prefer this role's own file of the same name.
-__migrate_tasks_dir: "{{ __evenkeel_current_dir | default(playbook_dir) }}"
+__migrate_tasks_dir: "{{ migrate_base_dir or playbook_dir }}"
 __migrate_task_files:
   before_run: "{{ [__migrate_tasks_dir, (migrate_tasks_before_run or '') | expanduser] | path_join }}"
   before_batch: "{{ [__migrate_tasks_dir, (migrate_tasks_before_batch or '') | expanduser] | path_join }}"
@@ -9,8 +9,7 @@ __migrate_task_files:
 __migrate_missing_files: >-
   {{ __migrate_task_files.values() | reject('eq', [__migrate_tasks_dir, ''] | path_join) | reject('file') | list }}
 __migrate_control_file: >-
-  {{ [__evenkeel_current_dir, (migrate_control_file or '') | expanduser] | path_join
-     if __evenkeel_current_dir is defined else migrate_control_file }}
+  {{ [migrate_base_dir or '', (migrate_control_file or '') | expanduser] | path_join }}
 
 __migrate_has_batch_tasks: "{{ (migrate_tasks_before_batch or migrate_tasks_after_batch) is truthy }}"
 __migrate_batch_file: "{{ 'batch.yml' if __migrate_has_batch_tasks else 'call.yml' }}"
@@ -34,9 +33,7 @@ __migrate_task_failure:
 
 # Not == 'failed': Ansible masks a short password wherever it occurs, even inside that word.
 __migrate_failed: "{{ migrate_result.status not in ['complete', 'partial'] or migrate_result.remaining > 0 }}"
-# The role rebalance passes the digests of the rounds that failed before this one.
-__migrate_rounds: "{{ __migrate_earlier_rounds | default([]) }}"
-__migrate_verdict: "{{ {'status': 'failed'} if __migrate_failed or __migrate_rounds else {} }}"
+__migrate_verdict: "{{ {'status': 'failed'} if __migrate_failed or migrate_earlier_rounds else {} }}"
 
 # A run that ended before its first batch leaves an earlier run's result in the file.
 __migrate_reports: >-

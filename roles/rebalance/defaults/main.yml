@@ -3,6 +3,7 @@ rebalance_cloud: null
 rebalance_policy: null
 rebalance_policy_file: null
 rebalance_snapshot_file: null
+rebalance_reuse_facts: false
 rebalance_output_dir: evenkeel-output
 rebalance_plan_file: null
 rebalance_report_name: report
@@ -15,5 +16,7 @@ rebalance_drain_stopped: null
 rebalance_max_moves: null
 rebalance_seed: null
 rebalance_time_limit: null
+rebalance_effort: null
+rebalance_workers: null
 rebalance_wait_for_migrations: 3600
 rebalance_replans: 0

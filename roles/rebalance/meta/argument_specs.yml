@@ -9,7 +9,8 @@ argument_specs:
     options:
       <<: &planning
         rebalance_cloud:
-          description: The name of a cloud in C(clouds.yaml), or a mapping of its settings. By default, C(OS_*) variables.
+          description: The name of a cloud in C(clouds.yaml), or a mapping of its settings. By default, the C(OS_*)
+            variables are used.
           type: raw
         rebalance_policy:
           description: The policy, as a mapping or as text. Give this, O(rebalance_policy_file) or neither.
@@ -39,34 +40,48 @@ argument_specs:
           type: bool
           default: false
         rebalance_drain_locked:
-          description: Whether locked servers leave the hosts to empty. By default as the policy says, and so not.
+          description: Whether locked servers leave the hosts to empty. By default the policy decides, and its default
+            is V(false).
           type: bool
         rebalance_drain_stopped:
-          description: Whether stopped servers leave them, by cold migration. By default as the policy says, and so not.
+          description: Whether stopped servers leave the hosts to empty, by cold migration. By default the policy
+            decides, and its default is V(false).
           type: bool
         rebalance_report_name:
           description: The name, without C(.html), of the report in O(rebalance_output_dir). If it is empty, none is written.
           type: str
           default: report
         rebalance_max_moves:
-          description: The most moves to plan, whatever the policy says. Empty text leaves it to the policy.
+          description: The most moves to plan. It overrides the policy, unless it is empty text.
           type: raw
         rebalance_seed:
-          description: The seed of the search. By default, that of M(evenkeel.cloud.migration_plan).
+          description: The seed for the random choices of the search. The default is 1.
           type: int
         rebalance_time_limit:
-          description: The most seconds to search for. By default, the limit of M(evenkeel.cloud.migration_plan).
+          description: The most seconds that the search may take. By default, it stops after a fixed amount of work.
           type: float
+        rebalance_effort:
+          description: Multiplies the work that the search may do. V(4) allows four times the usual work. The default is 1.
+          type: raw
+        rebalance_workers:
+          description:
+            - How many processes search a cloud of about 250 hosts or more. The plan does not depend on it.
+            - The default is one for each core, up to 4.
+          type: raw
       rebalance_wait_for_migrations:
         description:
-          - Seconds to wait before planning for live migrations in flight to end. If some remain, the role fails. V(0),
-            and check mode, plan at once.
+          - Before planning, wait this many seconds at most for live migrations in flight to end. If some are still
+            running then, the role fails.
+          - With V(0), and in check mode, the role does not wait.
         type: int
         default: 3600
       rebalance_replans:
         description:
-          - How many times to plan again without the servers whose moves failed, if none was harmed.
-          - All rounds share the limits on moves, and the role still fails at the end.
+          - How many times to plan again after moves have failed without harm to their servers. Those servers then stay
+            where they are.
+          - The limits C(max_moves), C(max_moved_gib), C(max_moves_per_project) and C(project_max_moves) hold for all
+            rounds together.
+          - The role still fails at the end, because a move failed.
         type: int
         default: 0
   plan:
@@ -78,3 +93,9 @@ argument_specs:
       rebalance_snapshot_file:
         description: Plan for this snapshot, with no cloud, instead of gathering facts.
         type: path
+      rebalance_reuse_facts:
+        description:
+          - Plan on the facts that this role gathered last, and do not read the cloud again.
+          - They are C(snapshot.json) in O(rebalance_output_dir), or in check mode C(ansible_facts.evenkeel_snapshot).
+        type: bool
+        default: false

@@ -2,7 +2,7 @@
 - name: Forget any earlier run
   ansible.builtin.set_fact:
     __rebalance_failed_rounds: []
-    __rebalance_next: {exclude_ids: []}
+    __rebalance_earlier_moves: []
 
 - name: Plan and migrate
   ansible.builtin.import_tasks: round.yml
@@ -19,6 +19,7 @@
 - name: Fail if an earlier round did
   ansible.builtin.fail:
     msg: >-
-      The moves of {{ __rebalance_next.exclude_ids | join(', ') }} failed, and the rest was planned again without them.
-      Each round's result is in {{ rebalance_output_dir }}.
+      The moves of
+      {{ __rebalance_earlier_moves | selectattr('outcome', 'eq', 'failed') | map(attribute='server_id') | join(', ') }}
+      failed, and the rest was planned again without them. Each round's result is in {{ rebalance_output_dir }}.
   when: __rebalance_failed_rounds | length > 0

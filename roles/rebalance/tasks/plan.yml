@@ -3,3 +3,4 @@
   ansible.builtin.import_tasks: planning.yml
   vars:
     __rebalance_given_snapshot: "{{ rebalance_snapshot_file or '' }}"
+    __rebalance_reuse_facts: "{{ rebalance_reuse_facts }}"

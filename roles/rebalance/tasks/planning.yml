@@ -21,26 +21,26 @@
     wait_for_migrations: "{{ __rebalance_wait | default(0) | int or omit }}"
   check_mode: "{{ ansible_check_mode }}"
   changed_when: false
-  # The role drain previews many hosts on one set of facts.
-  when: __rebalance_given_snapshot == '' and not __rebalance_keep_facts | default(false)
+  when: __rebalance_given_snapshot == '' and not __rebalance_reuse_facts | bool
 
 - name: planning | Plan
   evenkeel.cloud.migration_plan:
     snapshot: "{{ ansible_facts.evenkeel_snapshot if __rebalance_inline else omit }}"
     snapshot_file: "{{ omit if __rebalance_inline else __rebalance_given_snapshot or __rebalance_gathered_snapshot }}"
-    policy: "{{ __rebalance_next.policy if __rebalance_again else rebalance_policy | default(omit, true) }}"
-    policy_file: "{{ omit if __rebalance_again else rebalance_policy_file | default(omit, true) }}"
-    max_moves: "{{ omit if __rebalance_again or __rebalance_max_moves | trim == '' else __rebalance_max_moves }}"
+    policy: "{{ rebalance_policy | default(omit, true) }}"
+    policy_file: "{{ rebalance_policy_file | default(omit, true) }}"
+    max_moves: "{{ omit if __rebalance_max_moves | trim == '' else __rebalance_max_moves }}"
     default_max_moves: "{{ __rebalance_default_max_moves | default(omit) }}"
-    exclude_ids: "{{ __rebalance_next.exclude_ids if __rebalance_again else omit }}"
+    earlier_moves: "{{ __rebalance_earlier_moves if __rebalance_again else omit }}"
     zones: "{{ __rebalance_zones or omit }}"
     drain_hosts: "{{ rebalance_drain_hosts or omit }}"
     only_drain: "{{ rebalance_only_drain }}"
     drain_locked: "{{ omit if rebalance_drain_locked in [none, ''] else rebalance_drain_locked }}"
     drain_stopped: "{{ omit if rebalance_drain_stopped in [none, ''] else rebalance_drain_stopped }}"
-    resuming: "{{ __rebalance_again }}"
     seed: "{{ omit if rebalance_seed is none else rebalance_seed }}"
     time_limit: "{{ omit if rebalance_time_limit is none else rebalance_time_limit }}"
+    effort: "{{ omit if rebalance_effort in [none, ''] else rebalance_effort }}"
+    workers: "{{ omit if rebalance_workers in [none, ''] else rebalance_workers }}"
     dest: "{{ omit if ansible_check_mode else __rebalance_plan_file }}"
   vars:
     __rebalance_inline: "{{ ansible_check_mode and __rebalance_given_snapshot == '' }}"

@@ -3,6 +3,7 @@
   ansible.builtin.import_tasks: planning.yml
   vars:
     __rebalance_given_snapshot: ""
+    __rebalance_reuse_facts: false
     __rebalance_default_max_moves: 50
     __rebalance_wait: "{{ 0 if ansible_check_mode else rebalance_wait_for_migrations }}"
 
@@ -29,8 +30,8 @@
     migrate_plan_file: null
     migrate_packed_plan: null
     migrate_max_plan_age: 0
-    migrate_result_file: "{{ rebalance_output_dir }}/result{{ __rebalance_suffix }}"
+    migrate_result_file: "{{ rebalance_output_dir }}/result{{ __rebalance_suffix }}.json"
     migrate_snapshot_file: "{{ __rebalance_gathered_snapshot }}"
     migrate_report_file: "{{ __rebalance_report_file }}"
-    __migrate_may_replan: "{{ __rebalance_round | int < rebalance_replans | int }}"
-    __migrate_earlier_rounds: "{{ __rebalance_failed_rounds }}"
+    migrate_will_replan: "{{ __rebalance_round | int < rebalance_replans | int }}"
+    migrate_earlier_rounds: "{{ __rebalance_failed_rounds }}"

@@ -92,16 +92,16 @@ class Night:
         name, when = rng.choice([move.server_id for move in self.plan.moves] or ["vm1"]), rng.uniform(0, 100)
         host, stranger, lasts = rng.choice(HOSTS), rng.choice(STRANGERS), rng.choice([10, 60, 900])
         kind = rng.choice(
-            ["mild"] * 3 + ["foreign"] * 2 + ["grave", "lock", "close", "outage", "word", "cancel", "delete"]
+            ["mild"] * 3 + ["foreign"] * 2 + ["grave", "lock", "close", "outage", "control", "cancel", "delete"]
         )
         if kind in ("mild", "grave"):
             cloud.faults[name] = rng.choice(MILD if kind == "mild" else GRAVE)
         elif kind == "outage":
             cloud.at(when, reachable=False)
             cloud.at(when + lasts, reachable=True)
-        elif kind == "word":
-            cloud.at(when, word=rng.choice(["pause", "stop"]))
-            cloud.at(when + lasts, word="")
+        elif kind == "control":
+            cloud.at(when, control=rng.choice(["pause", "stop"]))
+            cloud.at(when + lasts, control="")
         else:
             acts = {
                 "foreign": lambda: self._migrate_stranger(stranger),

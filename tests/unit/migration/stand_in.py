@@ -66,7 +66,7 @@ class StandIn:
     faults: dict[str, str] = field(default_factory=dict)
     closed: dict[str, str] = field(default_factory=dict)
     answers_on: dict[str, str] = field(default_factory=dict)  # the hosts on which a guest answers a probe
-    word: str = ""  # on the aggregate "ops"
+    control: str = ""  # on the aggregate "ops"
     stopped: str = ""  # the one-letter names of the servers that are SHUTOFF
     errs_after_abort: bool = True  # as Nova does from 32.2.1 on
     aborts_queued: bool = True
@@ -172,7 +172,7 @@ class StandIn:
 
     def aggregate_metadata(self, name):
         self._answer("aggregate_metadata")
-        return {"evenkeel_control": self.word}
+        return {"evenkeel_control": self.control}
 
     def history(self):
         self._answer("history")

@@ -202,7 +202,7 @@ def test_a_full_disk_stops_new_moves_but_not_the_watching():
     assert (outcomes(applied), problems(applied)) == (["completed", "run_stopped"], ["result_file"])
 
 
-@pytest.mark.parametrize("settings", [{}, {"latency": 1}, {"word": "pause"}])
+@pytest.mark.parametrize("settings", [{}, {"latency": 1}, {"control": "pause"}])
 def test_a_line_is_printed_at_least_every_30_seconds(settings):
     cloud = StandIn(dict(zip("abcdef", "AAABBB", strict=True)), seconds={"a": 200}, **settings)
     moves = [f"{name} {host} C" for name, host in cloud.placement.items()]

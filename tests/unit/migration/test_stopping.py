@@ -1,7 +1,11 @@
-"""The failure budget, the canary, the operator's word, and skips."""
+"""The failure budget, the canary, the operator's control, and skips."""
 
 import pytest
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.settings.limits import Limits
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import read_plan
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.result import read_result
+from ansible_collections.evenkeel.cloud.plugins.module_utils._report.text.result_text import result_lines
 
 from tests.unit.migration.stand_in import StandIn, in_batches, outcomes, problems, started
 
@@ -49,17 +53,17 @@ def test_the_canary_goes_alone_and_its_failure_is_outside_the_budget(fault, comp
     assert [len(request.others) for request in cloud.requests] == company
 
 
-@pytest.mark.parametrize("word", ["pause", "halt?"])
-def test_a_pause_or_a_word_not_understood_holds_the_run_until_it_is_resumed(word):
+@pytest.mark.parametrize("control", ["pause", "halt?"])
+def test_a_pause_or_a_word_not_understood_holds_the_run_until_it_is_resumed(control):
     cloud = queue()
-    cloud.at(5, word=word)
-    cloud.at(500, word="resume")
+    cloud.at(5, control=control)
+    cloud.at(500, control="resume")
     assert cloud.apply(QUEUE, control_aggregate="ops").result.status == "complete"
     assert 500 <= cloud.requests[1].at <= 520
 
 
 def test_a_forgotten_pause_ends_the_run():
-    assert queue(word="pause").apply(QUEUE, control_aggregate="ops").result.stopped_by == "max_wait"
+    assert queue(control="pause").apply(QUEUE, control_aggregate="ops").result.stopped_by == "max_wait"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
@@ -75,18 +79,40 @@ def test_a_control_that_does_not_exist_is_refused():
         queue().apply(QUEUE, control_aggregate="opps")
 
 
-@pytest.mark.parametrize(("word", "batch_size"), [(word, size) for word in ("stop", "pause") for size in (0, 1, 2)])
-def test_a_parked_server_is_finished_before_a_stop(word, batch_size):
+@pytest.mark.parametrize(
+    ("control", "batch_size"), [(control, size) for control in ("stop", "pause") for size in (0, 1, 2)]
+)
+def test_a_parked_server_is_finished_before_a_stop(control, batch_size):
     cloud = swap()
-    cloud.at(5, word=word)
+    cloud.at(5, control=control)
     applied = in_batches(cloud, SWAP, control_aggregate="ops", max_parallel=1, batch_size=batch_size)
     assert (outcomes(applied), problems(applied)) == (["completed", "run_stopped", "completed", "completed"], [])
-    assert applied.result.stopped_by == ("operator" if word == "stop" else "max_wait")
+    assert applied.result.stopped_by == ("operator" if control == "stop" else "max_wait")
+
+
+def test_a_stop_keeps_its_code_in_later_batches_whatever_its_reason_says(tmp_path):
+    cloud, file = swap(), tmp_path / "nothing could start for"
+    cloud.clock.after(5, lambda: file.write_text("stop"))
+    result = in_batches(cloud, SWAP, control_file=str(file), max_parallel=1, batch_size=1).result
+    assert f"Stopped (operator): {file} says 'stop'." in result_lines(result)
+
+
+def test_a_result_without_the_fields_of_its_stop_still_says_why():
+    move = {"server_id": "a", "source": "A", "target": "B", "outcome": "not_started", "code": "run_stopped"}
+    result = read_result({"status": "partial", "stopped_by": "window", "moves": [move | {"reason": "it is closed"}]})
+    assert "Stopped (window): it is closed." in result_lines(result)
+
+
+def test_a_move_that_was_not_announced_is_not_requested():
+    cloud = StandIn({"a": "A", "b": "B"})
+    moves = [{"server_id": "a", "source": "A", "target": "C"}, {"server_id": "b", "source": "B", "target": "D"}]
+    applied = cloud.apply_plan(read_plan({"moves": moves}), Limits(max_failures=1), only_steps=[2])
+    assert (outcomes(applied), started(cloud)) == (["request_refused", "completed"], ["b"])
 
 
 def test_a_pair_is_finished_before_a_stop():
     cloud = StandIn({"app": "A", "other": "A", "cache": "A"})
-    cloud.at(5, word="stop")
+    cloud.at(5, control="stop")
     applied = cloud.apply(["app A B", "other A C", "cache A B"], policy=PAIR, control_aggregate="ops")
     assert (started(cloud), problems(applied)) == (["app", "cache"], [])
 
@@ -154,7 +180,7 @@ def test_a_cancel_names_what_is_half_done_without_a_look_at_the_cloud(moves, pol
 
 def test_a_cancel_after_a_stop_asks_for_no_further_batch():
     cloud = swap(seconds={"p": 500})
-    cloud.at(5, word="stop")
+    cloud.at(5, control="stop")
     cloud.at(50, cancelled=True)
     applied = cloud.apply(SWAP, control_aggregate="ops", max_parallel=1, batch_size=2)
     assert (applied.result.stopped_by, applied.remaining) == ("cancelled", 0)

@@ -121,7 +121,7 @@ def test_no_further_batch_is_announced_once_the_window_has_closed():
 
 def test_statistics_give_durations_throughput_and_the_time_left():
     cloud = StandIn(dict.fromkeys("abc", "A"), gib=dict.fromkeys("abc", 2))
-    cloud.at(25, word="stop")
+    cloud.at(25, control="stop")
     found = cloud.apply(["a A B", "b A C", "c A D"], control_aggregate="ops").result.statistics
     assert (found.seconds, found.completed, found.mean_seconds) == (40, 2, 18)
     assert (found.gib_per_minute, found.seconds_left) == (6, 18)

@@ -54,7 +54,7 @@ def check_destination(path: str, unsafe_writes: bool = False) -> None:
     if not folder.is_dir():
         raise InputError(f"{path}: the folder {folder} does not exist. Create it first.")
     if not os.access(folder, os.W_OK) and not (unsafe_writes and os.access(path, os.W_OK)):
-        raise InputError(f"{path}: the folder {folder} is not writable. Choose another.")
+        raise InputError(f"{path}: the folder {folder} is not writable. Choose another folder.")
 
 
 def save_document(module: AnsibleModule, path: str, data: Any) -> bool:
@@ -82,6 +82,13 @@ def save_text(module: AnsibleModule, path: str, text: str) -> bool:
         raise InputError(f"{path}: cannot be written: {error.strerror}. Choose another path.") from None
     apply_file_options(module, path)
     return True
+
+
+def snapshot_summary(snapshot: dict[str, Any], file: str) -> dict[str, Any]:
+    """The fact that stands for a snapshot that was saved in a file."""
+    heading = {key: snapshot[key] for key in ("format", "taken_at", "cloud", "compute_api_version") if key in snapshot}
+    counts = {key: len(snapshot[key]) for key in ("hosts", "servers", "server_groups")}
+    return {**heading, "file": str(Path(file).absolute()), "counts": counts}
 
 
 def apply_file_options(module: AnsibleModule, path: str) -> bool:

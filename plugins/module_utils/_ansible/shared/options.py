@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -18,6 +19,12 @@ def names_in(given: Iterable[str] | None) -> list[str]:
 def hosts_in(given: Iterable[str] | None) -> list[str]:
     """Unlike a zone's name, a host's holds no space."""
     return names_in(word for each in given or () for word in each.split())
+
+
+def seconds_in(params: Mapping[str, Any], option: str) -> float:
+    if not 0 <= (seconds := params[option]) < math.inf:
+        raise InputError(f"{option}: expected a number of seconds from 0 up, found {seconds}.")
+    return float(seconds)
 
 
 def refuse_overwriting(params: Mapping[str, Any], dest: str, *others: str) -> None:

@@ -12,8 +12,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..._migration.apply import Applied, never_began
 from ..._migration.clock import Clock
-from ..._migration.scheduling.gate import halt_after
-from ..._migration.settings.limits import Limits
+from ..._migration.replanning import can_replan
 from ..._model.errors import EvenkeelError, InputError
 from ..._model.plan import Plan
 from ..._model.reading.files import read_file
@@ -89,7 +88,7 @@ def module_result(module: AnsibleModule, applied: Applied) -> dict[str, Any]:
     returned["emptied_hosts"] = list(result.emptied_hosts)
     returned["moves"] = [{"step": step, **move} for step, move in enumerate(data["moves"], 1)]
     returned["next_batch"] = [returned["moves"][step - 1] for step in applied.next_batch]
-    returned |= {"digest": digest(result), "can_replan": _can_replan(result)}
+    returned |= {"digest": digest(result), "can_replan": can_replan(result)}
     returned |= {"changed": applied.changed, "remaining": applied.remaining, "summary": result_lines(result)}
     if module._diff and applied.changed:
         returned["diff"] = host_diff(result.moves[step - 1] for step in applied.steps)
@@ -98,14 +97,3 @@ def module_result(module: AnsibleModule, applied: Applied) -> dict[str, Any]:
     if result.status == "partial" and not applied.remaining and not module.check_mode:
         module.warn(f"Not every move of the plan was made. {headline(result)}")
     return returned
-
-
-def _can_replan(result: Result) -> bool:
-    outcomes = {move.outcome for move in result.moves}
-    return (
-        "failed" in outcomes
-        and "unknown" not in outcomes
-        and not halt_after(dict(enumerate(result.moves, 1)), Limits(max_failures=len(result.moves)))
-        and all(problem.code == "drain_unfinished" for problem in result.problems)
-        and result.stopped_by in (None, "failure")
-    )

@@ -1,4 +1,4 @@
-"""How a plan stands on fresh facts: which moves are made, which must be skipped, and what refuses it."""
+"""The state of a plan on fresh facts: which moves are made, which must be skipped, and what refuses it."""
 
 from __future__ import annotations
 
@@ -33,8 +33,8 @@ def check_before(plan: Plan, context: Context, compute: Compute, ledger: Ledger,
     skips = moves_to_skip(context, moves, made, given_up, was_checked)
     ledger.problems += safety.before_run(context, plan, made, {*given_up, *skips})
     if not ledger.problems:
-        for step, (code, reason) in skips.items():
-            ledger.record(step, "skipped", code, reason)
+        for step, why in skips.items():
+            ledger.record(step, "skipped", why.code, why.reason)
     ledger.before = _figures_without(cloud, (moves[step] for step in sorted(found, reverse=True)))
 
 

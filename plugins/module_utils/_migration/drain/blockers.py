@@ -21,8 +21,8 @@ _BY_STATUS = {
     "RESCUE": "Unrescue it.",
     "SHELVED": "Offload it: openstack server shelve --offload.",
     "VERIFY_RESIZE": _CONFIRM,
-    "ERROR": "Find where its guest runs, then repair or delete it.",
-    "SOFT_DELETED": "Restore it, or delete it for good: openstack server delete --force.",
+    "ERROR": "Find where its guest runs, then fix or delete it.",
+    "SOFT_DELETED": "Restore it, or delete it permanently: openstack server delete --force.",
 }
 _BY_CODE = {
     "server_busy": _WAIT,
@@ -35,6 +35,7 @@ _BY_CODE = {
     "group_filter_off": "Enable ServerGroupAntiAffinityFilter in Nova, and list it in the policy.",
     "hint_anchor": "Move it by hand, together with the server that follows it.",
     "contradiction": "Change one of the two rules.",
+    "project_limit": "Raise max_moves_per_project or project_max_moves, or run the drain again.",
     "no_safe_move": _MAKE_ROOM,
 }
 
@@ -79,7 +80,8 @@ class _Explainer:
 
     def blocker(self, occupant: Occupant) -> Blocker:
         code, reason, remedy = self._resident(occupant) if occupant.relation == "resident" else _absent(occupant)
-        if occupant.relation == "resident" and occupant.locked and not self._policy.drain_locked and remedy != _UNLOCK:
+        held_by_lock = occupant.relation == "resident" and occupant.locked and not self._policy.drain_locked
+        if held_by_lock and code != "server_locked":
             remedy = f"{remedy} {_UNLOCK}"
         who = {"host": occupant.host, "server_id": occupant.server_id, "server_name": occupant.server_name}
         return Blocker(code=code, reason=reason, remedy=remedy, **who)
@@ -90,8 +92,7 @@ class _Explainer:
             return held.code, held.reason, _BY_CODE.get(held.code, _BY_HAND)
         if stuck and not held:
             cause = stuck.cause or "no_safe_move"
-            reason = stuck.reason.split(", which is to be emptied. ", 1)[-1].rstrip(".")
-            return cause, reason, _BY_CODE.get(cause, f"Raise {cause}, or run the drain again.")
+            return cause, stuck.reason.rstrip("."), _BY_CODE.get(cause, f"Raise {cause}, or run the drain again.")
         movable = ("ACTIVE", "PAUSED", "SHUTOFF") if self._policy.drain_stopped else ("ACTIVE", "PAUSED")
         if occupant.status not in movable:
             return "server_state", f"it is {occupant.status}", _BY_STATUS.get(occupant.status, _WAIT)

@@ -1,4 +1,4 @@
-"""The operator's word to a run: metadata on an aggregate, since AWX jobs share no disk, or a file."""
+"""The control value that pauses or stops a run: in a file, or on an aggregate, since AWX jobs share no disk."""
 
 from __future__ import annotations
 
@@ -26,24 +26,24 @@ def check_control(snapshot: Snapshot, limits: Limits) -> None:
     if (name := limits.control_aggregate) and name not in names:
         raise InputError(f"control_aggregate: there is no aggregate {name!r}. Create it. {suggest(name, names)}")
     if (path := limits.control_file) and (Path(path).is_dir() or not Path(path).absolute().parent.is_dir()):
-        raise InputError(f"control_file: {path} is not a file in a folder that exists. Name another.")
+        raise InputError(f"control_file: {path} is not a file in a folder that exists. Name another file.")
 
 
 def read_command(compute: Compute, limits: Limits) -> Command:
-    """The more cautious word wins, and one that is not understood pauses."""
-    words = {}
+    """The more cautious value wins, and one that is not understood pauses."""
+    values = {}
     if limits.control_aggregate:
         metadata = compute.aggregate_metadata(limits.control_aggregate)
-        words[f"the aggregate {limits.control_aggregate}"] = metadata.get(METADATA_KEY, "")
+        values[f"the aggregate {limits.control_aggregate}"] = metadata.get(METADATA_KEY, "")
     if limits.control_file:
-        words[limits.control_file] = _read_word(Path(limits.control_file))
-    said = {source: word.strip().lower() for source, word in words.items() if word.strip().lower() not in _GO_ON}
-    for source, word in sorted(said.items(), key=lambda each: each[1] != "stop"):
-        return Command("stop" if word == "stop" else "pause", f"{source} says {word[:20]!r}")
+        values[limits.control_file] = _read_value(Path(limits.control_file))
+    said = {source: text.strip().lower() for source, text in values.items() if text.strip().lower() not in _GO_ON}
+    for source, value in sorted(said.items(), key=lambda each: each[1] != "stop"):
+        return Command("stop" if value == "stop" else "pause", f"{source} says {value[:20]!r}")
     return Command("run")
 
 
-def _read_word(path: Path) -> str:
+def _read_value(path: Path) -> str:
     try:
         with path.open("rb") as file:
             content = file.read(256)

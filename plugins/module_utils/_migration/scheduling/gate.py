@@ -17,16 +17,6 @@ from .dispatch import Dispatcher
 _HARMLESS_FAILURES = frozenset(
     ["request_refused", "refused", "migration_failed", "cancelled", "timeout", "stalled", "server_deleted"]
 )
-_WINDOW_CLOSED = "the maintenance window is closed"
-_WINDOW_TOO_SHORT = "no move left would end inside the maintenance window"
-_NOTHING_STARTED = "nothing could start for"
-
-
-def stop_code(reason: str) -> str:
-    """The code of a voluntary stop, of which only the reason reaches a later batch."""
-    if reason.endswith((_WINDOW_CLOSED, _WINDOW_TOO_SHORT)):
-        return "window"
-    return "max_wait" if _NOTHING_STARTED in reason else "operator"
 
 
 def halt_after(moves: Mapping[int, MoveResult], limits: Limits) -> Refusal | None:
@@ -112,4 +102,6 @@ class Gate:
         wanted = self._unfinished & self._batch if self.stop else self._batch
         if any(self.fits_window(step) for step in self._dispatcher.ready() if step in wanted):
             return None
-        return self.stop or Refusal("window", _WINDOW_TOO_SHORT if self._seconds_left else _WINDOW_CLOSED)
+        if self._seconds_left:
+            return self.stop or Refusal("window", "no move left would end inside the maintenance window")
+        return self.stop or Refusal("window", "the maintenance window is closed")

@@ -15,7 +15,11 @@ Interval = Annotated[float, Between(0.1, 30)]
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Limits:
-    """The fields are options of `live_migrate`. Times are in seconds, and 0 turns a limit off."""
+    """Each field is an option of `live_migrate`, with its type and default. Times are in seconds; 0 turns a limit off.
+
+    Ansible cannot read the module's documentation or the role `migrate` from here. Add a new field there too:
+    tests/unit/migration/test_limits.py names each place that is missing or differs.
+    """
 
     max_parallel: Count = 2
     max_per_source: Count = 1

@@ -244,7 +244,7 @@ class Watch:
             if not (obstacle := self._obstacle_to_restoring(record, running)):
                 self._restore_sent, self._restore_error = True, restore(self._compute, self.move) or ""
                 return None
-            state = f"{state}, and Evenkeel left it so, because {obstacle}"
+            state = f"{state}, and Evenkeel did not reset it, because {obstacle}"
         elif restored:
             running, state = True, f"Nova then put the server in ERROR, and Evenkeel set it back: {state}"
         reason = ". ".join(filter(None, [f"{self._intervention.story}; {state}", self._intervention.advice]))
@@ -260,7 +260,7 @@ class Watch:
         return why_not_restore(self._compute, self.move, record, self.before)
 
     def _probed(self) -> bool:
-        """Whether the probe has had its say."""
+        """Whether the probe has ended."""
         if self._address:
             self._arrived_at = self._clock.seconds() if self._arrived_at is None else self._arrived_at
             self.probe = "answered" if self._env.port_answers(self._address, self._limits.probe_port) else "silent"
@@ -302,6 +302,6 @@ def _where(server: ServerState) -> str:
 
 
 def _inconsistent(record: Migration, server: ServerState) -> Ending:
-    stays = f"busy ({server.task_state})" if server.task_state else "so"
+    stays = f"busy ({server.task_state})" if server.task_state else "in that state"
     reason = f"the migration's status is {record.status}, but {_where(server)} and stays {stays}"
     return Ending("unknown", "inconsistent", reason)

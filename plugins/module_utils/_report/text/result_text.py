@@ -94,7 +94,7 @@ def host_diff(moves: Iterable[MoveResult]) -> dict[str, str]:
 
 def _advice(result: Result) -> str:
     if result.stopped_by == "cancelled":
-        return "It was cancelled, and Nova carries on with what is in flight. Apply the same plan again to adopt that."
+        return "It was cancelled, and Nova continues the moves in flight. Apply the same plan again to watch them."
     if any(problem.code == "plan_too_old" for problem in result.problems):
         return "No move was started. Plan again, or raise max_plan_age (migrate_max_plan_age in the playbooks)."
     if any(move.code == "pre_check_failed" for move in result.moves):
@@ -105,12 +105,13 @@ def _advice(result: Result) -> str:
             "Do not reboot a server in ERROR whose guest runs. Check that no copy of it runs on the other host and "
             "that Placement charges only its own, then run: openstack server set --state active ID"
         )
-    return "Look at what is named here before you run again. Applying the same plan again repeats no completed move."
+    return "Check what is named here before you run again. Applying the same plan again repeats no completed move."
 
 
 def _why_stopped(result: Result) -> str:
-    reason = next((move.reason for move in result.moves if move.code == "run_stopped"), None) or ""
-    why = reason.removeprefix("the run stopped: ")
+    stopped = [move for move in result.moves if move.code == "run_stopped"]
+    reasons = [move.stop_reason for move in stopped if move.stopped_by == result.stopped_by]
+    why = next(iter(reasons or [move.reason for move in stopped]), None) or ""  # an older result has no stop_reason
     return printable(f"Stopped ({result.stopped_by}){': ' if why else ''}{why}.")
 
 

@@ -1,0 +1,47 @@
+"""What the roles and playbooks promise each other and the operator, as far as that needs no cloud."""
+
+import json
+import re
+
+import pytest
+import yaml
+from ansible_collections.evenkeel.cloud.plugins.module_utils._ansible.shared.load import LOAD_OPTIONS
+
+from tools.programs import ROOT
+
+ROLES = sorted(folder.name for folder in (ROOT / "roles").iterdir())
+OWNERS = {**{f"roles/{role}": role for role in ROLES}, "playbooks": "evenkeel", "awx": "awx"}
+
+
+@pytest.mark.parametrize("folder", OWNERS)
+def test_private_variables_stay_with_their_owner(folder):
+    text = "".join(file.read_text() for file in (ROOT / folder).rglob("*.yml"))
+    assert set(re.findall(r"\b__([a-z]+)_", text)) == {OWNERS[folder]}
+
+
+@pytest.mark.parametrize("role", ROLES)
+def test_every_variable_of_a_role_is_documented_with_its_default(role):
+    entries = yaml.safe_load((ROOT / f"roles/{role}/meta/argument_specs.yml").read_text())["argument_specs"].values()
+    documented = {name: option.get("default") for entry in entries for name, option in entry["options"].items()}
+    assert documented == yaml.safe_load((ROOT / f"roles/{role}/defaults/main.yml").read_text())
+
+
+@pytest.mark.parametrize(("name", "option"), [("plan", "effort"), ("what_if", "workers")])
+def test_effort_and_workers_reach_the_planner(playbook, name, option):
+    unanswered = {
+        "evenkeel_snapshot_file": ROOT / "examples/snapshot.yml",
+        "evenkeel_effort": "",
+        "evenkeel_workers": "",
+    }
+    run = playbook(name, extra_vars=unanswered | {f"evenkeel_{option}": "-1"})
+    assert f"{option}: expected a number from 0 up" in run.task("migration_plan").result["msg"]
+
+
+def test_every_path_under_load_starts_from_the_current_folder(playbook, tmp_path):
+    keys = [key for key, option in LOAD_OPTIONS["load"]["options"].items() if option["type"] == "path"]
+    for key in keys:
+        (tmp_path / key).touch()
+    load = {"source": "file", **{key: key for key in keys}}
+    run = playbook("map", extra_vars={"evenkeel_load": json.dumps(load)})
+    # The files are checked first, and only then the credentials, of which there are none.
+    assert "The credentials lack" in run.task("placement_facts").result["msg"]

@@ -67,7 +67,14 @@ def test_ansible_doc_renders(tmp_path, kind, names):
     assert sorted(re.findall(r"^> \w+:? \*?evenkeel\.cloud\.(\w+)", done.stdout, re.MULTILINE)) == names
 
 
-POLICY_PAGES = ("reference/policies", "guide/rules", "reference/goals", "reference/presets", "guide/plugins")
+POLICY_PAGES = (
+    "guide/consolidate",
+    "guide/make-space",
+    "guide/plugins",
+    "guide/rules",
+    "reference/policies",
+    "reference/presets",
+)
 POLICIES = [block for page in POLICY_PAGES for block in code_blocks(f"docs/{page}.md")]
 
 

@@ -9,7 +9,8 @@ import yaml
 from tests.integration.test_migrate import migrate, plan_of
 from tools.lab import Server
 
-MANUAL = Path(__file__).parents[2] / "docs/guide/migrating.md"
+GUIDE = Path(__file__).parents[2] / "docs/guide"
+MANUAL = "".join((GUIDE / page).read_text() for page in ("migrating.md", "own-tasks.md"))
 TEMPLATE_NAME = "{{ 7*7 }}"
 SHOW_STATS = {"ANSIBLE_SHOW_CUSTOM_STATS": "1"}
 
@@ -52,7 +53,7 @@ def test_a_resumed_run_tells_of_earlier_moves_and_of_its_failure(empty_lab, play
     plan = plan_of(lab.seed(servers), *((server.name, "cmp01", "cmp02") for server in servers))
     lab.start_migration("early", "cmp02")
     lab.wait_for_migration("early", "completed")
-    examples = re.findall(r"^```yaml\n(.*?)^```", MANUAL.read_text(), re.DOTALL | re.MULTILINE)
+    examples = re.findall(r"^```yaml\n(.*?)^```", MANUAL, re.DOTALL | re.MULTILINE)
     settings, tasks, power_tasks = map(yaml.safe_load, examples)
     variables = settings | task_files(tmp_path, after_batch=tasks, after_run=power_tasks) | saved_plan(tmp_path, plan)
     variables |= {"migrate_batch_size": "1", "migrate_windows": [*settings["migrate_windows"], "00:00-24:00"]}

@@ -14,8 +14,11 @@ from tests.clouds import cloud, server
 from tests.prometheus import History, serving
 from tests.prometheus.measuring import NOW, StillClock, measured, uuid
 
-MANUAL = (Path(__file__).parents[3] / "docs/guide/load.md").read_text()
-BLOCKS = re.findall(r"^```yaml\n(?:# (\S+)\n)?(.*?)^```", MANUAL, re.DOTALL | re.MULTILINE)
+DOCS = Path(__file__).parents[3] / "docs"
+GUIDE, REFERENCE = (
+    re.findall(r"^```yaml\n(?:# (\S+)\n)?(.*?)^```", (DOCS / page).read_text(), re.DOTALL | re.MULTILINE)
+    for page in ("guide/load.md", "reference/load.md")
+)
 CLOUD = cloud(["cmp01"], [server(uuid(number), "cmp01", 4) for number in (1, 2, 3)])
 PROMETHEUS = {"source": "prometheus", "url": "https://prometheus.invalid", "preset": "ceilometer"}
 
@@ -74,11 +77,12 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch):
     past.counter("guest_cpu_seconds_total", 1, vm=uuid(1))
     past.counter("flow_bytes_total", 1, source=uuid(1), target=uuid(2))
     monkeypatch.chdir(tmp_path)
-    for name, text in BLOCKS:
+    for name, text in REFERENCE:
         if name:
             Path(name).write_text(text)
-    examples = [yaml.safe_load(text)[0]["evenkeel.cloud.placement_facts"]["load"] for name, text in BLOCKS if not name]
-    assert len(examples) == 6
+    examples = [yaml.safe_load(text)["evenkeel_load"] for _, text in GUIDE]
+    examples += [yaml.safe_load(text) for name, text in REFERENCE if not name]
+    assert len(examples) == 7
 
     def counters(servers):
         return {each.id: Reading(clock.seconds(), {"cpu": [clock.seconds()]}) for each in servers}

@@ -2,13 +2,16 @@
 
 import random
 from dataclasses import replace
+from functools import partial
 
 from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.plan_check import check_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading.records import to_data
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import read_snapshot
 from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.planner import make_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.reading import read_policy
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.solver import solve
 
+GENETIC_ONLY = partial(solve, exhaustive=False)  # the clouds of tests are tiny, and would never reach it
 RULES = {
     r"pair-a-(\d+)": {"always_with": r"pair-b-(\d+)"},
     "db-.*": {"never_with": "db-.*"},
@@ -39,8 +42,8 @@ def after(snapshot, plan):
     return replace(snapshot, servers=tuple(replace(s, host=where.get(s.id, s.host)) for s in snapshot.servers))
 
 
-def plan_for(snapshot, seed=1, **policy):
-    plan = make_plan(snapshot, read_policy(policy), seed)
+def plan_for(snapshot, seed=1, solver=solve, **policy):
+    plan = make_plan(snapshot, read_policy(policy), seed, solver=solver)
     assert not check_plan(snapshot, plan).problems
     return plan
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import numpy as np
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.bounds import least_deviation
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.fitness import quota_demand
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.problem import Balance, Ints, Problem
 from ortools.sat.python.cp_model import CpModel, CpSolver, IntVar, LinearExpr
 
@@ -54,7 +53,8 @@ class PlacementModel:
 
     def _limit_loads(self) -> None:
         problem = self.problem
-        quotas = list(zip(*quota_demand(problem), strict=True))
+        members, limits = problem.all_quota_rows
+        quotas = list(zip(members, limits[:, 0], strict=True))
         for host in (host for host, here in enumerate(self.on) if here):
             for demand, limit in (*zip(problem.demand, problem.capacity[:, host], strict=True), *quotas):
                 self.model.add(self._load(host, demand) <= int(limit))

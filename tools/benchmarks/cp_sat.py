@@ -31,13 +31,13 @@ class _Solved(NamedTuple):
 
 
 def solve(snapshot: Snapshot, policy: Policy, settings: Settings) -> Answer:
-    compiled = compile_problem(Context(snapshot, policy))
+    compiled = compile_problem(context := Context(snapshot, policy))
     problem = compiled.problem
     end, bound = _best_end(problem, settings)
     if end is None:
         return Answer((), "no end state keeps every rule" if bound == math.inf else "found no end state in time")
     walk = walk_towards(problem, end)
-    priced = replace(problem, price=np.array([price_of(block, policy) for block in compiled.blocks]))
+    priced = replace(problem, price=np.array([price_of(block, context) for block in compiled.blocks]))
     straight = f"end state of {problem.size[end != problem.home].sum()} moves, cost {_cost(priced, end):.1f}"
     notes = [straight if np.array_equal(walk.where, end) else f"{straight}, **not reached**"]
     # `min_gain` raises the prices that the model sees, and its bound is then not one on the table's cost.

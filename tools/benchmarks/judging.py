@@ -7,7 +7,8 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.plan_chec
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import Move, Plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import Policy
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import Server, Snapshot
-from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.costs import PRICES
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.context import Context
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.costs.weighting import move_price
 
 
 class Quality(NamedTuple):
@@ -24,10 +25,10 @@ def judge(snapshot: Snapshot, policy: Policy, moves: tuple[Move, ...]) -> Qualit
     cost = (
         policy.factor("vcpu_balance") * after.vcpu_deviation
         + policy.factor("memory_balance") * after.memory_deviation_gib
-        + price_of([servers[move.server_id] for move in moves], policy)
+        + price_of([servers[move.server_id] for move in moves], Context(snapshot, policy))
     )
     return Quality(after.violations, after.vcpu_deviation, len(moves), cost, len(verdict.problems))
 
 
-def price_of(moved: Sequence[Server], policy: Policy) -> float:
-    return sum(policy.factor(name) * price(server) for name, price in PRICES.items() for server in moved)
+def price_of(moved: Sequence[Server], context: Context) -> float:
+    return sum(move_price(context, server) for server in moved)

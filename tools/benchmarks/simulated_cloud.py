@@ -9,8 +9,8 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.clock im
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.compute import (
     Failure,
     Migration,
-    Progress,
     ServerState,
+    TransferProgress,
 )
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import Snapshot
 
@@ -78,7 +78,7 @@ class SimulatedCloud(Clock):
         self._calls += 1
         return []
 
-    def progress(self, migration: Migration) -> Progress | None:
+    def progress(self, migration: Migration) -> TransferProgress | None:
         self._calls += 1
         return None
 

@@ -4,15 +4,16 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.filters.policy import OPERATOR_FILTERS
-from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.filters.registry import FILTERS, applicable
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.filters.masks import FilterMasks
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.filters.policy import POLICY_FILTERS
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.filters.registry import FILTERS
 
 from .cautions import is_needless, is_unsafe
 from .comparing import POLICIES, Opinion, Trial
 
 # The operator's own wishes, and what these clouds lack.
 UNKNOWN_TO_THE_LAB = (
-    *("target_drained", "target_out_of_scope", "storage_domain", *(each.code for each in OPERATOR_FILTERS)),
+    *("target_drained", "target_out_of_scope", "storage_domain", *(each.code for each in POLICY_FILTERS)),
     *("cell", "network_segment", "device_traits", "pinned_cpus"),
 )
 
@@ -65,7 +66,7 @@ def unexercised(trials: Iterable[Trial]) -> list[str]:
 
 def applied(trial: Opinion) -> set[str]:
     source = trial.context.hosts[trial.server.host]
-    filters = {each.code for each, _ in applicable(trial.context, trial.server, source)}
+    filters = {each.code for each, _ in trial.context.shared(FilterMasks).needs(trial.server, source).pairs}
     return filters | {code for code, applies in OTHER_RULES.items() if applies(trial)}
 
 

@@ -50,7 +50,7 @@ def run_moves(
     for step, move in enumerate(moves, 1):
         if step in made or step in left_out:
             continue
-        for code, why in cloud.objections(move):
+        for code, why, *_ in cloud.objections(move):
             reason = f"move {step}, {move.server_name or move.server_id} to {move.target}: {why}"
             problems.append(FailedCheck(code=code, reason=reason, step=step, server_id=move.server_id))
         cloud.apply(move)

@@ -8,9 +8,10 @@ from collections.abc import Hashable, Iterator
 from .._model.plan import HostLoad, Move
 from .._model.rules import Rule, RuleKind
 from .._model.snapshot import Host, Server, ServerGroup
-from .._policy.ceilings import Ceiling, ceilings_of
-from .._policy.context import NOWHERE, Context, Filter, Refusal
-from .._policy.filters.registry import applicable
+from .._policy.balancers import ceilings_of
+from .._policy.ceilings import Ceiling
+from .._policy.context import NOWHERE, Context, Refusal
+from .._policy.filters.masks import FilterMasks
 from .._policy.pins import moves_cold, pins
 from .._policy.rules.rulebook import SpreadGroup
 
@@ -22,12 +23,11 @@ class Replay:
         self.context = context
         self.host_of = {server.id: server.host for server in context.snapshot.servers}
         self.servers_on: dict[str, dict[str, Server]] = {name: {} for name in context.hosts}
-        self.profile_of = dict(zip(context.servers, context.relations.profile_of, strict=True))
+        self.profile_of = context.profile_of
         self._vcpus = Counter({host.name: host.unlisted_vcpus for host in context.snapshot.hosts})
         self._memory_mb = Counter({host.name: host.unlisted_memory_mb for host in context.snapshot.hosts})
         self._others: Counter[Hashable] = Counter()  # by store, and by host and ceiling
-        self._needs: dict[tuple[str, str], list[tuple[Filter, Hashable]]] = {}  # failover asks again and again
-        self.ceilings = list(ceilings_of(context))
+        self.ceilings = context.shared(ceilings_of)
         self._spreads_of = context.rulebook.hard_spreads_of
         self._in_domain: dict[tuple[int, str | None], Counter[str]] = defaultdict(Counter)
         for server in context.snapshot.servers:
@@ -117,31 +117,30 @@ class Replay:
     def refusals(self, server: Server, target: str) -> Iterator[Refusal]:
         """Why a host other than its own would not take the server now."""
         context, source = self.context, self.source_of(server)
-        if (key := (server.id, source.name)) not in self._needs:
-            self._needs[key] = list(applicable(context, server, source))
-        for each, need in self._needs[key]:
+        for each, need in context.shared(FilterMasks).needs(server, source).pairs:
             if why := each.refuses(context, need, context.hosts[target]):
-                yield Refusal(each.code, f"{target} {why}")
+                yield Refusal(each.code, f"{target} {why}", each.kind, each.at_restart)
         yield from self.shortages(server, target)
         yield from self.clashes(server, target)
 
     def shortages(self, server: Server, target: str) -> Iterator[Refusal]:
+        def lacks(code: str, amount: str, free: int) -> Refusal:
+            return Refusal(code, f"it needs {amount} and {target} has {max(free, 0)} to give", "does_not_fit")
+
         if server.vcpus > (free := self.free_vcpus(target)):
-            yield Refusal("no_room_vcpus", f"it needs {server.vcpus} vCPUs and {target} has {max(free, 0)} to give")
+            yield lacks("no_room_vcpus", f"{server.vcpus} vCPUs", free)
         if server.memory_mb > (free := self.free_memory_mb(target)):
-            yield Refusal("no_room_memory", f"it needs {server.memory_mb} MB and {target} has {max(free, 0)} to give")
+            yield lacks("no_room_memory", f"{server.memory_mb} MB", free)
         for resource, amount in server.resources.items():
             if amount and (left := self.free(target, resource)) is not None and amount > left:
-                yield Refusal(
-                    "no_room_resource", f"it needs {amount} {resource} and {target} has {max(left, 0)} to give"
-                )
+                yield lacks("no_room_resource", f"{amount} {resource}", left)
         host = self.context.hosts[target]
         limit = self.context.instance_limit(host)
         if limit is not None and len(self.servers_on[target]) + host.unlisted_servers >= limit:
-            yield Refusal("instance_count", f"{target} has reached max_instances_per_host ({limit})")
+            yield Refusal("instance_count", f"{target} has reached max_instances_per_host ({limit})", "does_not_fit")
         for ceiling in self.ceilings:
             if ceiling.of_server(server) > self.under_ceiling(ceiling, target):
-                yield Refusal(ceiling.code, f"{target} would be over {ceiling.name}")
+                yield Refusal(ceiling.code, f"{target} would be over {ceiling.name}", at_restart=False)
 
     def clashes(self, server: Server, target: str) -> Iterator[Refusal]:
         for other in self.context.hinted(server, "different_host") if server.scheduler_hints else ():
@@ -151,7 +150,8 @@ class Replay:
             yield Refusal("anti_affinity", f"{target} can take no more of the anti-affinity group {group.name}")
         for spread in self.full_domains(server, target):
             if (domain := spread.domain_of[target]) != spread.domain_of.get(self.source_of(server).name):
-                yield Refusal("spread", f"{target} is in {domain}, which is full by the rule '{spread.rule.label}'")
+                reason = f"{target} is in {domain}, which is full by the rule '{spread.rule.label}'"
+                yield Refusal("spread", reason, at_restart=False)
         for other, rule in self.foes(server, target):
             yield Refusal("never_with", f"{other.name} is on {target}, against the rule '{rule.label}'")
             break

@@ -68,7 +68,7 @@ class Migration:
         return self.status in ("completed", "confirmed", "done")
 
 
-class Progress(NamedTuple):
+class TransferProgress(NamedTuple):
     """The hypervisor's counters, in bytes. Disks are copied first, and until then memory has no total."""
 
     memory_total: int = 0
@@ -109,7 +109,7 @@ class Compute(Protocol):
     def migrations_in_flight(self, ignored: Collection[str]) -> list[Migration]:
         """One for each server that is being copied, other than these. A live one with no record yet has no id."""
 
-    def progress(self, migration: Migration) -> Progress | None:
+    def progress(self, migration: Migration) -> TransferProgress | None:
         """None until the hypervisor has counted something."""
 
     def abort(self, migration: Migration) -> None:

@@ -14,6 +14,8 @@ from .snapshot import MAX_SERVERS, CloudIdentity
 FORMAT = 1
 MAX_MOVES = 2 * MAX_SERVERS
 
+RefusalKind = Literal["does_not_fit", "not_allowed"]
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Progress:
@@ -52,7 +54,7 @@ class Refused:
     """How many hosts one filter refused, with the reason for the first."""
 
     filter: str
-    kind: Literal["does_not_fit", "not_allowed"]
+    kind: RefusalKind
     hosts: int
     example: str
 

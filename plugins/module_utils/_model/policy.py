@@ -9,15 +9,22 @@ from typing import Annotated, Literal
 from .new_servers import Space
 from .nova_settings import NovaSettings
 from .plugins import MAX_PLUGINS, Plugin, Verdicts
-from .presets import PRESETS, BalancerName, CostName, FilterName, PresetName, Thresholds
+from .presets import PRESETS, BalancerName, PresetName, Thresholds
 from .reading.patterns import Pattern
-from .reading.records import Amount, AtMostItems, Between, Factor, Invalid, Setting, check_format
+from .reading.records import Amount, AtMostItems, Between, Factor, Invalid, ReadBy, Setting, check_format, folded
 from .rules import Rule, RuleKind, Scope
 
 FORMAT = 1
 MAX_RULES = 1_000
 
-Goal = Literal["balance", "repair", "drain", "consolidate", "make_space"]
+Name = Annotated[str, ReadBy(folded)]  # of a filter or a cost; only _policy knows which exist
+GoalName = Literal[
+    "balance",
+    "repair",
+    "drain",
+    "consolidate",
+    "make_space",
+]
 HiddenFit = Literal[
     "numa",
     "huge_pages",
@@ -32,15 +39,12 @@ HiddenFit = Literal[
     "encrypted_volume",
 ]
 
-_MOVES_ONLY: Mapping[CostName, float] = {"moves": 1.0}
-DEFAULT_COSTS: Mapping[Goal, Mapping[CostName, float]] = {
+DEFAULT_COSTS: Mapping[GoalName, Mapping[str, float]] = {
     "balance": {"vcpu_balance": 1000.0, "memory_balance": 250.0, "moves": 1.0, "moved_memory": 0.02},
-    "repair": _MOVES_ONLY,
-    "drain": _MOVES_ONLY,
     "consolidate": {"moved_memory": 1.0, "moves": 0.001},
-    "make_space": _MOVES_ONLY,
 }
-CLASSIC_COSTS: Mapping[CostName, float] = {"vcpu_balance": 1000.0, "moves": 1.0}
+_MOVES_ONLY: Mapping[str, float] = {"moves": 1.0}  # for every other goal
+CLASSIC_COSTS: Mapping[str, float] = {"vcpu_balance": 1000.0, "moves": 1.0}
 DEFAULT_MIN_GAIN = 0.5
 
 
@@ -72,12 +76,12 @@ class Policy:
     """A resolved policy: every default is filled in, so that a plan can carry it."""
 
     format: int = FORMAT
-    goal: Goal = "balance"
+    goal: GoalName = "balance"
     preset: PresetName | None = None
     rules: tuple[Rule, ...] = ()
     affinity: Mapping[str, Mapping[RuleKind, str]] = field(default_factory=dict)  # ECMWF's form; read into `rules`
-    filters: tuple[FilterName, ...] | None = None
-    costs: Mapping[CostName, Factor] | None = None
+    filters: tuple[Name, ...] | None = None
+    costs: Mapping[Name, Factor] | None = None
     balancer: BalancerName | None = None
     thresholds: Thresholds = field(default_factory=Thresholds)
     min_gain: Factor = DEFAULT_MIN_GAIN
@@ -118,7 +122,10 @@ class Policy:
 
     def _defaults(self) -> dict[str, object]:
         published = self.algorithm == "classic" and self.goal == "balance"
-        defaults: dict[str, object] = {"filters": (), "costs": CLASSIC_COSTS if published else DEFAULT_COSTS[self.goal]}
+        defaults: dict[str, object] = {
+            "filters": (),
+            "costs": CLASSIC_COSTS if published else DEFAULT_COSTS.get(self.goal, _MOVES_ONLY),
+        }
         # Soft rules and a preset's costs would otherwise add moves to a goal that asks for the fewest.
         roams = self.goal == "balance" or self.costs is not None or self.algorithm == "classic"
         defaults["balancer"] = "whole_cloud" if roams else "none"
@@ -150,7 +157,12 @@ class Policy:
         if balancers != (self.balancer == "plugin") and self.balancer != "none":
             raise Invalid("a policy has one balancer: name a built-in one here, or one under plugins.", "balancer")
 
-    def factor(self, cost: CostName) -> float:
+    @property
+    def effective_min_gain(self) -> float:
+        """ECMWF's tool has no such threshold."""
+        return 0.0 if self.algorithm == "classic" else self.min_gain
+
+    def factor(self, cost: str) -> float:
         return (self.costs or {}).get(cost, 0.0)
 
 

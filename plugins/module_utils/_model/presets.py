@@ -10,20 +10,6 @@ from .reading.records import Amount, Between, Factor, Invalid
 
 PresetName = Literal["none", "evenly_distributed", "power_saving", "vm_evenly_distributed"]
 BalancerName = Literal["whole_cloud", "none", "even_distribution", "power_saving", "even_guest_count", "plugin"]
-FilterName = Literal["cpu_overloaded", "cpu_steal", "same_hypervisor_version"]
-CostName = Literal[
-    "vcpu_balance",
-    "memory_balance",
-    "server_count_balance",
-    "cpu_load_balance",
-    "disk_load_balance",
-    "network_load_balance",
-    "traffic",
-    "cpu_packing",
-    "memory_packing",
-    "moves",
-    "moved_memory",
-]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -50,12 +36,12 @@ class Thresholds:
 
 class Preset(NamedTuple):
     balancer: BalancerName
-    costs: Mapping[CostName, float]
-    filters: tuple[FilterName, ...] = ("cpu_overloaded",)
+    costs: Mapping[str, float]
+    filters: tuple[str, ...] = ("cpu_overloaded",)
 
 
 # oVirt weighs CPU twice as much as memory.
-_EVEN: Mapping[CostName, float] = {"cpu_load_balance": 1000.0, "memory_balance": 500.0, "moves": 1.0}
+_EVEN: Mapping[str, float] = {"cpu_load_balance": 1000.0, "memory_balance": 500.0, "moves": 1.0}
 PRESETS: Mapping[PresetName, Preset] = {
     "none": Preset("none", _EVEN),
     "evenly_distributed": Preset("even_distribution", _EVEN),

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated
 
 from .new_servers import HostRequest
+from .plan import RefusalKind
 from .reading.records import AtMostItems
 
 MAX_REQUESTS = 1_000
@@ -29,7 +30,7 @@ class RankedHost:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RefusedHosts:
     filter: str
-    kind: Literal["does_not_fit", "not_allowed"]
+    kind: RefusalKind
     count: int
     hosts: tuple[str, ...]
     example: str

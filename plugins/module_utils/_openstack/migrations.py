@@ -9,7 +9,7 @@ from itertools import islice, takewhile
 from typing import Literal
 from urllib.parse import quote
 
-from .._migration.compute import Failure, Migration, Progress, RequestDeferred, RequestRefused, ServerState
+from .._migration.compute import Failure, Migration, RequestDeferred, RequestRefused, ServerState, TransferProgress
 from .._model.errors import CloudError
 from .._model.snapshot import Snapshot
 from .connection import ApiError, Cloud
@@ -153,10 +153,10 @@ class NovaCompute:
         with _certain_refusals():
             self._nova.post(f"{_server_path(server_id)}/action", body, version=_NEVER_FORCED)
 
-    def progress(self, migration: Migration) -> Progress | None:
+    def progress(self, migration: Migration) -> TransferProgress | None:
         with understood(f"the progress of {migration.id}"):
             record = self._nova.get(_migration_path(migration))["migration"]
-            counters = Progress(*(record[f"{name}_bytes"] or 0 for name in Progress._fields))
+            counters = TransferProgress(*(record[f"{name}_bytes"] or 0 for name in TransferProgress._fields))
             return counters if counters.memory_total or counters.disk_total else None
 
     def abort(self, migration: Migration) -> None:

@@ -2,35 +2,39 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import groupby
-from typing import Protocol
 
 from .._model.snapshot import Server
 from .._policy.context import Context
-from .._policy.costs import PairCost, SiteCost, Spread, pair_costs, site_costs, spreads_of
+from .._policy.costs.definition import BalanceCost, HostCost, PairCost, Weighted
+from .._policy.costs.weighting import costs_of
 from .._policy.rules.rulebook import SpreadGroup
 
 
-class RunningCost(Protocol):
-    name: str
-    factor: float
+class RunningCost(ABC):
+    def __init__(self, name: str, factor: float, move_code: str | None = "preference") -> None:
+        self.name, self.factor, self.move_code, self._value = name, factor, move_code, 0.0
 
     @property
-    def value(self) -> float: ...
+    def value(self) -> float:
+        return self._value
 
+    @abstractmethod
     def count(self, server: Server, host: str, sign: int) -> None:
         """Put the server on a host, or with -1 take it off."""
 
 
-class _Deviation:
-    def __init__(self, context: Context, name: str, factor: float, spread: Spread) -> None:
-        self.name, self.factor, self.spread = name, factor, spread
-        hosts = [host for host in context.snapshot.hosts if context.takes_servers(host) and spread.capacity(host)]
-        self.capacity = {host.name: spread.capacity(host) for host in hosts}
-        self.mean_capacity = sum(self.capacity.values()) / max(1, len(hosts)) / spread.unit
-        self.used = {host.name: spread.unlisted(host) for host in hosts}
+class _Deviation(RunningCost):
+    def __init__(self, context: Context, cost: Weighted[BalanceCost]) -> None:
+        super().__init__(cost.name, cost.factor, cost.move_code)
+        self._shape = shape = cost.shape
+        hosts = [host for host in context.snapshot.hosts if context.takes_servers(host) and shape.capacity(host)]
+        self.capacity = {host.name: shape.capacity(host) for host in hosts}
+        self.mean_capacity = sum(self.capacity.values()) / max(1, len(hosts)) / shape.unit
+        self.used = {host.name: shape.unlisted(host) for host in hosts}
         self.total = sum(self._share(host) for host in self.used)
         self.squares = sum(self._share(host) ** 2 for host in self.used)
 
@@ -40,7 +44,7 @@ class _Deviation:
     def count(self, server: Server, host: str, sign: int) -> None:
         if host in self.used:
             before = self._share(host)
-            self.used[host] += sign * self.spread.of_server(server)
+            self.used[host] += sign * self._shape.of_server(server)
             self.total += self._share(host) - before
             self.squares += self._share(host) ** 2 - before**2
 
@@ -52,23 +56,23 @@ class _Deviation:
         return float(variance**0.5 * self.mean_capacity) if variance > 1e-13 * (1 + self.squares / count) else 0.0
 
 
-class _OfSites:
-    def __init__(self, context: Context, cost: SiteCost) -> None:
-        self.name, self.factor, self.value = cost.name, cost.factor, 0.0
-        self._hosts, self._cost = context.hosts, cost
+class _OfHosts(RunningCost):
+    def __init__(self, context: Context, cost: Weighted[HostCost]) -> None:
+        super().__init__(cost.name, cost.factor, cost.move_code)
+        self._hosts, self._cost = context.hosts, cost.shape
 
     def count(self, server: Server, host: str, sign: int) -> None:
         if (need := self._cost.need(server)) is not None:
-            self.value += sign * self._cost.cost(need, self._hosts[host])
+            self._value += sign * self._cost.cost(need, self._hosts[host])
 
 
-class _OfPairs:
-    def __init__(self, cost: PairCost) -> None:
-        self.name, self.factor, self.value = cost.name, cost.factor, 0.0
-        self._cost = cost
+class _OfPairs(RunningCost):
+    def __init__(self, cost: Weighted[PairCost]) -> None:
+        super().__init__(cost.name, cost.factor, cost.move_code)
+        self._cost = cost.shape
         self._present: Counter[Hashable] = Counter()  # by link, host or none for anywhere, and sides
         self._sides: dict[str, dict[int, int]] = defaultdict(dict)  # 1 for left, 2 for right, 3 for both
-        for number, link in enumerate(cost.links):
+        for number, link in enumerate(cost.shape.links):
             for side, servers in enumerate((link.left, link.right), 1):
                 for server in servers:
                     self._sides[server][number] = self._sides[server].get(number, 0) | side
@@ -76,7 +80,7 @@ class _OfPairs:
     def count(self, server: Server, host: str, sign: int) -> None:
         for link, sides in self._sides.get(server.id, {}).items():
             here, anywhere = (self._related(link, place, sides, sign) for place in (host, None))
-            self.value += sign * self._cost.links[link].amount * (anywhere - here if self._cost.attracts else here)
+            self._value += sign * self._cost.links[link].amount * (anywhere - here if self._cost.attracts else here)
 
     def _related(self, link: int, place: str | None, sides: int, sign: int) -> int:
         """Counts the server in or out, and gives the others there that it is related to."""
@@ -85,31 +89,28 @@ class _OfPairs:
         return related - (sides == 3 and sign > 0)
 
 
-class _OfDomains:
+class _OfDomains(RunningCost):
     """The members past the limit of their domain."""
 
     def __init__(self, groups: Sequence[SpreadGroup]) -> None:
-        self.name, self.factor, self.value = groups[0].rule.label, groups[0].rule.weight or 0.0, 0.0
+        super().__init__(groups[0].rule.label, groups[0].rule.weight or 0.0)
         self._groups, self._present = groups, Counter[Hashable]()
         self._group_of = {member: number for number, group in enumerate(groups) for member in group.members}
 
     def count(self, server: Server, host: str, sign: int) -> None:
         if (number := self._group_of.get(server.id)) is not None and host in (group := self._groups[number]).domain_of:
             key = number, group.domain_of[host]
-            self.value -= max(0, self._present[key] - group.limit)
+            self._value -= max(0, self._present[key] - group.limit)
             self._present[key] += sign
-            self.value += max(0, self._present[key] - group.limit)
+            self._value += max(0, self._present[key] - group.limit)
 
 
 class CostSheet:
     """All costs of a placement but the price of moves. It starts from the snapshot."""
 
     def __init__(self, context: Context) -> None:
-        self.deviations = {
-            name: _Deviation(context, name, context.policy.factor(name), spread)
-            for name, spread in spreads_of(context).items()
-            if context.policy.factor(name) or name in ("vcpu_balance", "memory_balance")
-        }
+        balances = costs_of(context, BalanceCost, with_reported=True)
+        self.deviations = {each.name: _Deviation(context, each) for each in balances}
         self._all: list[RunningCost] = [*self.deviations.values(), *_preferences(context)]
         self.costs = [each for each in self._all if each.factor]
         for server in context.snapshot.servers:
@@ -128,7 +129,7 @@ class CostSheet:
 
 
 def _preferences(context: Context) -> Iterator[RunningCost]:
-    yield from (_OfSites(context, each) for each in site_costs(context))
-    yield from map(_OfPairs, pair_costs(context))
+    yield from (_OfHosts(context, each) for each in costs_of(context, HostCost))
+    yield from map(_OfPairs, costs_of(context, PairCost))
     soft = (group for group in context.rulebook.spreads if group.rule.weight)
     yield from (_OfDomains(list(groups)) for _, groups in groupby(soft, lambda group: id(group.rule)))

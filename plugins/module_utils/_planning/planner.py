@@ -21,14 +21,14 @@ from .._search.model.bounds import least_repair_moves
 from .._search.model.effort import Effort
 from .._search.model.problem import VIOLATION, Score
 from .._search.ordering.priority import best_first
+from .._search.solver import Solver, solve
 from .explain.empty_plan import why_empty
 from .explain.gains import Gains
-from .explain.move_reasons import MoveReasons, purposes
+from .explain.move_reasons import MoveReasons
 from .explain.refusals import Refusals
-from .explain.shortfalls import shortfalls
 from .explain.unresolved import UnresolvedViolations
 from .explain.warnings import load_coverage, policy_warnings
-from .goals.goal import Goals
+from .goals.registry import goal_of
 from .searching import Searcher
 from .stages.cooldown import resting_servers
 from .stages.spares import empty_hosts
@@ -36,24 +36,26 @@ from .stages.spares import empty_hosts
 _OUT_OF_TIME = "The search reached its time_limit. The plan is safe, but may be short of the best and may not repeat."
 
 
-def make_plan(snapshot: Snapshot, policy: Policy, seed: int = 1, effort: Effort | None = None) -> Plan:
+def make_plan(
+    snapshot: Snapshot, policy: Policy, seed: int = 1, effort: Effort | None = None, solver: Solver = solve
+) -> Plan:
     context, effort = with_verdicts(Context(snapshot, policy, planning=True)), effort or Effort()
-    searcher, resting = Searcher(context, seed, effort), resting_servers(context)
-    goals = Goals(searcher, resting)
-    problem, route, stopped_by, generations, history = goals.pursue()
-    stopped_by = "time_limit" if effort.timer.ran_out else stopped_by
-    moves = list(searcher.compiled.moves(context, best_first(problem, route.steps)))
+    searcher, resting, goal = Searcher(context, seed, effort, solver), resting_servers(context), goal_of(context)
+    outcome = goal.pursue(searcher, resting)
+    found = outcome.found
+    stopped_by = "time_limit" if effort.timer.ran_out else found.stopped_by
+    moves = list(searcher.compiled.moves(context, best_first(found.problem, found.route.steps)))
     if problems := run_moves(end := Replay(context), moves):
         raise EvenkeelError(f"The search gave an unsafe plan, which is a bug: {problems[0].reason}. Try another seed.")
 
-    start, empty = Replay(context), empty_hosts(end, goals.may_empty)
+    start, empty = Replay(context), empty_hosts(end, outcome.may_empty)
     before, left = figures(start, all_violations(start)), all_violations(end, empty.off)
-    slots = goals.space.slots(start, end) if goals.space else None
+    slots = goal.space.slots(start, end) if goal.space else None
     hosts = tuple(_host_changes(start, end, moves))
     gains = Gains(start, before.violations - before.violations_by_kind.get("failover", 0))
-    moves = list(MoveReasons(gains, moves, purposes(goals, searcher.compiled, end)).explained())
+    moves = list(MoveReasons(gains, moves, lambda move: goal.purposes(move, outcome, end)).explained())
     unresolved, lower_bounds = UnresolvedViolations(Refusals(end), moves), _lower_bounds(searcher)
-    marks = Marks(over_used=tuple(sorted(goals.marking.over_used)), under_used=tuple(sorted(goals.marking.under_used)))
+    marks = Marks(over_used=tuple(sorted(goal.marking.over_used)), under_used=tuple(sorted(goal.marking.under_used)))
     plan = Plan(
         created_at=snapshot.taken_at,
         cloud=snapshot.cloud,
@@ -62,26 +64,27 @@ def make_plan(snapshot: Snapshot, policy: Policy, seed: int = 1, effort: Effort 
         after=figures(end, left),
         lower_bounds=lower_bounds,
         costs=gains.costs(),
-        balancer=None if policy.balancer in ("whole_cloud", "none") else marks,
+        balancer=marks if goal.balancer.mark else None,
         slots=slots,
         emptied_hosts=empty.off,
         spare_hosts=empty.spare,
         load_coverage=load_coverage(context),
         moves=tuple(moves),
-        unresolved=(*unresolved.entries(left), *shortfalls(unresolved, goals, slots, empty)),
         left_in_place=tuple(_left_in_place(context, resting, moves)),
         unchecked=tuple(unchecked(context, moves)),
-        warnings=(*policy_warnings(context, moves), *[_OUT_OF_TIME] * (stopped_by == "time_limit")),
+        warnings=(*policy_warnings(context, goal, moves), *[_OUT_OF_TIME] * (stopped_by == "time_limit")),
         hosts=hosts,
         rule_matches=tuple(
             RuleMatches(rule=rule.label, servers=len(servers), others=len(others))
             for rule, servers, others in context.rulebook.selections
         ),
         search=SearchRecord(
-            seed=seed, stopped_by=stopped_by, generations=generations, convergence=_convergence(history)
+            seed=seed, stopped_by=stopped_by, generations=found.generations, convergence=_convergence(found.history)
         ),
     )
-    return plan if moves else replace(plan, why_empty=why_empty(plan, unresolved, resting))
+    shortfalls = goal.shortfalls(plan, end, unresolved.obstacle(resting))
+    plan = replace(plan, unresolved=(*unresolved.entries(left), *shortfalls))
+    return plan if moves else replace(plan, why_empty=why_empty(plan, goal, unresolved, resting))
 
 
 def _convergence(history: Sequence[Score]) -> tuple[Generation, ...]:

@@ -14,10 +14,11 @@ from .._search.genetic.classic import classic_route
 from .._search.model.bounds import Bounds, least_repair_moves
 from .._search.model.effort import Effort
 from .._search.model.problem import NO_PARKING, Problem
+from .._search.model.result import SearchResult
 from .._search.model.walk import Route, Step, Walk
 from .._search.ordering.descent import descend
 from .._search.ordering.routes import completed
-from .._search.solver import Outcome, solve
+from .._search.solver import Solver
 from .compile.blocks import numbered
 from .compile.compiler import compile_problem
 
@@ -28,8 +29,8 @@ _FURTHER_SEARCHES = 3
 class Searcher:
     """Searches the compiled problem, or any variant of it with the same hosts and blocks."""
 
-    def __init__(self, context: Context, seed: int, effort: Effort) -> None:
-        self.context, self.seed, self.effort = context, seed, effort
+    def __init__(self, context: Context, seed: int, effort: Effort, solver: Solver) -> None:
+        self.context, self.seed, self.effort, self._solver = context, seed, effort, solver
         self.compiled = compile_problem(context)
         self._bounds = Bounds(self.compiled.problem)
 
@@ -42,26 +43,26 @@ class Searcher:
             cloud.apply(move)
         return cloud
 
-    def solve(self, problem: Problem) -> Outcome:
-        return solve(problem, self.bounds(problem), self.seed, self.effort)
+    def solve(self, problem: Problem) -> SearchResult:
+        return self._solver(problem, self.bounds(problem), self.seed, self.effort)
 
-    def search(self, problem: Problem) -> Outcome:
+    def search(self, problem: Problem) -> SearchResult:
         policy, timer = self.context.policy, self.effort.timer
         if policy.algorithm == "classic" and problem.movable.any():
             if len(self.context.servers) > MAX_CLASSIC_SERVERS:
                 raise InputError(f"algorithm: classic is limited to {MAX_CLASSIC_SERVERS:,} servers. Use memetic.")
             route, history = classic_route(problem, policy.classic, self.seed, timer)
-            return Outcome(route, "work", len(history) - 1, history)
-        outcome = self._worthwhile(problem)
+            return SearchResult(problem, route, "work", len(history) - 1, history)
+        found = self._worthwhile(problem)
         # In a full cloud, the moves made can open ways that were hidden. The next run must not be the one to find them.
         for _ in range(_FURTHER_SEARCHES):
-            route = outcome.route
-            if outcome.stopped_by == "bound" or not route.steps or not least_repair_moves(problem, route.end):
+            route = found.route
+            if found.stopped_by == "bound" or not route.steps or not least_repair_moves(problem, route.end):
                 break
             if timer.out_of_time() or (further := self._searched_again(problem, route)) is route:
                 break
-            outcome = outcome._replace(route=further)
-        return outcome
+            found = found.amended(further)
+        return found
 
     def _searched_again(self, problem: Problem, route: Route) -> Route:
         """The route, continued by a search from its end."""
@@ -78,19 +79,19 @@ class Searcher:
                 walk.move(block, target)
         return completed(walk, self.effort.timer.out_of_time) if steps else route
 
-    def _worthwhile(self, problem: Problem) -> Outcome:
-        """Where no rule is mended and no single move pays, a chain of moves must earn `min_gain` twice over.
+    def _worthwhile(self, problem: Problem) -> SearchResult:
+        """Where no rule is repaired and no single move pays, a chain of moves must earn `min_gain` twice over.
 
         Every plan ends where no single move pays. Without this margin, the next night's search could find a chain
         that this one narrowly missed, and servers would never settle.
         """
-        outcome, walk = self.solve(problem), Walk(problem)
-        route = outcome.route
+        found, walk = self.solve(problem), Walk(problem)
+        route = found.route
         moves = sum(problem.plain.size[step.block] for step in route.steps)
         if route.score.hard < 0 or walk.score.cost - route.score.cost >= self.compiled.threshold * moves:
-            return outcome
+            return found
         descend(walk, lambda: bool(walk.steps))
-        return outcome if walk.steps else outcome._replace(route=walk.route())
+        return found if walk.steps else found.amended(walk.route())
 
 
 def _as_a_sequel(onward: Problem, walk: Walk, parts: list[list[int]]) -> Problem:

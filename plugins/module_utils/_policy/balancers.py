@@ -1,12 +1,15 @@
-"""Marks hosts as over-used or under-used."""
+"""The balancers, which say between which hosts a server may move when no rule needs it to."""
 
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
+from .._model.plugins import Verdicts
+from .._model.presets import BalancerName
 from .._model.snapshot import Host
-from .ceilings import ceilings_of
+from .ceilings import CPU_CEILING, Ceiling, count_ceilings, cpu_ceiling, load_ceilings
 from .context import Context
 
 
@@ -17,43 +20,68 @@ class Marking(NamedTuple):
     relieved: frozenset[tuple[str, str]] = frozenset()  # (host, the code of a ceiling that it must come under)
 
 
-def mark_hosts(context: Context) -> Marking:
-    policy = context.policy
-    if policy.balancer == "plugin" and policy.verdicts:
-        under = frozenset(policy.verdicts.under_used)
-        return Marking(frozenset(policy.verdicts.over_used), under, under)
-    if policy.balancer not in ("even_distribution", "power_saving", "even_guest_count"):
-        return Marking()
-    hosts = list(filter(context.takes_servers, context.snapshot.hosts))
-    relieved = _over_ceilings(context, hosts)
+class Balancer(NamedTuple):
+    mark: Callable[[Context], Marking] | None = None
+    ceilings: Callable[[Context], Iterable[Ceiling]] = lambda context: ()  # those that it relieves hosts of
+    follows_costs: bool = False  # a lower cost is reason enough for a move
+    empties_hosts: bool = False  # the under-used ones
+
+    @property
+    def only_repairs(self) -> bool:
+        return not (self.mark or self.follows_costs)
+
+
+def balancer_of(context: Context) -> Balancer:
+    return BALANCERS[context.policy.balancer or "none"]
+
+
+def ceilings_of(context: Context) -> list[Ceiling]:
+    """Only while planning, since the facts on which a plan is checked later hold no load."""
+    picked = [cpu_ceiling(context)] if CPU_CEILING in (context.policy.filters or ()) else []
+    ceilings = (*picked, *balancer_of(context).ceilings(context)) if context.planning else ()
+    return list({each.code: each for each in ceilings}.values())
+
+
+def _by_plugin(context: Context) -> Marking:
+    verdicts = context.policy.verdicts or Verdicts()
+    return Marking(frozenset(verdicts.over_used), frozenset(verdicts.under_used), frozenset(verdicts.under_used))
+
+
+def _even_distribution(context: Context) -> Marking:
+    marking, rest = _over_ceilings(context)
+    calm = _calm(context, rest, context.policy.thresholds.min_free_memory_for_under_utilized)
+    return marking._replace(under_used=calm, targets=calm)
+
+
+def _power_saving(context: Context) -> Marking:
+    marking, rest = _over_ceilings(context)
+    return marking._replace(under_used=_idle(context, rest), targets=_calm(context, rest, 0))
+
+
+def _even_guest_count(context: Context) -> Marking:
+    marking, _ = _over_ceilings(context)
+    counts, most = context.by_host(lambda server: 1), Counter[str | None]()
+    for host in (hosts := list(filter(context.takes_servers, context.snapshot.hosts))):
+        most[host.zone] = max(most[host.zone], counts[host.name])
+    gap = context.policy.thresholds.migration_threshold
+    sparse = frozenset(host.name for host in hosts if counts[host.name] + gap <= most[host.zone]) - marking.over_used
+    return marking._replace(under_used=sparse, targets=sparse)
+
+
+def _over_ceilings(context: Context) -> tuple[Marking, list[Host]]:
+    """The over-used hosts, marked; and the other hosts that take servers."""
+    hosts, relieved = list(filter(context.takes_servers, context.snapshot.hosts)), set()
+    for each in balancer_of(context).ceilings(context):
+        used = context.by_host(each.of_server)
+        relieved |= {(h.name, each.code) for h in hosts if used[h.name] > each.room(h) and each.has_lasted(h)}
     over = frozenset(host for host, _ in relieved)
-    rest = [host for host in hosts if host.name not in over]
-    targets = (
-        _with_few_servers(context, hosts) - over if policy.balancer == "even_guest_count" else _calm(context, rest)
-    )
-    return Marking(over, _idle(context, rest) if policy.balancer == "power_saving" else targets, targets, relieved)
+    return Marking(over, relieved=frozenset(relieved)), [host for host in hosts if host.name not in over]
 
 
-def _over_ceilings(context: Context, hosts: list[Host]) -> frozenset[tuple[str, str]]:
-    limits, found = context.policy.thresholds, set()
-
-    def counts(code: str, host: Host) -> bool:
-        if code != "cpu_overloaded":
-            return True
-        minutes, high = limits.cpu_overcommit_duration_minutes, limits.high_utilization / 100
-        return context.policy.balancer != "even_guest_count" and context.use.stayed(host, minutes, lambda x: x >= high)
-
-    for ceiling in ceilings_of(context):
-        used = context.by_host(ceiling.of_server)
-        found |= {(h.name, ceiling.code) for h in hosts if used[h.name] > ceiling.room(h) and counts(ceiling.code, h)}
-    return frozenset(found)
-
-
-def _calm(context: Context, hosts: list[Host]) -> frozenset[str]:
+def _calm(context: Context, hosts: list[Host], least_free: int) -> frozenset[str]:
     """oVirt's margin below the threshold: a fifth of it, and at least ten points."""
     limits, free = context.policy.thresholds, context.unallocated_mb
     below = min(0.8 * limits.high_utilization, limits.high_utilization - 10) / 100
-    least_free = 0 if context.policy.balancer == "power_saving" else limits.min_free_memory_for_under_utilized
     return frozenset(h.name for h in hosts if context.use.cpu_share(h) < below and free[h.name] > least_free)
 
 
@@ -68,9 +96,11 @@ def _idle(context: Context, hosts: list[Host]) -> frozenset[str]:
     )
 
 
-def _with_few_servers(context: Context, hosts: list[Host]) -> frozenset[str]:
-    counts, most = context.by_host(lambda server: 1), Counter[str | None]()
-    for host in hosts:
-        most[host.zone] = max(most[host.zone], counts[host.name])
-    gap = context.policy.thresholds.migration_threshold
-    return frozenset(host.name for host in hosts if counts[host.name] + gap <= most[host.zone])
+BALANCERS: Mapping[BalancerName, Balancer] = {
+    "none": Balancer(),
+    "whole_cloud": Balancer(follows_costs=True),
+    "even_distribution": Balancer(_even_distribution, load_ceilings),
+    "power_saving": Balancer(_power_saving, load_ceilings, empties_hosts=True),
+    "even_guest_count": Balancer(_even_guest_count, count_ceilings),
+    "plugin": Balancer(_by_plugin, follows_costs=True),
+}

@@ -11,7 +11,7 @@ from .._model.snapshot import Host, Server
 from .context import Context
 from .utilization import CORE
 
-_ON_CPU = ("even_distribution", "power_saving")
+CPU_CEILING = "cpu_overloaded"  # a policy can also name it under `filters`
 
 
 class Ceiling(NamedTuple):
@@ -20,23 +20,28 @@ class Ceiling(NamedTuple):
     of_server: Callable[[Server], int]
     room: Callable[[Host], int]  # for all its listed servers
     weight: int  # about how many MB of memory one unit is worth
+    measures: str | None = None  # the figure of measured load that it reads
+    has_lasted: Callable[[Host], bool] = lambda host: True  # whether the host has been over it for long enough
 
 
-def ceilings_of(context: Context) -> Iterator[Ceiling]:
-    """Only while planning, since the facts on which a plan is checked later hold no load."""
-    policy, limits = context.policy, context.policy.thresholds
-    if not context.planning:
-        return
-    if policy.balancer in _ON_CPU or "cpu_overloaded" in (policy.filters or ()):
-        use, high = context.use, limits.high_utilization
-        yield Ceiling(
-            "cpu_overloaded",
-            f"high_utilization ({high:g}%)",
-            use.cpu,
-            lambda host: int(use.cpu_capacity(host) * high / 100) - use.cpu_base(host),
-            2048 // CORE,
-        )
-    if policy.balancer in _ON_CPU and (ratio := limits.vcpu_to_physical_cpu_ratio):
+def cpu_ceiling(context: Context) -> Ceiling:
+    use, limits = context.use, context.policy.thresholds
+    high, minutes = limits.high_utilization, limits.cpu_overcommit_duration_minutes
+    return Ceiling(
+        CPU_CEILING,
+        f"high_utilization ({high:g}%)",
+        use.cpu,
+        lambda host: int(use.cpu_capacity(host) * high / 100) - use.cpu_base(host),
+        2048 // CORE,
+        "cpu",
+        lambda host: use.stayed(host, minutes, lambda share: share >= high / 100),
+    )
+
+
+def load_ceilings(context: Context) -> Iterator[Ceiling]:
+    limits = context.policy.thresholds
+    yield cpu_ceiling(context)
+    if ratio := limits.vcpu_to_physical_cpu_ratio:
         yield Ceiling(
             "vcpu_ratio",
             f"vcpu_to_physical_cpu_ratio ({ratio:g})",
@@ -44,7 +49,7 @@ def ceilings_of(context: Context) -> Iterator[Ceiling]:
             lambda host: int(host.vcpus * ratio) - host.unlisted_vcpus,
             2048,
         )
-    if policy.balancer in _ON_CPU and (free := limits.max_free_memory_for_over_utilized):
+    if free := limits.max_free_memory_for_over_utilized:
         yield Ceiling(
             "memory_overloaded",
             f"its memory less max_free_memory_for_over_utilized ({free} MB)",
@@ -52,9 +57,11 @@ def ceilings_of(context: Context) -> Iterator[Ceiling]:
             lambda host: host.memory_capacity_mb - host.unlisted_memory_mb - free,
             1,
         )
-    if policy.balancer == "even_guest_count":
-        counts = _fair_counts(context)
-        yield Ceiling("guest_count", "its fair number of servers", lambda server: 1, lambda h: counts[h.name], 2048)
+
+
+def count_ceilings(context: Context) -> Iterator[Ceiling]:
+    counts = _fair_counts(context)
+    yield Ceiling("guest_count", "its fair number of servers", lambda server: 1, lambda h: counts[h.name], 2048)
 
 
 def _fair_counts(context: Context) -> dict[str, int]:

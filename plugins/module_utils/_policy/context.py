@@ -6,9 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 from .._model.errors import InputError, suggest
+from .._model.plan import RefusalKind
 from .._model.policy import Policy
 from .._model.scheduling import Aggregate, CpuModel, Flavor, SharedPool
 from .._model.snapshot import Host, Server, ServerGroup, Snapshot
@@ -18,6 +19,8 @@ from .rules.rulebook import Rulebook
 from .scope import excluded_servers, hosts_in_scope, parts_of
 from .utilization import Utilization
 
+Table = TypeVar("Table")
+
 # The source of a server that does not exist yet.
 NOWHERE = Host(name="", vcpus=0, memory_mb=0)
 
@@ -25,18 +28,8 @@ NOWHERE = Host(name="", vcpus=0, memory_mb=0)
 class Refusal(NamedTuple):
     code: str
     reason: str
-
-
-class Filter(NamedTuple):
-    """A hard rule that does not depend on where other servers are.
-
-    `need` boils a server on its source host down to all that the rule looks at, or to None if the rule does not
-    apply. `refuses` completes "the host ..." with the reason, or gives None. So like servers are filtered once.
-    """
-
-    code: str
-    need: Callable[[Context, Server, Host], Hashable]
-    refuses: Callable[[Context, Any, Host], str | None]
+    kind: RefusalKind = "not_allowed"
+    at_restart: bool = True  # whether it still holds when the servers of a failed host must restart elsewhere
 
 
 @dataclass(frozen=True)
@@ -53,6 +46,16 @@ class Context:
                 raise InputError(f"policy: drain: {name!r} is not among the hosts. {suggest(name, self.hosts)}")
             if name not in scope:
                 raise InputError(f"policy: drain: {name!r} is outside the scope. Widen the scope to take it in.")
+
+    def shared(self, build: Callable[[Context], Table]) -> Table:
+        """What `build` makes of this context, made only once."""
+        if build not in self._shared:
+            self._shared[build] = build(self)
+        return cast(Table, self._shared[build])
+
+    @cached_property
+    def _shared(self) -> dict[Hashable, Any]:
+        return {}
 
     @cached_property
     def hosts(self) -> dict[str, Host]:
@@ -98,6 +101,10 @@ class Context:
     @cached_property
     def relations(self) -> Relations:
         return Relations(self.rulebook.pair_rules(soft=False), len(self.everyone))
+
+    @cached_property
+    def profile_of(self) -> dict[str, int]:
+        return dict(zip(self.servers, self.relations.profile_of, strict=True))
 
     @cached_property
     def rulebook(self) -> Rulebook:

@@ -14,7 +14,7 @@ from multiprocessing.connection import Connection
 from typing import Any, cast
 
 
-class Failure(Exception):
+class PluginFailure(Exception):
     """Completes "the plug-in ..."."""
 
 
@@ -28,17 +28,17 @@ def run_apart(work: Callable[[], Any], seconds: float, file: str) -> Any:
         writer.close()
         try:
             if not reader.poll(seconds):
-                raise Failure(f"did not finish within its time_limit of {seconds:g} seconds")
+                raise PluginFailure(f"did not finish within its time_limit of {seconds:g} seconds")
             answer, failure = reader.recv()
         except (EOFError, OSError):
-            raise Failure("crashed without an answer") from None
+            raise PluginFailure("crashed without an answer") from None
         finally:
             with contextlib.suppress(OSError):
                 os.killpg(cast(int, process.pid), signal.SIGKILL)
             process.kill()
             process.join()
     if failure:
-        raise Failure(failure)
+        raise PluginFailure(failure)
     return answer
 
 
@@ -52,7 +52,7 @@ def _serve(work: Callable[[], Any], writer: Connection, seconds: float, file: st
         os.dup2(nowhere, stream)
     try:
         writer.send((work(), None))
-    except Failure as failure:
+    except PluginFailure as failure:
         writer.send((None, str(failure)))
     except BaseException as error:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from .._model.errors import InputError, suggest
 from .._model.new_servers import NewServer
 from .._model.snapshot import Server, Snapshot
-from .context import NOWHERE
+from .context import NOWHERE, Context
+from .filters.masks import FilterMasks
+from .filters.policy import POLICY_FILTERS
 from .scope import project_ids
 
 
@@ -45,3 +49,13 @@ def _flavor(snapshot: Snapshot, name: str, key: str) -> tuple[str, dict[str, int
     if example:
         return flavor.id, {"VCPU": example.vcpus, "MEMORY_MB": example.memory_mb, **example.resources}
     return flavor.id, {"VCPU": flavor.vcpus or 0, "MEMORY_MB": flavor.memory_mb or 0}
+
+
+def nova_refusals(context: Context, server: Server) -> dict[str, str | None]:
+    """By host, why it would not take a new server even if it were empty. With no name, the policy's rules miss it."""
+    asked = replace(context, unplaced=(server,))
+    needs = [each for each in FilterMasks(asked).needs(server, NOWHERE).pairs if each[0] not in POLICY_FILTERS]
+    return {
+        host.name: next(filter(None, (each.refuses(asked, need, host) for each, need in needs)), None)
+        for host in context.snapshot.hosts
+    }

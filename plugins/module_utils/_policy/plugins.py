@@ -7,7 +7,7 @@ import runpy
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
-from functools import partial
+from functools import cache, partial
 from itertools import compress
 from numbers import Real
 from pathlib import Path
@@ -18,9 +18,9 @@ from .._model.plan import Move
 from .._model.plugins import Plugin, Verdicts
 from .._model.snapshot import Server
 from .context import NOWHERE, Context
+from .filters.masks import FilterMasks, Needs
 from .filters.policy import PLUGIN_FILTER
-from .filters.registry import applicable, likeness, source_class
-from .isolation import Failure, run_apart
+from .isolation import PluginFailure, run_apart
 from .pins import pins
 
 MAX_COST = 10**6
@@ -62,31 +62,26 @@ def verdicts_for(context: Context, moves: Sequence[Move]) -> Verdicts | None:
 
 def _offers(context: Context, servers: Iterable[Server]) -> _Offers:
     """The hosts that the built-in filters leave to each server, and its own."""
-    known: dict[Hashable, tuple[str, ...]] = {}
-    refused: dict[Hashable, set[str]] = {}
-    offers = {}
+    masks, offers = context.shared(FilterMasks), {}
+
+    @cache
+    def passed(needs: Needs) -> tuple[str, ...]:
+        return tuple(compress(masks.bit, masks.flags(masks.open_to(needs, lambda each: each is not PLUGIN_FILTER))))
+
     for server in servers:
         source = context.hosts.get(server.host, NOWHERE)
-        if (
-            key := (likeness(context, server), source_class(context, source), source.zone, source is NOWHERE)
-        ) not in known:
-            needs = [each for each in applicable(context, server, source) if each[0] is not PLUGIN_FILTER]
-            for rule, need in needs:
-                if (rule, need) not in refused:
-                    refused[rule, need] = {h.name for h in context.snapshot.hosts if rule.refuses(context, need, h)}
-            known[key] = tuple(sorted(set(context.hosts).difference(*(refused[each] for each in needs))))
-        is_among = source is NOWHERE or server.host in known[key]
-        offers[server.id] = known[key] if is_among else (*known[key], server.host)
+        hosts = passed(masks.needs(server, source))
+        offers[server.id] = hosts if source is NOWHERE or server.host in hosts else (*hosts, server.host)
     return offers
 
 
-class _Call:
+class _PluginCall:
     """A plug-in's function, in its own process."""
 
     def __init__(self, plugin: Plugin, context: Context) -> None:
         name = _FUNCTIONS[plugin.kind]
         if not callable(function := runpy.run_path(plugin.file).get(name)):
-            raise Failure(f"defines no function {name}")
+            raise PluginFailure(f"defines no function {name}")
         self.facts = asdict(context.snapshot)
         self.function = partial(function, facts=self.facts, options=dict(plugin.options))
         self._hosts = {host["name"]: host for host in self.facts["hosts"]}
@@ -103,11 +98,13 @@ class _Call:
         return answers
 
 
-def _ask(plugin: Plugin, context: Context, question: Callable[[_Call, _Offers], Any], offers: _Offers) -> Any:
+def _ask(plugin: Plugin, context: Context, question: Callable[[_PluginCall, _Offers], Any], offers: _Offers) -> Any:
     try:
-        return run_apart(lambda: question(_Call(plugin, context), offers), plugin.time_limit, plugin.file)
-    except Failure as failure:
-        raise InputError(f"The {plugin.kind} plug-in {plugin.label} ({plugin.file}) {failure}. Mend it.") from None
+        return run_apart(lambda: question(_PluginCall(plugin, context), offers), plugin.time_limit, plugin.file)
+    except PluginFailure as failure:
+        raise InputError(
+            f"The {plugin.kind} plug-in {plugin.label} ({plugin.file}) {failure}. Fix the plug-in."
+        ) from None
 
 
 def _all_are(kind: type, values: Iterable[object]) -> bool:
@@ -121,38 +118,38 @@ def _are_costs(values: Sequence[Any]) -> bool:
 
 def _names(answer: object, among: Collection[str]) -> set[str]:
     if isinstance(answer, str | bytes | Mapping) or not isinstance(answer, Iterable):
-        raise Failure(f"returned a {type(answer).__name__}, not a list of host names")
+        raise PluginFailure(f"returned a {type(answer).__name__}, not a list of host names")
     names = list(answer)
     if not _all_are(str, names):
-        raise Failure("returned a list of something other than host names")
+        raise PluginFailure("returned a list of something other than host names")
     if unknown := (distinct := set(names)).difference(among):
-        raise Failure(f"returned {min(unknown)[:60]!r}, which is not among the hosts that it was given")
+        raise PluginFailure(f"returned {min(unknown)[:60]!r}, which is not among the hosts that it was given")
     return distinct
 
 
-def _passed(call: _Call, offers: _Offers) -> dict[str, tuple[str, ...]]:
+def _passed(call: _PluginCall, offers: _Offers) -> dict[str, tuple[str, ...]]:
     return call.for_each(offers, lambda answer, hosts: tuple(filter(_names(answer, hosts).__contains__, hosts)))
 
 
-def _costs(call: _Call, offers: _Offers) -> dict[str, dict[str, float]]:
+def _costs(call: _PluginCall, offers: _Offers) -> dict[str, dict[str, float]]:
     def read(answer: object, hosts: tuple[str, ...]) -> dict[str, float]:
         if not isinstance(answer, Mapping):
-            raise Failure(f"returned a {type(answer).__name__}, not a dict of host names and costs")
+            raise PluginFailure(f"returned a {type(answer).__name__}, not a dict of host names and costs")
         _names(answer.keys(), hosts)
         costs: list[Any] = list(map(answer.get, hosts))
         if not _are_costs(costs):
             host = next(host for host in hosts if not _are_costs([answer.get(host)]))
-            raise Failure(f"gave {host} no cost that is a number within {MAX_COST:,} of zero")
+            raise PluginFailure(f"gave {host} no cost that is a number within {MAX_COST:,} of zero")
         return dict(compress(zip(hosts, map(float, costs), strict=True), costs))
 
     return call.for_each(offers, read)
 
 
-def _marks(call: _Call, offers: _Offers) -> dict[str, tuple[str, ...]]:
+def _marks(call: _PluginCall, offers: _Offers) -> dict[str, tuple[str, ...]]:
     hosts, answer = [host["name"] for host in call.facts["hosts"]], call.function()
     if not isinstance(answer, Mapping) or answer.keys() != {"over_used", "under_used"}:
-        raise Failure("returned something other than a dict with the keys over_used and under_used")
+        raise PluginFailure("returned something other than a dict with the keys over_used and under_used")
     marks = {key: _names(names, hosts) for key, names in answer.items()}
     if both := marks["over_used"] & marks["under_used"]:
-        raise Failure(f"marked {min(both)} as both over-used and under-used")
+        raise PluginFailure(f"marked {min(both)} as both over-used and under-used")
     return {key: tuple(sorted(names)) for key, names in marks.items()}

@@ -8,10 +8,14 @@ from dataclasses import replace
 from .._model.policy import Policy
 from .._model.reading.records import folded, read_record
 from .._model.snapshot import Snapshot
+from .names import check_cost_names, check_filter_names
 
 
 def read_policy(data: object, origin: str = "policy") -> Policy:
-    return read_record(Policy, {} if data is None else data, origin)
+    policy = read_record(Policy, {} if data is None else data, origin)
+    check_filter_names(policy, origin)
+    check_cost_names(policy, origin)
+    return policy
 
 
 def read_policy_for(snapshot: Snapshot, data: object, origin: str = "policy") -> Policy:

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from .model.fitness import quota_demand, score_population
+from .model.fitness import population_usage, score_population
 from .model.problem import Floats, Ints, Mask, Problem
 from .model.walk import Route, Step, Walk
 
@@ -84,12 +84,12 @@ def best_route(problem: Problem) -> Route:
 def _could_have_arrived(problem: Problem, placements: Ints) -> Mask:
     """placement x block: whether a step that brought the block to its host there was safe."""
     safe = problem.allowed[problem.kind, placements]
-    slots = placements + problem.hosts * np.arange(len(placements))[:, None]
-    quotas, limits = quota_demand(problem)
-    capacities = [*problem.capacity, *(np.full(problem.hosts, limit) for limit in limits)]
-    for row, (demand, capacity) in enumerate(zip([*problem.demand, *quotas], capacities, strict=True)):
-        used = np.bincount(slots.ravel(), np.tile(demand, len(placements)))[slots]
-        safe &= (used <= capacity[placements]) | ((demand == 0) & (row >= 2))
+    members, limits = problem.all_quota_rows
+    for row, (demand, capacity) in enumerate(
+        zip([*problem.demand, *members], [*problem.capacity, *limits], strict=True)
+    ):
+        fits = population_usage(problem, placements, demand[None])[0] <= capacity
+        safe &= np.take_along_axis(fits, placements, axis=1) | ((demand == 0) & (row >= 2))
     for one, other, apart, *_ in zip(*problem.edges, strict=True):
         if apart:
             safe[:, [one, other]] &= (placements[:, one] != placements[:, other])[:, None]

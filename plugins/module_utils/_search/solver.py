@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -15,32 +14,33 @@ from .local.improver import Improver
 from .model.bounds import Bounds
 from .model.effort import Effort
 from .model.problem import Problem, Score
+from .model.result import SearchResult
 from .model.walk import Route, Walk
 
 # In iterations of local search on a cloud of 30 hosts and 250 servers.
 WORK = 2400
 
-
-class Outcome(NamedTuple):
-    route: Route
-    stopped_by: str
-    generations: int = 0  # rounds, in a cloud that is searched in parts
-    history: Sequence[Score] = ()  # the best at the start, and after each generation
+Solver = Callable[[Problem, Bounds, int, Effort], SearchResult]
 
 
-def solve(problem: Problem, bounds: Bounds, seed: int, effort: Effort) -> Outcome:
+def solve(problem: Problem, bounds: Bounds, seed: int, effort: Effort, *, exhaustive: bool = True) -> SearchResult:
+    """With `exhaustive`, a tiny problem is solved by trying every placement."""
+
     def is_unbeatable(route: Route) -> bool:
         return not route.score.breaches_soft_groups and bounds.are_met(route.end, route.score.cost)
 
+    def result(route: Route, stopped_by: str, generations: int = 0, history: Sequence[Score] = ()) -> SearchResult:
+        return SearchResult(problem, route, stopped_by, generations, history, proven=stopped_by == "bound")
+
     if is_unbeatable(staying := Walk(problem).route()) or not problem.movable.any() or not problem.budget.all():
-        return Outcome(staying, "bound")
+        return result(staying, "bound")
     rng, work = np.random.default_rng(seed), WORK * effort.factor
     if not is_small(problem):
         rounds = Rounds(problem, rng, effort.timer, effort.workers)
         stopped_by = rounds.run(work, is_unbeatable)
-        return Outcome(rounds.best, stopped_by, rounds.count, rounds.history)
-    if is_tiny(problem):
-        return Outcome(best_route(problem), "bound")
+        return result(rounds.best, stopped_by, rounds.count, rounds.history)
+    if exhaustive and is_tiny(problem):
+        return result(best_route(problem), "bound")
     evolution = Evolution(Improver(problem, rng, effort.timer), work, is_unbeatable)
     stopped_by = evolution.run(problem.home)
-    return Outcome(evolution.improver.best, stopped_by, evolution.generations, evolution.history)
+    return result(evolution.improver.best, stopped_by, evolution.generations, evolution.history)

@@ -11,7 +11,7 @@ from .vocabulary import STANDARD_NAME, is_public
 _PCI = "CUSTOM_PCI_"
 
 
-class Series:
+class NameSeries:
     """Numbers what it is asked for. Aliases are counted, not hashed, so that a guess cannot be tested against one."""
 
     def __init__(self, prefix: str, taken: Collection[str], ordered: Iterable[str] = ()) -> None:
@@ -37,18 +37,18 @@ class Aliases:
 
     def __init__(self, snapshot: Snapshot, words: Iterable[str]) -> None:
         self._taken = [word.lower() for word in words if "-" in word or "_" in word]
-        self._series: dict[str, Series] = {}
-        self.host = Series("host-", self._taken, (host.name for host in snapshot.hosts))
-        self.server = Series("server-", self._taken, (server.id for server in snapshot.servers))
-        self.group = Series("group-", self._taken, (group.id for group in snapshot.server_groups))
+        self._series: dict[str, NameSeries] = {}
+        self.host = NameSeries("host-", self._taken, (host.name for host in snapshot.hosts))
+        self.server = NameSeries("server-", self._taken, (server.id for server in snapshot.servers))
+        self.group = NameSeries("group-", self._taken, (group.id for group in snapshot.server_groups))
         classes = {name for host in snapshot.hosts for name in host.resources}
         classes |= {name for server in snapshot.servers for name in server.resources}
-        self._classes = Series("_", self._class_numbers(), classes)
+        self._classes = NameSeries("_", self._class_numbers(), classes)
 
-    def __getitem__(self, kind: str) -> Series:
+    def __getitem__(self, kind: str) -> NameSeries:
         """For the things whose order means nothing."""
         if kind not in self._series:
-            self._series[kind] = Series(kind if kind.endswith("_") else f"{kind}-", self._taken)
+            self._series[kind] = NameSeries(kind if kind.endswith("_") else f"{kind}-", self._taken)
         return self._series[kind]
 
     def _class_numbers(self) -> list[str]:

@@ -3,34 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
-from dataclasses import replace
+from functools import cache
 
-from .._model.snapshot import Server
 from .._policy.budgets import project_limits
-from .._policy.context import NOWHERE, Context
-from .._policy.filters.policy import OPERATOR_FILTERS
-from .._policy.filters.registry import applicable, likeness, source_class
-from .._policy.new_servers import unplaced_server
+from .._policy.context import Context
+from .._policy.filters.masks import FilterMasks, Needs
+from .._policy.new_servers import nova_refusals, unplaced_server
 from .._policy.pins import pins
 
 
 def first_difference(one: Context, other: Context) -> str | None:
-    for (subject, verdict), (_, other_verdict) in zip(_Verdicts(one).all(), _Verdicts(other).all(), strict=True):
+    for (subject, verdict), (_, other_verdict) in zip(_Decisions(one).all(), _Decisions(other).all(), strict=True):
         if verdict != other_verdict:
             return subject
     return None
 
 
-class _Verdicts:
+class _Decisions:
     """All that rules decide, with places and first appearances instead of names."""
 
     def __init__(self, context: Context) -> None:
         self._context, self._hosts = context, context.snapshot.hosts
         self._place = {server.id: place for place, server in enumerate(context.everyone)}
-        self._source_class = {host.name: source_class(context, host) for host in self._hosts}
-        self._numbers: dict[Hashable, int] = {}
-        self._refused: dict[Hashable, bytes] = {}
-        self._closed: dict[Hashable, dict[str, bytes]] = {}
+        self._masks, self._numbers = context.shared(FilterMasks), dict[Hashable, int]()
+        self._host_numbers = [self._masks.bit[host.name].bit_length() - 1 for host in self._hosts]
 
     def all(self) -> Iterator[tuple[str, object]]:
         yield from self._of_hosts()
@@ -44,39 +40,34 @@ class _Verdicts:
     def _of_hosts(self) -> Iterator[tuple[str, object]]:
         context = self._context
         for host in self._hosts:
-            affinity_class = self._number("footing", self._source_class[host.name]), self._number("zone", host.zone)
+            position = self._number("class", self._masks.source_class(host)), self._number("zone", host.zone)
             state = host.name in context.in_scope, host.name in context.drained, context.instance_limit(host)
-            yield f"the limits of the host {host.name}", (affinity_class, state)
+            yield f"the limits of the host {host.name}", (position, state)
 
     def _of_servers(self) -> Iterator[tuple[str, object]]:
         context, limits = self._context, project_limits(self._context)
+        closed_to = cache(self._closed_to)
         for server in context.snapshot.servers:
             yield f"whether the server {server.id} can move", [each.code for each in pins(context, server)]
             groups = [(self._number("group", g.id), g.policy) for g in context.groups_of.get(server.id, ())]
             shunned = [self._place[each.id] for each in context.hinted(server, "different_host")]
             project = self._number("project", server.project_id), limits.get(server.project_id)
             yield f"the groups, hints or project of the server {server.id}", (groups, shunned, project)
-            yield f"which hosts can take the server {server.id}", self._closed_to(server)
+            needs = self._masks.needs(server, context.hosts[server.host])
+            yield f"which hosts can take the server {server.id}", closed_to(needs)
 
     def _of_new_servers(self) -> Iterator[tuple[str, object]]:
         if space := self._context.policy.make_space:
             new = unplaced_server(self._context.snapshot, space, "make_space", "policy: make_space")
-            context = replace(self._context, unplaced=(new,))
-            needs = [each for each in applicable(context, new, NOWHERE) if each[0] not in OPERATOR_FILTERS]
-            refused = [any(each.refuses(context, need, host) for each, need in needs) for host in self._hosts]
+            refusals = nova_refusals(self._context, new)
+            refused = [bool(refusals[host.name]) for host in self._hosts]
             yield "which hosts can take the servers of make_space", (new.vcpus, new.memory_mb, refused)
 
-    def _closed_to(self, server: Server) -> dict[str, bytes]:
+    def _closed_to(self, needs: Needs) -> dict[str, bytes]:
         """By filter: a flag for each host."""
-        context, source = self._context, self._context.hosts[server.host]
-        if (key := (likeness(context, server), self._source_class[source.name], source.zone)) not in self._closed:
-            self._closed[key] = {}
-            for each, need in applicable(context, server, source):
-                if (each.code, need) not in self._refused:
-                    self._refused[each.code, need] = bytes(bool(each.refuses(context, need, h)) for h in self._hosts)
-                if 1 in (refused := self._refused[each.code, need]):
-                    self._closed[key][each.code] = refused
-        return self._closed[key]
+        masks = self._masks
+        closed = {each.code: masks.flags(hosts) for each, need in needs.pairs if (hosts := masks.closed_by(each, need))}
+        return {code: bytes(map(flags.__getitem__, self._host_numbers)) for code, flags in closed.items()}
 
     def _of_rules(self) -> Iterator[tuple[str, object]]:
         rulebook = self._context.rulebook

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from .._model.nova_settings import MODELLED_FILTERS
+from .._policy.names import COST_NAMES, FILTER_NAMES
 
 ANONYMISED = "anonymised"
 HINTS = ("same_host", "different_host", "query", "build_near_host_ip", "cidr")
@@ -39,7 +40,7 @@ _VALUES = """
     active build deleted error hard_reboot migrating password paused reboot rebuild rescue resize revert_resize
     shelved shelved_offloaded shutoff soft_deleted suspended unknown verify_resize nostate shutdown crashed
 """
-_WORDS = frozenset((*_VALUES.split(), *HINTS, *MODELLED_FILTERS, ANONYMISED))
+_WORDS = frozenset((*_VALUES.split(), *HINTS, *MODELLED_FILTERS, *COST_NAMES, *FILTER_NAMES, ANONYMISED))
 
 
 def words_of(text: str) -> list[str]:

@@ -8,10 +8,10 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.apply im
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.compute import (
     Failure,
     Migration,
-    Progress,
     RequestDeferred,
     RequestRefused,
     ServerState,
+    TransferProgress,
 )
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.environment import Environment
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.settings.limits import Limits
@@ -192,8 +192,10 @@ class StandIn:
         name, elapsed = migration.server_id, self.clock.seconds() - self._copies[migration.id]
         total = self.servers[name].memory_mb << 20
         if self.faults.get(name) == "stall":  # a busy guest: one pass in 8 s, then a sawtooth with ever lower teeth
-            return Progress(total, int(total * elapsed / 8), int(total / (1 + elapsed)) if elapsed % 2 else total // 2)
-        return Progress(total, int(elapsed), total - int(elapsed))
+            return TransferProgress(
+                total, int(total * elapsed / 8), int(total / (1 + elapsed)) if elapsed % 2 else total // 2
+            )
+        return TransferProgress(total, int(elapsed), total - int(elapsed))
 
     def abort(self, migration):
         copying = "broken_copy" if self.errs_after_abort else "quiet_rollback"

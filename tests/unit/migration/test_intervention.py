@@ -1,7 +1,7 @@
 """Stalls, deadlines and Nova's queue; what our abort or force-complete does, and how its harm is undone."""
 
 import pytest
-from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.compute import Progress, RequestRefused
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.compute import RequestRefused, TransferProgress
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import CloudError
 from ansible_collections.evenkeel.cloud.plugins.module_utils._report.text.result_text import digest, headline
 
@@ -146,14 +146,14 @@ def test_the_lows_of_a_sawtooth_hide_no_stall():
 @pytest.mark.parametrize(("stall_timeout", "ending"), [(None, "completed"), (300, "stalled")])
 def test_by_default_a_large_busy_guest_gets_novas_next_step_of_downtime(stall_timeout, ending):
     cloud = StandIn({"a": "A"}, room=64, gib={"a": 32}, seconds={"a": 75 * 32 + 30})
-    cloud.progress = lambda migration: Progress(32 * GIB, int(cloud.clock.seconds() * GIB), GIB)
+    cloud.progress = lambda migration: TransferProgress(32 * GIB, int(cloud.clock.seconds() * GIB), GIB)
     assert outcomes(cloud.apply(["a A B"], stall_timeout=stall_timeout)) == [ending]
 
 
 def copying_a_disk(cloud, gib, until):
     def progress(migration):
         copied = int(gib * GIB * min(cloud.clock.seconds(), until) / 5000)
-        return Progress(disk_total=gib * GIB, disk_processed=copied, disk_remaining=gib * GIB - copied)
+        return TransferProgress(disk_total=gib * GIB, disk_processed=copied, disk_remaining=gib * GIB - copied)
 
     cloud.progress = progress
 
@@ -175,7 +175,7 @@ def test_a_copy_that_sends_nothing_is_not_given_novas_next_step_of_downtime():
 
 def test_a_guests_writes_to_its_disk_hide_no_stall():
     cloud = StandIn({"a": "A"}, disk_gb={"a": 500}, seconds={"a": 5000})
-    cloud.progress = lambda migration: Progress(GIB, 2 * GIB, GIB, *[GIB + int(cloud.clock.seconds())] * 2, 0)
+    cloud.progress = lambda migration: TransferProgress(GIB, 2 * GIB, GIB, *[GIB + int(cloud.clock.seconds())] * 2, 0)
     assert outcomes(cloud.apply(["a A B"])) == ["stalled"]
 
 

@@ -1,8 +1,11 @@
+from functools import partial
+
 import pytest
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search import solver
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.solver import solve
+
+from tests import clouds
 
 
-@pytest.fixture(params=["exhaustive", "memetic"])
-def either_search(request, monkeypatch):
-    if request.param == "memetic":
-        monkeypatch.setattr(solver, "is_tiny", lambda problem: False)
+@pytest.fixture(params=[solve, clouds.GENETIC_ONLY], ids=["exhaustive", "memetic"])
+def plan_by_either(request):
+    return partial(clouds.plan_for, solver=request.param)

@@ -1,9 +1,13 @@
 from dataclasses import replace
 
 import pytest
+from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.failover import stranded
 from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.plan_check import check_plan
+from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.replay import Replay
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import read_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import CloudIdentity
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.context import Context
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.reading import read_policy
 
 from tests.clouds import RULES, cloud, group, host, server
 
@@ -110,3 +114,12 @@ def test_a_plan_for_another_cloud_is_refused_and_one_written_by_hand_draws_warni
     assert [problem.code for problem in foreign.problems] == ["other_cloud"]
     by_hand = check_plan(snapshot, read_plan({"moves": []}))
     assert (by_hand.problems, len(by_hand.warnings)) == ((), 2)
+
+
+@pytest.mark.parametrize("proposed", ["small", "elsewhere", "A", "off"])
+def test_a_restart_that_the_search_proposes_wrongly_counts_as_stranded(proposed):
+    hosts = ["A", "B", "off", host("small", gib=2), host("elsewhere", zone="az2")]
+    snapshot = cloud(hosts, [server("web", "A")])
+    replay, (web,) = Replay(Context(snapshot, read_policy({"failover": True}))), snapshot.servers
+    assert stranded(replay, "A", [(web, "B")], {"off"}) == []
+    assert stranded(replay, "A", [(web, proposed)], {"off"}) == [web]

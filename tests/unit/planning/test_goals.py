@@ -2,7 +2,12 @@
 
 import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
-from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.stages import emptying
+from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.goals.registry import goal_of
+from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.searching import Searcher
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.context import Context
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.reading import read_policy
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.effort import Effort
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.solver import solve
 
 from tests.clouds import RULES, after, cloud, crowd, group, host, hosts_after, plan_for, server
 
@@ -105,9 +110,9 @@ def test_a_large_empty_host_is_not_filled_in_exchange_for_one():
     assert plan_for(snapshot, goal="consolidate").moves == ()
 
 
-def test_a_large_cloud_gives_back_a_host_that_failover_needs_without_another_search(monkeypatch):
-    monkeypatch.setattr(emptying, "is_small", lambda problem: False)
-    snapshot = cloud("ABCD", [server(name.lower(), name, 4) for name in "ABCD"])
+def test_a_large_cloud_gives_back_a_host_that_failover_needs_without_another_search():
+    closed = [host(f"closed-{number}", enabled=False) for number in range(60)]
+    snapshot = cloud([*"ABCD", *closed], [server(name.lower(), name, 4) for name in "ABCD"])
     plan = plan_for(snapshot, goal="consolidate", failover=True)
     assert (len(plan.emptied_hosts), plan.spare_hosts, len(plan.moves), plan.unresolved) == (2, (), 2, ())
 
@@ -136,3 +141,11 @@ def test_a_limit_that_stops_a_goal_is_named(aim, limit, code):
 def test_space_that_no_host_could_give_is_explained():
     (left,) = plan_for(cloud("AB", crowd(2)), goal="make_space", make_space={"vcpus": 100}).unresolved
     assert "even if it were empty: A gives one server at most 16 VCPU" in left.reason
+
+
+@pytest.mark.parametrize(("policy", "proven"), [({}, True), ({"failover": True}, False)])
+def test_an_outcome_is_proven_only_if_no_rule_of_thumb_shaped_it(policy, proven):
+    context = Context(cloud("ABC", crowd(4)), read_policy(policy), planning=True)
+    outcome = goal_of(context).pursue(Searcher(context, 1, Effort(), solve), {})
+    assert outcome.found.route.steps
+    assert outcome.proven == proven

@@ -73,30 +73,34 @@ def test_only_a_server_known_to_be_unpinned_crosses_zones_and_only_if_allowed():
     assert [move.server_id for move in plan_for(snapshot, cross_zones=True, drain="A").moves] == ["free"]
 
 
-def test_balance_never_joins_soft_anti_affinity_members(either_search):
+def test_balance_never_joins_soft_anti_affinity_members(plan_by_either):
     servers = [server("m1", "A", 4), server("m2", "B", 1), server("fixed", "A", 6, locked=True), server("web", "A", 1)]
-    assert "m1" in [move.server_id for move in plan_for(cloud("AB", servers)).moves]
-    plan = plan_for(cloud("AB", servers, [group("soft-anti-affinity", "m1", "m2")]))
+    assert "m1" in [move.server_id for move in plan_by_either(cloud("AB", servers)).moves]
+    plan = plan_by_either(cloud("AB", servers, [group("soft-anti-affinity", "m1", "m2")]))
     assert [move.server_id for move in plan.moves] == ["web"]
 
 
-def test_balance_never_parts_soft_affinity_members(either_search):
-    assert plan_for(cloud("AB", crowd(2), [group("soft-affinity", "web-A0", "web-A1")])).moves == ()
+def test_balance_never_parts_soft_affinity_members(plan_by_either):
+    assert plan_by_either(cloud("AB", crowd(2), [group("soft-affinity", "web-A0", "web-A1")])).moves == ()
 
 
-def test_a_soft_group_yields_to_a_drain_only_where_it_must_and_is_no_reason_to_move(either_search):
+def test_a_soft_group_yields_to_a_drain_only_where_it_must_and_is_no_reason_to_move(plan_by_either):
     servers, groups = [server("m1", "A"), server("m2", "B")], [group("soft-anti-affinity", "m1", "m2")]
-    assert [move.target for move in plan_for(cloud("ABC", servers, groups), goal="drain", drain="A").moves] == ["C"]
-    assert [move.target for move in plan_for(cloud("AB", servers, groups), goal="drain", drain="A").moves] == ["B"]
-    assert plan_for(cloud("AB", [server("m1", "A"), server("m2", "A")], groups), goal="repair").moves == ()
+    assert [move.target for move in plan_by_either(cloud("ABC", servers, groups), goal="drain", drain="A").moves] == [
+        "C"
+    ]
+    assert [move.target for move in plan_by_either(cloud("AB", servers, groups), goal="drain", drain="A").moves] == [
+        "B"
+    ]
+    assert plan_by_either(cloud("AB", [server("m1", "A"), server("m2", "A")], groups), goal="repair").moves == ()
 
 
-def test_a_move_to_a_newer_hypervisor_is_one_way_and_no_server_parks_there(either_search):
+def test_a_move_to_a_newer_hypervisor_is_one_way_and_no_server_parks_there(plan_by_either):
     hosts = [host("A", hypervisor_version=7), host("B", hypervisor_version=7), host("C", hypervisor_version=8)]
-    assert sorted(move.one_way for move in plan_for(cloud(hosts, crowd(3))).moves) == [False, True]
+    assert sorted(move.one_way for move in plan_by_either(cloud(hosts, crowd(3))).moves) == [False, True]
     servers = [server("pair-a-1", "A", gib=32, locked=True), server("pair-b-2", "A", gib=32)]
     servers += [server("pair-a-2", "B", gib=32, locked=True), server("pair-b-1", "B", gib=32)]
-    plan = plan_for(cloud(hosts, servers), affinity=RULES, goal="repair")
+    plan = plan_by_either(cloud(hosts, servers), affinity=RULES, goal="repair")
     assert len({move.server_id for move in plan.moves}) == len(plan.moves) == 2
 
 

@@ -31,8 +31,8 @@ class Case:
         self.start = completed(Walk(self.problem), lambda: False)
         self.all_hosts = np.ones(problem.hosts, dtype=bool)
 
-    def check(self, pursuit):
-        route = pursuit.route
+    def check(self, found):
+        route = found.route
         moves = tuple(self.compiled.moves(self.context, route.steps))
         assert not check_plan(self.snapshot, Plan(moves=moves, policy=self.context.policy)).problems
         walk = Walk(self.problem, route.steps)
@@ -41,7 +41,7 @@ class Case:
         assert not walk.overspent
         assert route.score.hard <= self.start.score.hard
         assert all(self.problem.can_leave(block, source) for block, source, _ in route.steps)
-        return pursuit
+        return found
 
     def consolidate(self, candidates=None, most=1000, seed=1, effort=None):
         candidates = self.all_hosts if candidates is None else np.array(candidates)
@@ -113,24 +113,24 @@ def test_a_tiny_cloud_gets_the_plan_of_brute_force():
 def test_a_route_is_safe_keeps_to_its_limits_and_needs_every_step(seed):
     case = varied_case(seed)
     candidates, most = np.random.default_rng(seed).random(case.problem.hosts) < 0.85, [1000, 1000, 2, 1, 0][seed % 5]
-    pursuit = case.consolidate(candidates, most, seed)
-    before, after = (case.empty(route.end) & candidates for route in (case.start, pursuit.route))
+    found = case.consolidate(candidates, most, seed)
+    before, after = (case.empty(route.end) & candidates for route in (case.start, found.route))
     assert after[before].all()
     assert after.sum() - before.sum() <= most
-    assert (pursuit.problem.drained == (case.problem.drained | after)).all()
-    assert after.sum() > before.sum() or pursuit.route is case.start
-    assert pruned(Walk(pursuit.problem, pursuit.route.steps)).steps == pursuit.route.steps
+    assert (found.problem.drained == (case.problem.drained | after)).all()
+    assert after.sum() > before.sum() or found.route is case.start
+    assert pruned(Walk(found.problem, found.route.steps)).steps == found.route.steps
 
 
 def test_hosts_that_take_no_block_are_emptied_by_exchanges():
     case = Case(lopsided_cloud(6))
-    pursuit = case.consolidate()
-    assert case.empty(pursuit.route.end).sum() == 5
-    assert case.consolidate().route.steps == pursuit.route.steps
+    found = case.consolidate()
+    assert case.empty(found.route.end).sum() == 5
+    assert case.consolidate().route.steps == found.route.steps
 
 
 def test_a_cloud_of_several_windows_is_packed_as_tightly(monkeypatch):
-    monkeypatch.setattr(claims, "WINDOW_HOSTS", 16)
+    monkeypatch.setattr(claims, "NEIGHBOURHOOD_HOSTS", 16)
     case = Case(cloud([f"h{n}" for n in range(60)], [each for n in range(60) for each in crowd(4, f"h{n}")]))
     assert case.empty(case.consolidate().route.end).sum() == 30
 
@@ -169,6 +169,6 @@ def test_a_search_that_is_out_of_time_returns_the_start():
 
 
 def test_a_cloud_with_no_servers_has_all_hosts_empty():
-    pursuit = Case(cloud("AB", [])).consolidate()
-    assert pursuit.problem.drained.all()
-    assert pursuit.stopped_by == "bound"
+    found = Case(cloud("AB", [])).consolidate()
+    assert found.problem.drained.all()
+    assert found.stopped_by == "bound"

@@ -10,7 +10,7 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._search.ordering im
 from tests.clouds import cloud, crowd
 
 
-@pytest.mark.parametrize("short_cut", ["_TARGETS_EXAMINED", "_MOST_EXACT_SHAPES"])
+@pytest.mark.parametrize("short_cut", ["TARGETS_EXAMINED", "MOST_EXACT_SHAPES"])
 def test_a_short_cut_leaves_the_steps_as_they_are(monkeypatch, short_cut):
     servers = [each for count, on in enumerate("BCDEFGHIJ") for each in crowd(count // 2, on)] + crowd(8)
     load = {"servers": {each["id"]: {"cpu": 1 + number / 1000} for number, each in enumerate(servers)}}

@@ -4,11 +4,10 @@ from functools import cache
 import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.planner import make_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.reading import read_policy
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search import solver
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.effort import Effort
 
 from tests.brute_force import COSTS, best_merit, merit_of
-from tests.clouds import cloud, host, random_cloud, server
+from tests.clouds import GENETIC_ONLY, cloud, host, random_cloud, server
 
 SEEDS = range(60)
 
@@ -30,18 +29,16 @@ def test_a_tiny_cloud_gets_the_plan_of_brute_force(seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_so_it_does_from_the_genetic_algorithm_alone(seed, monkeypatch):
-    monkeypatch.setattr(solver, "is_tiny", lambda problem: False)
+def test_so_it_does_from_the_genetic_algorithm_alone(seed):
     snapshot, policy, best = tiny_case(seed)
-    assert merit_of(snapshot, policy, make_plan(snapshot, policy).moves) == best
+    assert merit_of(snapshot, policy, make_plan(snapshot, policy, solver=GENETIC_ONLY).moves) == best
 
 
-def test_an_end_state_that_cannot_be_reached_gives_way_to_the_best_that_can(monkeypatch):
-    monkeypatch.setattr(solver, "is_tiny", lambda problem: False)
+def test_an_end_state_that_cannot_be_reached_gives_way_to_the_best_that_can():
     # Trading `heavy` for `light` would be best, but neither fits anywhere else.
     servers = [server("heavy", "A", 8, 60), server("small", "A", 2, 2), server("fixed", "A", 4, 1, locked=True)]
     servers += [server("light", "B", 2, 60)]
-    plan = make_plan(cloud("AB", servers), read_policy(COSTS))
+    plan = make_plan(cloud("AB", servers), read_policy(COSTS), solver=GENETIC_ONLY)
     assert [move.server_id for move in plan.moves] == ["small"]
 
 

@@ -1,5 +1,6 @@
 """What must hold of every plan, on clouds that are roomy, full, uneven or hopeless."""
 
+import multiprocessing
 import os
 import random
 from collections import Counter
@@ -75,15 +76,22 @@ def test_a_large_cloud_gets_one_plan_on_any_number_of_cores():
 
 
 def plan_in_parts(monkeypatch, workers, timer=None):
-    monkeypatch.setattr(rounds, "_FEWEST_PARTS_FOR_WORKERS", 2)
+    monkeypatch.setattr(rounds, "MIN_PARTS_FOR_WORKERS", 2)
     snapshot, policy = random_cloud(2, 70, 150, fill=0.1, max_moves=10, affinity={})
     return make_plan(replace(snapshot, server_groups=()), policy, effort=Effort(0.001, workers, timer or Timer()))
 
 
 def test_the_parts_of_a_worker_that_dies_are_still_searched(monkeypatch):
-    alone, parent, search = plan_in_parts(monkeypatch, 1), os.getpid(), rounds._Round.search
-    monkeypatch.setattr(rounds._Round, "search", lambda *args: search(*args) if os.getpid() == parent else os._exit(1))
-    assert plan_in_parts(monkeypatch, 2) == alone
+    parent, deaths = os.getpid(), multiprocessing.RawValue("i")
+
+    def deadly_clock():
+        if os.getpid() != parent:
+            deaths.value += 1
+            os._exit(1)
+        return 0.0
+
+    assert plan_in_parts(monkeypatch, 2, Timer(50, clock=deadly_clock)) == plan_in_parts(monkeypatch, 1)
+    assert deaths.value
 
 
 def test_so_are_those_of_a_worker_that_cannot_start(monkeypatch):
@@ -95,14 +103,14 @@ def test_so_are_those_of_a_worker_that_cannot_start(monkeypatch):
 
 
 def test_a_time_limit_that_only_the_workers_met_is_reported(monkeypatch):
-    now, results = [0.0], rounds._results
+    parent, now = os.getpid(), multiprocessing.RawValue("d")
 
-    def slow_results(*args):
-        now[0] = 100.0
-        return results(*args)
+    def clock():
+        if os.getpid() != parent:
+            now.value = 100.0
+        return now.value
 
-    monkeypatch.setattr(rounds, "_results", slow_results)
-    assert plan_in_parts(monkeypatch, 2, Timer(50, clock=lambda: now[0])).search.stopped_by == "time_limit"
+    assert plan_in_parts(monkeypatch, 2, Timer(50, clock=clock)).search.stopped_by == "time_limit"
 
 
 def test_min_gain_means_the_same_in_a_cloud_eight_times_the_size():

@@ -27,8 +27,8 @@ class Wish:
         free = (self.case.problem.capacity - self.case.problem.usage(placement)).T[self.open_hosts]
         return sum(max(0, min(f // s for f, s in zip(each, self.size, strict=True) if s)) for each in free)
 
-    def reserved(self, pursuit):
-        return (self.case.problem.capacity - pursuit.problem.capacity)[0] // self.size[0]
+    def reserved(self, found):
+        return (self.case.problem.capacity - found.problem.capacity)[0] // self.size[0]
 
 
 def half_a_host(case):
@@ -50,20 +50,20 @@ def test_a_route_is_safe_reserves_its_slots_and_needs_every_step(seed):
     wish = half_a_host(case := varied_case(seed))
     before = wish.slots(case.start.end)
     count = before + [1000, 1000, 2, 1, 0][seed % 5]
-    pursuit = wish.pursue(count, seed)
-    after, reserved = wish.slots(pursuit.route.end), wish.reserved(pursuit)
-    assert after > before or pursuit.route is case.start
+    found = wish.pursue(count, seed)
+    after, reserved = wish.slots(found.route.end), wish.reserved(found)
+    assert after > before or found.route is case.start
     assert reserved.sum() == min(after, count)
-    assert (pursuit.problem.usage(pursuit.route.end) <= pursuit.problem.capacity)[:2, reserved > 0].all()
-    assert pruned(Walk(pursuit.problem, pursuit.route.steps)).steps == pursuit.route.steps
+    assert (found.problem.usage(found.route.end) <= found.problem.capacity)[:2, reserved > 0].all()
+    assert pruned(Walk(found.problem, found.route.steps)).steps == found.route.steps
 
 
 def test_exchanges_make_room_where_no_single_move_does():
     wish = Wish(Case(lopsided_cloud(4)), 8, 32)
-    pursuit = wish.pursue()
+    found = wish.pursue()
     assert wish.slots(wish.case.start.end) == 0
-    assert wish.slots(pursuit.route.end) >= 9
-    assert wish.pursue().route.steps == pursuit.route.steps
+    assert wish.slots(found.route.end) >= 9
+    assert wish.pursue().route.steps == found.route.steps
 
 
 def test_a_budget_goes_on_the_slots_that_take_one_move():
@@ -81,15 +81,15 @@ def test_one_slot_is_given_up_for_two():
 
 def test_room_is_made_only_on_open_hosts():
     wish = Wish(Case(cloud("AB", [*crowd(5, "A"), *crowd(1, "B")])), 8, 1, [True, False])
-    pursuit = wish.pursue(1)
-    assert (len(pursuit.route.steps), wish.reserved(pursuit).tolist()) == (1, [1, 0])
+    found = wish.pursue(1)
+    assert (len(found.route.steps), wish.reserved(found).tolist()) == (1, [1, 0])
 
 
 def test_room_that_is_there_is_reserved_where_there_is_most():
     wish = Wish(Case(cloud("ABC", [*crowd(6, "A"), *crowd(3, "C")])), 4, 1)
-    pursuit = wish.pursue(3)
-    assert (pursuit.route.steps, pursuit.stopped_by) == ([], "bound")
-    assert wish.reserved(pursuit).tolist() == [0, 2, 1]
+    found = wish.pursue(3)
+    assert (found.route.steps, found.stopped_by) == ([], "bound")
+    assert wish.reserved(found).tolist() == [0, 2, 1]
 
 
 def test_a_search_that_is_out_of_time_returns_the_start():

@@ -24,6 +24,8 @@ Document = TypeVar("Document")
 _FILE_OPTIONS = ("mode", "owner", "group", "seuser", "serole", "setype", "selevel", "attributes")
 _CANNOT_REPLACE = (errno.EACCES, errno.EBUSY, errno.EPERM, errno.EROFS, errno.EXDEV)  # as for a file that is mounted
 
+_HEADING = ("format", "taken_at", "cloud", "compute_api_version")
+
 
 def load_document(module: AnsibleModule, option: str, read: Callable[[object, str], Document]) -> Document:
     """Read what was given as `option`, as data or as JSON or YAML text, or in the file that `option`_file names."""
@@ -86,7 +88,7 @@ def save_text(module: AnsibleModule, path: str, text: str) -> bool:
 
 def snapshot_summary(snapshot: dict[str, Any], file: str) -> dict[str, Any]:
     """The fact that stands for a snapshot that was saved in a file."""
-    heading = {key: snapshot[key] for key in ("format", "taken_at", "cloud", "compute_api_version") if key in snapshot}
+    heading = {key: value for key, value in snapshot.items() if key in _HEADING}
     counts = {key: len(snapshot[key]) for key in ("hosts", "servers", "server_groups")}
     return {**heading, "file": str(Path(file).absolute()), "counts": counts}
 

@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from ..._checking.replay import Replay
 from ..._model.plan import Move
 from ..._policy.context import Context, Refusal
-from ..._policy.filters.registry import NO_FIT
 from ..scheduling.dependencies import bundles_of
 
 # What a living cloud does to a plan. Any other objection means that the plan itself is wrong.
@@ -34,7 +33,6 @@ def moves_to_skip(
     context: Context, moves: Mapping[int, Move], made: set[int], given_up: set[int], was_checked: bool
 ) -> dict[int, Refusal]:
     """`moves` is the whole plan. If it `was_checked` when it was made, lost room or a started server is drift too."""
-    drift = _DRIFT | NO_FIT | _FOUND_LATE | {"cold_move"} if was_checked else _DRIFT
     skips: dict[int, Refusal] = {}
     bundles: dict[int, tuple[int, ...]] = {}
     while True:
@@ -43,7 +41,7 @@ def moves_to_skip(
         undone_from: dict[str, int] = {}  # by host and by server: a step that will not be made
         for step, move in moves.items():
             if step not in made and step not in given_up and step not in skips:
-                if why := _why_not(cloud, move, drift, undone_from):
+                if why := _why_not(cloud, move, was_checked, undone_from):
                     skips[step] = why
                 else:
                     cloud.apply(move)
@@ -62,7 +60,7 @@ def needs(step: int, relation: str = "needs") -> Refusal:
     return Refusal("needs_skipped_move", f"it {relation} move {step}, which was not made")
 
 
-def _why_not(cloud: Replay, move: Move, drift: frozenset[str], undone_from: Mapping[str, int]) -> Refusal | None:
+def _why_not(cloud: Replay, move: Move, was_checked: bool, undone_from: Mapping[str, int]) -> Refusal | None:
     if move.server_id in undone_from:
         return needs(undone_from[move.server_id])
     objections = cloud.objections(move)
@@ -70,4 +68,5 @@ def _why_not(cloud: Replay, move: Move, drift: frozenset[str], undone_from: Mapp
         return own
     if objections and (blocker := undone_from.get(f"host {move.target}")):
         return needs(blocker)
-    return objections[0] if objections and all(each.code in drift for each in objections) else None
+    changed_since = (each.kind == "does_not_fit" or each.code in (*_FOUND_LATE, "cold_move") for each in objections)
+    return objections[0] if objections and was_checked and all(changed_since) else None

@@ -7,7 +7,7 @@ import math
 from typing import Literal
 
 from ..._model.errors import CloudError
-from ..compute import Migration, Progress, RequestDeferred, RequestRefused, ServerState
+from ..compute import Migration, RequestDeferred, RequestRefused, ServerState, TransferProgress
 from ..environment import Environment
 from ..settings.limits import Limits
 from .stall import GIB, StallMeter
@@ -52,7 +52,7 @@ class Intervention:
     def advice(self) -> str | None:
         return _STALL_ADVICE if self.cause == "stalled" and self._meter.is_sending else None
 
-    def note_progress(self, progress: Progress) -> None:
+    def note_progress(self, progress: TransferProgress) -> None:
         now = self._clock.seconds()
         self._meter.note(progress, now)
         # A forced guest dirties nothing more, so what remains only falls. A large one gets one more deadline for that.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..compute import Progress
+from ..compute import TransferProgress
 
 GIB = 2**30
 # Nova raises the downtime that it allows once every live_migration_downtime_delay seconds for each GiB, and counts
@@ -34,7 +34,7 @@ class StallMeter:
         gib = sum(max(_NOVA_LEAST_GIB, each) for each in sizes if each)
         return _SECONDS_AFTER_THE_STEP + _NOVA_SECONDS_PER_GIB * gib
 
-    def note(self, progress: Progress, now: float) -> None:
+    def note(self, progress: TransferProgress, now: float) -> None:
         # A disk's total grows with every write, so a guest that only keeps a log would seem to advance for ever.
         if progress.disk_total and progress.disk_remaining > self._most_disk_remaining:
             self._most_disk_remaining, self.disk_bytes = progress.disk_remaining, progress.disk_total

@@ -30,7 +30,7 @@ def allotments(
     problem: Problem, hosts: Sequence[Host], groups: Sequence[SpreadGroup], block_of: Mapping[str, int], troubled: Mask
 ) -> Iterator[Allotment]:
     """A `troubled` block may have to move anyway, and so is the first to lose its place."""
-    free, domains = problem.capacity - problem.usage(problem.home), {}
+    free, domains = problem.free(problem.home), {}
     for group in groups:
         if len(group.members) > group.limit:
             if id(group.domain_of) not in domains:

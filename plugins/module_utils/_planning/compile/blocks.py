@@ -43,7 +43,7 @@ class Blocks:
 
     def __init__(self, context: Context) -> None:
         self.context = context
-        self._profile_of = dict(zip(context.servers, context.relations.profile_of, strict=True))
+        self._profile_of = context.profile_of
         self._families = Partition()
         # Sorted, so that the order in which Nova lists things never changes a plan.
         self._sorted = sorted(context.snapshot.servers, key=lambda server: server.id)

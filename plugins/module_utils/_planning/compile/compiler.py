@@ -11,10 +11,11 @@ import numpy as np
 
 from ..._model.plan import Move
 from ..._model.snapshot import Host, Server
+from ..._policy.balancers import ceilings_of
 from ..._policy.budgets import budgets_of
-from ..._policy.ceilings import ceilings_of
 from ..._policy.context import Context
-from ..._policy.costs import PRICES, least_gain, spreads_of, typical_weight
+from ..._policy.costs.definition import BalanceCost
+from ..._policy.costs.weighting import costs_of, least_gain, move_price, typical_weight
 from ..._policy.filters.hypervisor import is_one_way
 from ..._policy.pins import moves_cold, moves_locked
 from ..._search.model.problem import NO_PARKING, Balance, Floats, Ints, Mask, Problem
@@ -134,7 +135,7 @@ class _Compiler:
     def _soft_limits(self) -> Iterator[tuple[str, _Resource]]:
         if ((limits := self._by_host(self._instance_limit)) < _UNLIMITED).any():
             yield "servers", _Resource(self.size, limits, 0)
-        for each in ceilings_of(self.context):
+        for each in self.context.shared(ceilings_of):
             yield each.code, _Resource(self._by_block(each.of_server), self._by_host(each.room), each.weight)
 
     def _resource(self, name: str) -> _Resource:
@@ -156,20 +157,18 @@ class _Compiler:
 
     def _balances(self) -> list[Balance]:
         balances = []
-        for name, spread in spreads_of(self.context).items():
-            if not (factor := self.context.policy.factor(name)):
-                continue
-            capacity = self._by_host(spread.capacity) * self._by_host(self.context.takes_servers)
+        for each in costs_of(self.context, BalanceCost):
+            shape = each.shape
+            capacity = self._by_host(shape.capacity) * self._by_host(self.context.takes_servers)
             if capacity.any():
                 scale = np.where(capacity > 0, capacity[capacity > 0].mean() / np.maximum(capacity, 1), 0.0)
-                load, base = self._by_block(spread.of_server), self._by_host(spread.unlisted)
-                balances.append(Balance(name, factor, load, base, scale / spread.unit))
+                load, base = self._by_block(shape.of_server), self._by_host(shape.unlisted)
+                balances.append(Balance(each.name, each.factor, load, base, scale / shape.unit))
         return balances
 
     def _prices(self) -> tuple[Floats, float]:
         """What each block's move must earn: its costs, and never less than `min_gain` asks."""
-        policy, servers = self.context.policy, self.context.snapshot.servers
-        own = {s.id: sum(policy.factor(name) * price(s) for name, price in PRICES.items()) for s in servers}
+        own = {server.id: move_price(self.context, server) for server in self.context.snapshot.servers}
         threshold = least_gain(self.context)
         cheapest = min(own.values(), default=0.0)
         surcharge = max(0.0, max(threshold, _LEAST_PRICE * (typical_weight(self.context) or 1.0)) - cheapest)

@@ -10,7 +10,8 @@ import numpy as np
 
 from ..._model.snapshot import Host, Server
 from ..._policy.context import Context
-from ..._policy.costs import pair_costs, site_costs
+from ..._policy.costs.definition import HostCost, PairCost
+from ..._policy.costs.weighting import costs_of
 from ..._search.model.preferences import PairPreferences, Sides, Sites
 from ..._search.model.problem import NO_PARKING, Floats, Problem
 from .allotments import Allotment, allotments
@@ -49,7 +50,7 @@ class _Sites:
     """A block's row is the sum of terms, each computed once."""
 
     def __init__(self, context: Context, hosts: Sequence[Host]) -> None:
-        self._context, self._hosts, self._costs = context, hosts, list(site_costs(context))
+        self._context, self._hosts, self._costs = context, hosts, costs_of(context, HostCost)
         self._terms: dict[Hashable, Floats] = {}
 
     def of(self, blocks: Sequence[list[Server]], dealt: Sequence[Allotment]) -> Sites | None:
@@ -57,7 +58,7 @@ class _Sites:
             return None
         keys = [[key for server in block for key in self._keys(server)] for block in blocks]
         for allotment in dealt:
-            key = allotment.weight is None, "turf", allotment.members, allotment.weight, allotment.hosts.tobytes()
+            key = allotment.weight is None, "allotment", allotment.members, allotment.weight, allotment.hosts.tobytes()
             self._terms[key] = np.where(allotment.hosts, 0.0, allotment.members * (allotment.weight or 1.0))
             keys[allotment.block].append(key)
         rows = list(dict.fromkeys(map(tuple, keys)))
@@ -77,21 +78,23 @@ class _Sites:
                 self._terms[True, place] = np.array([float(host.name in shunned) for host in self._hosts])
             yield True, place
         for place, each in enumerate(self._costs):
-            if (need := each.need(server)) is not None:
+            if (need := each.shape.need(server)) is not None:
                 if (False, place, need) not in self._terms:
-                    self._terms[False, place, need] = each.factor * np.array([each.cost(need, h) for h in self._hosts])
+                    self._terms[False, place, need] = each.factor * np.array(
+                        [each.shape.cost(need, h) for h in self._hosts]
+                    )
                 yield False, place, need
 
 
 def _pair_preferences(context: Context, block_of: Mapping[str, int], blocks: int) -> PairPreferences | None:
     links: dict[int, dict[int, Sides]] = defaultdict(dict)
     weights: list[float] = []
-    for cost in pair_costs(context):
-        for link in cost.links:
+    for cost in costs_of(context, PairCost):
+        for link in cost.shape.links:
             left, right = set(link.left), set(link.right)
             both = left & right
             for server in left | right:
                 own, sides = links[block_of[server]], Sides(server in left, server in right, server in both)
                 own[len(weights)] = own.get(len(weights), Sides()).plus(sides)
-            weights.append(cost.factor * link.amount * (-1 if cost.attracts else 1))
+            weights.append(cost.factor * link.amount * (-1 if cost.shape.attracts else 1))
     return PairPreferences([links[block] for block in range(blocks)], weights) if weights else None

@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Mapping
 
 from ..._model.plan import Idleness, Plan
-from ..._policy.context import Context, Refusal
+from ..._policy.context import Refusal
 from ..._policy.pins import pins
-from ..stages.spares import empties_hosts
+from ..goals.goal import Goal
 from .unresolved import UnresolvedViolations
 
 
-def why_empty(plan: Plan, left: UnresolvedViolations, resting: Mapping[str, Refusal]) -> Idleness:
+def why_empty(plan: Plan, goal: Goal, left: UnresolvedViolations, resting: Mapping[str, Refusal]) -> Idleness:
     context, refusals = left.context, left.refusals
     servers = [server for server in context.snapshot.servers if server.host in context.in_scope]
     blocked: Counter[str] = Counter()
@@ -46,34 +46,16 @@ def why_empty(plan: Plan, left: UnresolvedViolations, resting: Mapping[str, Refu
         code, reason = gap.code, f"No rule is broken, and {gap.reason}."
     elif blocked.total() == len(servers):
         code, reason = "nothing_can_move", f"None of the {len(servers)} servers can move. They are held: {counts}."
-    elif not plan.unresolved and (content := _goal_is_met(plan, context)):
+    elif not plan.unresolved and (content := goal.why_met(plan)):
         code, reason = content.code, f"No rule is broken, and {content.reason}.{held_back}"
     elif limit := left.spent_limit:
         code, reason = limit.code, f"{limit.code} allows no move."
         reason = "The limits on each project's moves allow none." if code == "project_limit" else reason
     elif plan.unresolved:
         code, reason = "no_safe_move", f"No safe move was found that mends a rule or is worth making.{held_back}"
-    elif empties_hosts(context):
+    elif goal.empties_hosts:
         code, reason = "none_to_empty", f"No rule is broken, and no way was found to empty a further host.{held_back}"
     else:
         code = "not_worth_it"
         reason = f"No rule is broken. A lower cost is out of reach, or not worth a move under min_gain.{held_back}"
     return Idleness(code=code, reason=reason, blocked_by=dict(blocked.most_common()))
-
-
-def _goal_is_met(plan: Plan, context: Context) -> Refusal | None:
-    policy = context.policy
-    if empties_hosts(context):
-        return None
-    if plan.balancer and not plan.balancer.over_used:
-        return Refusal("none_over_used", "no host has been over-used for long enough")
-    if policy.goal == "make_space" and policy.balancer == "none":
-        return Refusal("enough_space", "the room that make_space asks for is there")
-    if policy.balancer == "none":
-        return Refusal("well_placed", "the policy asks for nothing more")
-    bounds = plan.lower_bounds
-    least = {"vcpu_balance": bounds.vcpu_deviation, "memory_balance": bounds.memory_deviation_gib} if bounds else {}
-    unbounded = any(plugin.kind == "cost" for plugin in policy.plugins)  # its costs may be below zero
-    if not unbounded and all(cost.before <= (least.get(cost.name) or 0) for cost in plan.costs):
-        return Refusal("well_placed", "no move could lower the policy's costs")
-    return None

@@ -6,7 +6,8 @@ from ..._checking.replay import Replay
 from ..._checking.violations import crowded_domains, host_violations
 from ..._model.plan import Cost, Move, Progress
 from ..._model.snapshot import Server
-from ..._policy.costs import PRICES
+from ..._policy.costs.definition import MoveCost
+from ..._policy.costs.weighting import costs_of
 from ..cost_sheet import CostSheet, RunningCost
 
 
@@ -43,10 +44,10 @@ class Gains:
 
     def costs(self) -> tuple[Cost, ...]:
         """Before the first move, and now."""
-        policy = self.cloud.context.policy
         rows = [(c.name, c.factor, before, c.value) for c, before in zip(self.sheet.costs, self._at_start, strict=True)]
-        rows += [(name, policy.factor(name), 0, sum(map(price, self._moved))) for name, price in PRICES.items()]
-        return tuple(Cost(name=n, factor=f, before=_rounded(old), after=_rounded(new)) for n, f, old, new in rows if f)
+        prices = costs_of(self.cloud.context, MoveCost)
+        rows += [(each.name, each.factor, 0, sum(map(each.shape.price, self._moved))) for each in prices]
+        return tuple(Cost(name=n, factor=f, before=_rounded(old), after=_rounded(new)) for n, f, old, new in rows)
 
     def _near(self, server: Server, host: str) -> int:
         """The violations on a host, and in the groups that the server is spread with."""

@@ -6,38 +6,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from ..._checking.replay import Replay
 from ..._model.plan import Move
 from ..._model.snapshot import Server
-from ..compile.compiler import Compiled
-from ..goals.goal import Goals
+from ..._policy.balancers import balancer_of
 from .gains import Gains
 
-_CODES = {
-    "server_count_balance": "balance",
-    **dict.fromkeys(("cpu_load_balance", "disk_load_balance", "network_load_balance"), "load"),
-    "traffic": "traffic",
-}
-
 Purposes = Callable[[Move], Iterator[tuple[str, str]]]
-
-
-def purposes(goals: Goals, compiled: Compiled, end: Replay) -> Purposes:
-    """What a move does for the goal."""
-    making_way = {server.id for block in goals.made_way for server in compiled.blocks[block]}
-    only_space = goals.space and end.context.policy.balancer == "none"
-
-    def of(move: Move) -> Iterator[tuple[str, str]]:
-        if move.source in goals.marking.over_used:
-            yield "over_used", f"relieves {move.source}, which is over-used"
-        if move.source in goals.may_empty and not end.servers_on[move.source]:
-            yield "consolidate", f"empties {move.source}"
-        if move.server_id in making_way:
-            yield "failover", f"leaves room on {move.source} for the servers of a host that fails"
-        if only_space and goals.space and goals.space.slots_on(end, move.source):
-            yield "make_space", f"frees room on {move.source} for new servers"
-
-    return of
 
 
 class MoveReasons:
@@ -93,9 +67,9 @@ class MoveReasons:
         for arrival in later:
             if any(other is server for other, _ in cloud.foes(cloud.context.servers[arrival.server_id], source)):
                 yield "make_room", f"makes way on {source} for {arrival.server_name}"
-        lowered = self.gains.most_lowered(move) if cloud.context.policy.balancer in ("whole_cloud", "plugin") else None
-        if lowered and lowered.name not in ("vcpu_balance", "memory_balance"):
-            yield _CODES.get(lowered.name, "preference"), f"lowers the cost '{lowered.name}'"
+        lowered = self.gains.most_lowered(move) if balancer_of(cloud.context).follows_costs else None
+        if lowered and lowered.move_code:
+            yield lowered.move_code, f"lowers the cost '{lowered.name}'"
         if later and (not lowered or self._vcpu_share(source) <= self._vcpu_share(move.target)):
             yield "make_room", f"makes room on {source} for {later[0].server_name}"
         yield "balance", f"evens out allocation: {self._shares(source)}, {self._shares(move.target)}"

@@ -4,29 +4,35 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import cache, partial, reduce
+from operator import or_
 from typing import NamedTuple
 
 from ..._checking.replay import Replay
-from ..._model.plan import Refused
-from ..._model.snapshot import Server
-from ..._policy.context import Filter, Refusal
-from ..._policy.filters.registry import NO_FIT, applicable
+from ..._model.plan import RefusalKind, Refused
+from ..._model.snapshot import Host, Server
+from ..._policy.context import Refusal
+from ..._policy.filters.definition import Filter
+from ..._policy.filters.masks import FilterMasks, HostSet, Needs
 from ..._policy.rules.relations import Profile
 
 
 class _Closed(NamedTuple):
     code: str
-    hosts: dict[str, str]  # each with its reason
+    kind: RefusalKind
+    hosts: HostSet
+    reason: Callable[[Host], str]
 
 
 class Refusals:
     """`cloud` must no longer change."""
 
     def __init__(self, cloud: Replay) -> None:
-        self.cloud, self.context = cloud, cloud.context
+        self.cloud, self.context, self._masks = cloud, cloud.context, cloud.context.shared(FilterMasks)
         self.hosts = sorted(cloud.context.in_scope)
-        self._known: dict[Hashable, list[_Closed]] = {}
-        self._open: dict[Hashable, list[str]] = {}
+        self._in_scope = self._masks.set_of(self.hosts)
+        self._by_filters = cache(self._filters)
+        self._by_occupants: dict[Hashable, list[_Closed]] = {}
         self._holders: dict[tuple[int, int], set[str]] = defaultdict(set)  # by the side and key of a rule
         for server_id, host in cloud.host_of.items():
             for side, keys in enumerate(self.context.relations.profiles[cloud.profile_of[server_id]]):
@@ -35,52 +41,43 @@ class Refusals:
 
     def counts(self, server: Server) -> tuple[Refused, ...]:
         """The filter that refuses most comes first. A host can be counted under several."""
-        own, found = self.cloud.host_of[server.id], []
-        for key in self._keys(server):
-            for code, hosts in self._known[key]:
-                if count := len(hosts) - (own in hosts):
-                    example = next(reason for host, reason in hosts.items() if host != own)
-                    found.append(
-                        Refused(
-                            filter=code,
-                            kind="does_not_fit" if code in NO_FIT else "not_allowed",
-                            hosts=count,
-                            example=example,
-                        )
-                    )
+        others = self._others(server)
+        found = [
+            Refused(filter=code, kind=kind, hosts=hosts.bit_count(), example=reason(self._masks.first(hosts)))
+            for code, kind, closed, reason in self._closed(server)
+            if (hosts := closed & others)
+        ]
         return tuple(sorted(found, key=lambda each: -each.hosts))
 
     def has_target(self, server: Server) -> bool:
-        keys = tuple(self._keys(server))
-        if keys not in self._open:
-            closed = set().union(*(each.hosts for key in keys for each in self._known[key]))
-            self._open[keys] = [host for host in self.hosts if host not in closed][:2]
-        return any(host != self.cloud.host_of[server.id] for host in self._open[keys])
+        return bool(self._others(server) & ~reduce(or_, (each.hosts for each in self._closed(server)), 0))
 
-    def _keys(self, server: Server) -> Iterator[Hashable]:
+    def _others(self, server: Server) -> HostSet:
+        return self._in_scope & ~self._masks.bit[self.cloud.host_of[server.id]]
+
+    def _closed(self, server: Server) -> Iterator[_Closed]:
         cloud = self.cloud
-        for rule, need in applicable(self.context, server, cloud.source_of(server)):
-            yield self._learn((rule.code, need), self.hosts, self._asker(rule, need))
+        yield from self._by_filters(self._masks.needs(server, cloud.source_of(server)))
         busy = tuple(each.of_server(server) for each in cloud.ceilings)
         size = server.vcpus, server.memory_mb, tuple(server.resources.items()), busy
-        yield self._learn(size, self.hosts, lambda host: cloud.shortages(server, host))
-        yield from self._clash_keys(server)
+        yield from self._learn(size, self.hosts, lambda host: cloud.shortages(server, host))
+        yield from self._clashes(server)
 
-    def _asker(self, rule: Filter, need: Hashable) -> Callable[[str], list[Refusal]]:
-        def ask(host: str) -> list[Refusal]:
-            why = rule.refuses(self.context, need, self.context.hosts[host])
-            return [Refusal(rule.code, f"{host} {why}")] if why else []
+    def _filters(self, needs: Needs) -> list[_Closed]:
+        def reason(rule: Filter, need: Hashable, host: Host) -> str:
+            return f"{host.name} {rule.refuses(self.context, need, host)}"
 
-        return ask
+        closed = ((each, need, self._masks.closed_by(each, need)) for each, need in needs.pairs)
+        return [_Closed(f.code, f.kind, hosts, partial(reason, f, need)) for f, need, hosts in closed if hosts]
 
-    def _clash_keys(self, server: Server) -> Iterator[Hashable]:
+    def _clashes(self, server: Server) -> Iterator[_Closed]:
         cloud, relations = self.cloud, self.context.relations
         peers = [each for group in self.context.groups_of.get(server.id, ()) for each in group.members]
         peers += [other.id for other in self.context.hinted(server, "different_host")]
         if (is_spread := server.id in self.context.rulebook.hard_spreads_of) or peers:
             near = {cloud.host_of[each] for each in peers if each in cloud.host_of} & self.context.in_scope
             hosts = self.hosts if is_spread else sorted(near)
-            yield self._learn(
+            yield from self._learn(
                 server.id, hosts, lambda h: (r for r in cloud.clashes(server, h) if r.code != "never_with")
             )
         faces = set(_faces(relations.profiles[cloud.profile_of[server.id]]))
@@ -103,17 +100,24 @@ class Refusals:
 
         if shunned:
             key = "never_with", shunned, excused
-            holders = () if key in self._known else set().union(*(self._holders[face] for face in shunned))
-            yield self._learn(key, sorted(self.context.in_scope.intersection(holders)), ask)
+            holders = () if key in self._by_occupants else set().union(*(self._holders[face] for face in shunned))
+            yield from self._learn(key, sorted(self.context.in_scope.intersection(holders)), ask)
 
-    def _learn(self, key: Hashable, hosts: Iterable[str], ask: Callable[[str], Iterable[Refusal]]) -> Hashable:
-        if key not in self._known:
-            closed: dict[str, dict[str, str]] = defaultdict(dict)
+    def _learn(self, key: Hashable, hosts: Iterable[str], ask: Callable[[str], Iterable[Refusal]]) -> list[_Closed]:
+        if key not in self._by_occupants:
+            reasons: dict[tuple[str, RefusalKind], dict[str, str]] = defaultdict(dict)
             for host in hosts:
-                for code, reason in ask(host):
-                    closed[code].setdefault(host, reason)
-            self._known[key] = [_Closed(*each) for each in closed.items()]
-        return key
+                for each in ask(host):
+                    reasons[each.code, each.kind].setdefault(host, each.reason)
+            self._by_occupants[key] = [
+                _Closed(code, kind, self._masks.set_of(by_host), partial(_reason_for, by_host))
+                for (code, kind), by_host in reasons.items()
+            ]
+        return self._by_occupants[key]
+
+
+def _reason_for(reasons: dict[str, str], host: Host) -> str:
+    return reasons[host.name]
 
 
 def _faces(profile: Profile) -> Iterator[tuple[int, int]]:

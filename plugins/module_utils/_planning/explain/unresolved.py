@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import combinations
 
@@ -60,9 +60,15 @@ class UnresolvedViolations:
             return Refusal("project_limit", "The plan has used up the moves that each project is allowed.")
         return None
 
+    def obstacle(self, resting: Mapping[str, Refusal]) -> Refusal:
+        """The likely reason why a goal is not reached."""
+        found = self.spent_limit or Refusal("no_safe_move", "No safe way was found.")
+        gap = next((each for each in resting.values() if each.code == "min_gap"), None)
+        return found._replace(reason=f"{found.reason} Servers are resting, as {gap.reason}.") if gap else found
+
     def _entry(self, violation: Violation) -> Unresolved:
         if violation.kind == "failover":
-            code, why = self.spent_limit or ("no_safe_move", "No safe way was found to make that room.")
+            code, why, *_ = self.spent_limit or Refusal("no_safe_move", "No safe way was found to make that room.")
             return Unresolved(code="failover", cause=code, reason=f"{violation.reason}. {why}", host=violation.host)
         involved = [self.context.servers[each] for each in violation.server_ids[:2]]
         involved = involved or sorted(self.cloud.servers_on[violation.host].values(), key=lambda s: (s.memory_mb, s.id))

@@ -2,36 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from ..._model.errors import abridge
 from ..._model.plan import Move
-from ..._model.presets import CostName
+from ..._policy.balancers import ceilings_of
 from ..._policy.budgets import project_limits
-from ..._policy.ceilings import ceilings_of
+from ..._policy.ceilings import Ceiling
 from ..._policy.context import Context
+from ..._policy.costs.definition import CostFunction
+from ..._policy.costs.registry import COSTS
+from ..._policy.filters.definition import Filter
+from ..._policy.filters.masks import FilterMasks
 from ..._policy.scope import idle_exclusions
 from ..._policy.unchecked import undeclared_storage
-from ..stages.spares import empties_hosts
-
-_FIGURE_OF: Mapping[CostName, str] = {
-    "cpu_load_balance": "cpu",
-    "cpu_packing": "cpu",
-    "disk_load_balance": "disk",
-    "network_load_balance": "network",
-}
+from ..goals.goal import Goal
 
 
 def load_coverage(context: Context) -> dict[str, float]:
     """For each measured figure that the policy uses, the share of the running servers in scope that have it."""
-    used = {figure for cost, figure in _FIGURE_OF.items() if context.policy.factor(cost)}
-    used |= {"cpu" for ceiling in ceilings_of(context) if ceiling.code == "cpu_overloaded"}
-    used |= {"cpu_steal"}.intersection(context.policy.filters or ())
+    readers: list[CostFunction | Ceiling | Filter] = [each for each in COSTS if context.policy.factor(each.name)]
+    readers += [*context.shared(ceilings_of), *context.shared(FilterMasks).filters]
+    used = {each.measures for each in readers if each.measures}
     coverage = context.use.coverage([s for s in context.snapshot.servers if s.host in context.in_scope]) if used else {}
     return {figure: int(share * 1000) / 1000 for figure, share in coverage.items() if figure in used}
 
 
-def policy_warnings(context: Context, moves: Sequence[Move]) -> Iterator[str]:
+def policy_warnings(context: Context, goal: Goal, moves: Sequence[Move]) -> Iterator[str]:
     # The one thing unchecked that can do harm. A snapshot that was written by hand has no disks to lose.
     if context.snapshot.compute_api_version and (note := undeclared_storage(context, moves)):
         yield note.reason
@@ -41,7 +38,7 @@ def policy_warnings(context: Context, moves: Sequence[Move]) -> Iterator[str]:
         owners = {server.project_id for server in context.snapshot.servers}
         if idle := [str(project) for project in project_limits(context) if project not in owners]:
             yield f"project_max_moves: no server belongs to {abridge(idle)}."
-    if context.policy.spare_hosts and not empties_hosts(context):
+    if context.policy.spare_hosts and not goal.empties_hosts:
         yield "spare_hosts does nothing, since the policy empties no hosts. It is for consolidate and power_saving."
     if context.policy.nova.skip_cpu_compare_on_dest and not context.policy.nova.one_cpu_baseline:
         yield (

@@ -1,77 +1,163 @@
-"""Chooses and chains the searches that a policy's goal, balancer and head-room ask for."""
+"""The stages that every goal goes through, and what it says of its result."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import compress
 
-from ..._policy.balancers import mark_hosts
+from ..._checking.replay import Replay
+from ..._model.plan import Move, Plan, Unresolved
+from ..._policy.balancers import Marking, balancer_of
 from ..._policy.budgets import project_limits
-from ..._policy.context import Refusal
-from ..._search.model.outcome import Pursuit
+from ..._policy.context import Context, Refusal
 from ..._search.model.problem import Problem
+from ..._search.model.result import SearchResult
 from ..._search.model.walk import Step, Walk
-from ..._search.packing.space import make_space
 from ..searching import Searcher
 from ..stages.cooldown import at_rest
 from ..stages.emptying import Emptying
 from ..stages.headroom import with_headroom
 from ..stages.minimal_repair import by_balancer, cheapest, minimal_repair
-from ..stages.project_limits import within_limits
-from ..stages.spares import candidates, empties_hosts
+from ..stages.project_limits import rationed
+from ..stages.spares import can_be_emptied
 from ..stages.wanted_space import WantedSpace
 
 
-class Goals:
-    def __init__(self, searcher: Searcher, resting: Mapping[str, Refusal]) -> None:
-        self._searcher, self.resting = searcher, resting
-        self._compiled, self._policy = searcher.compiled, searcher.context.policy
-        self.marking = mark_hosts(searcher.context)
-        self.space = WantedSpace(searcher.context, self._policy.make_space) if self._policy.make_space else None
-        self._candidates = candidates(searcher.context, self.marking) if empties_hosts(searcher.context) else set()
-        self.may_empty = self._candidates
-        self.made_way: set[int] = set()  # the blocks that move for failover head-room
+@dataclass(frozen=True)
+class GoalOutcome:
+    found: SearchResult
+    may_empty: frozenset[str]  # the hosts that count as emptied if the route leaves no server on them
+    made_way: frozenset[str]  # the servers that move for failover head-room
+    proven: bool  # no plan that the policy allows is better
 
-    def pursue(self) -> Pursuit:
-        by_host = bool(self.space or self._candidates or self.marking.relieved)
-        return within_limits(self._compiled, project_limits(self._searcher.context), self._pursue, by_host=by_host)
 
-    def _pursue(self, problem: Problem) -> Pursuit:
-        problem, earlier = at_rest(self._searcher, problem, self.resting)
-        capacity = problem.capacity
-        if self.space:
-            made = self._with_space(problem, self.space)
-            problem, earlier = made.problem, made.route.steps
-        if self.space and self._policy.balancer == "none":
-            found = made._replace(route=cheapest(self._searcher, problem, made.route))
+class Goal:
+    """Repairs broken rules, and makes the moves that the policy's balancer asks for.
+
+    That is all of `balance`, `repair` and `drain`, which differ only in their defaults. Another goal overrides the
+    public methods in which it differs. A goal never changes once it is made.
+    """
+
+    def __init__(self, context: Context) -> None:
+        self.context, self.balancer = context, balancer_of(context)
+
+    @cached_property
+    def marking(self) -> Marking:
+        return self.balancer.mark(self.context) if self.balancer.mark else Marking()
+
+    @cached_property
+    def space(self) -> WantedSpace | None:
+        return WantedSpace(self.context, wanted) if (wanted := self.context.policy.make_space) else None
+
+    @property
+    def empties_hosts(self) -> bool:
+        return self.balancer.empties_hosts
+
+    def hosts_to_empty(self) -> Iterable[str]:
+        return self.marking.under_used if self.empties_hosts else ()
+
+    def place(self, searcher: Searcher, problem: Problem) -> SearchResult:
+        """The main search. Cooldown, room for new servers, failover and the projects' limits are laid around it."""
+        if self.balancer.follows_costs and not self.balancer.mark:
+            return searcher.search(problem)
+        return by_balancer(searcher, problem, self.marking)
+
+    def empty(self, searcher: Searcher, found: SearchResult, hosts: frozenset[str]) -> SearchResult:
+        """Only the servers on these hosts move, and only to the balancer's hosts."""
+        problem, mask = found.problem, searcher.compiled.host_mask
+        unmoved, idle = found.route.end == problem.home, mask(hosts)[problem.home]
+        targets = mask(self.marking.targets | self.marking.under_used)
+        problem = problem.narrowed(unmoved & ~idle).narrowed(unmoved & idle, targets)
+        return Emptying(searcher, hosts).after(found, problem, fills_empty_hosts=False)
+
+    def pursue(self, searcher: Searcher, resting: Mapping[str, Refusal]) -> GoalOutcome:
+        """Searches again, with fewer servers free to move, for as long as a project goes over its limit."""
+        compiled, limits = searcher.compiled, project_limits(self.context)
+        hosts = can_be_emptied(self.context, self.hosts_to_empty())
+        problem, by_host, tries = compiled.problem, bool(self.space or hosts or self.marking.relieved), 1
+        outcome = self._through_stages(searcher, problem, resting, hosts)
+        while narrower := rationed(compiled, problem, outcome.found, limits, by_host=by_host, tries=tries):
+            problem, tries = narrower, tries + 1
+            outcome = replace(self._through_stages(searcher, problem, resting, hosts), proven=False)
+        return outcome
+
+    def _through_stages(
+        self, searcher: Searcher, problem: Problem, resting: Mapping[str, Refusal], hosts: frozenset[str]
+    ) -> GoalOutcome:
+        problem, earlier = at_rest(searcher, problem, resting)
+        capacity, compiled, made_way = problem.capacity, searcher.compiled, frozenset[int]()
+        if reserved := self.space and self.space.reserve(searcher, problem):
+            problem, earlier = reserved.problem, reserved.route.steps
+            # A host that holds reserved room must stay on.
+            hosts -= {host.name for host in compress(compiled.hosts, (capacity != problem.capacity).any(axis=0))}
+        if reserved and self.balancer.only_repairs:
+            found = reserved.amended(cheapest(searcher, problem, reserved.route))
         else:
-            found = self._no_worse_than(earlier, self._placed(problem))
-        if self._policy.failover:
-            needed = self._no_worse_than(earlier, minimal_repair(self._searcher, problem)).route
-            route, self.made_way = with_headroom(self._searcher, Walk(found.problem, found.route.steps), needed)
-            found = found._replace(route=route)
-        found = Emptying(self._searcher, self.marking, self.may_empty).after(found) if self.may_empty else found
-        # A server may be parked in room that is to be free only at the end.
-        return found._replace(problem=replace(found.problem, capacity=capacity)) if self.space else found
+            found = _no_worse_than(earlier, self.place(searcher, problem))
+        if failover := self.context.policy.failover:
+            needed = _no_worse_than(earlier, minimal_repair(searcher, problem)).route
+            route, made_way = with_headroom(searcher, Walk(found.problem, found.route.steps), needed)
+            found = found.amended(route)
+        if hosts:
+            found = self.empty(searcher, found, hosts)
+        if reserved:  # a server may be parked in room that is to be free only at the end
+            found = found.amended(found.route, replace(found.problem, capacity=capacity))
+        # Each of these makes a choice, by rule of thumb, on which the search's proof then rests.
+        guessed = resting or reserved or failover or hosts or self.context.rulebook.spreads
+        servers = frozenset(server.id for block in made_way for server in compiled.blocks[block])
+        return GoalOutcome(found, hosts, servers, proven=found.proven and not guessed)
 
-    def _placed(self, problem: Problem) -> Pursuit:
-        if self._policy.balancer == "whole_cloud" and self._policy.goal != "consolidate":
-            return Pursuit(problem, *self._searcher.search(problem))
-        return by_balancer(self._searcher, problem, self.marking)
+    def purposes(self, move: Move, outcome: GoalOutcome, end: Replay) -> Iterator[tuple[str, str]]:
+        """A code and a reason for each thing that the move does for the goal."""
+        if move.source in self.marking.over_used:
+            yield "over_used", f"relieves {move.source}, which is over-used"
+        if move.source in outcome.may_empty and not end.servers_on[move.source]:
+            yield "consolidate", f"empties {move.source}"
+        if move.server_id in outcome.made_way:
+            yield "failover", f"leaves room on {move.source} for the servers of a host that fails"
+        if self.space and self.balancer.only_repairs and self.space.slots_on(end, move.source):
+            yield "make_space", f"frees room on {move.source} for new servers"
 
-    def _no_worse_than(self, earlier: list[Step], found: Pursuit) -> Pursuit:
-        """A search starts afresh, and may miss what an earlier one mended."""
-        if not earlier:
-            return found
-        return found._replace(route=min(found.route, Walk(found.problem, earlier).route(), key=lambda r: r.score.hard))
+    def shortfalls(self, plan: Plan, end: Replay, obstacle: Refusal) -> Iterator[Unresolved]:
+        """What the plan leaves of the goal, other than broken rules. `obstacle` is the likely cause."""
+        cause, slots, spares = obstacle.code, plan.slots, self.context.policy.spare_hosts
+        ceilings = {each.code: each for each in end.ceilings}
+        for host, code in sorted(self.marking.relieved):
+            if end.under_ceiling(ceilings[code], host) < 0:
+                why = obstacle.reason if self.marking.targets else "No host is under-used."
+                reason = f"{host} stays over {ceilings[code].name}. {why}"
+                yield Unresolved(code="over_used", cause=cause, reason=reason, host=host)
+        if self.space and slots and slots.after < slots.wanted:
+            reason = f"There is room for {slots.after} of the {slots.wanted} servers that make_space asks for."
+            if self.space.hosts:
+                yield Unresolved(code="make_space", cause=cause, reason=f"{reason} {obstacle.reason}")
+            else:
+                reason += f" No host could take one even if it were empty{self.space.example_refusal()}."
+                yield Unresolved(code="make_space", cause="no_safe_move", reason=reason)
+        if self.empties_hosts and len(plan.spare_hosts) < spares:
+            reason = f"{len(plan.spare_hosts)} hosts are spare, and spare_hosts asks for {spares}. Power more on."
+            yield Unresolved(code="spare_hosts", cause=cause, reason=reason)
 
-    def _with_space(self, problem: Problem, space: WantedSpace) -> Pursuit:
-        searcher, rules = self._searcher, problem.only_rules()
-        start, hosts = searcher.search(rules).route, self._compiled.host_mask(space.hosts)
-        made = make_space(rules, start, space.size(self._compiled), hosts, space.count, searcher.seed, searcher.effort)
-        reserved = problem.with_limits_of(made.problem)
-        # A host that holds reserved room must stay on.
-        holding = (problem.capacity != reserved.capacity).any(axis=0)
-        self.may_empty = self._candidates - {host.name for host in compress(self._compiled.hosts, holding)}
-        return made._replace(problem=reserved)
+    def why_met(self, plan: Plan) -> Refusal | None:
+        """For a plan with no moves and nothing unresolved: why the goal wants none, if that is certain."""
+        if self.empties_hosts:
+            return None
+        if plan.balancer and not plan.balancer.over_used:
+            return Refusal("none_over_used", "no host has been over-used for long enough")
+        if self.balancer.only_repairs:
+            return Refusal("well_placed", "the policy asks for nothing more")
+        bounds = plan.lower_bounds
+        least = {"vcpu_balance": bounds.vcpu_deviation, "memory_balance": bounds.memory_deviation_gib} if bounds else {}
+        unbounded = any(plugin.kind == "cost" for plugin in self.context.policy.plugins)  # its costs may be below zero
+        if not unbounded and all(cost.before <= (least.get(cost.name) or 0) for cost in plan.costs):
+            return Refusal("well_placed", "no move could lower the policy's costs")
+        return None
+
+
+def _no_worse_than(earlier: list[Step], found: SearchResult) -> SearchResult:
+    """A search starts afresh, and may miss what an earlier one repaired."""
+    if not earlier:
+        return found
+    return found.amended(min(found.route, Walk(found.problem, earlier).route(), key=lambda each: each.score.hard))

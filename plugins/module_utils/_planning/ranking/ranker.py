@@ -6,23 +6,25 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ..._checking.failover import Failures
 from ..._checking.replay import Replay
 from ..._checking.violations import partner_sets
 from ..._model.new_servers import HostRequest
+from ..._model.plan import RefusalKind
 from ..._model.policy import Policy
 from ..._model.ranking import RankedHost, Ranking, RefusedHosts
 from ..._model.snapshot import Server, Snapshot
 from ..._policy.context import NOWHERE, Context, Refusal
-from ..._policy.costs import PRICES, least_gain
-from ..._policy.filters.registry import NO_FIT
+from ..._policy.costs.definition import MoveCost
+from ..._policy.costs.weighting import costs_of, least_gain
 from ..._policy.pins import pins
 from ..._policy.plugins import with_verdicts
+from ..._policy.restarts import RestartSearch
 from ..cost_sheet import CostSheet
-from ..stages.spares import empties_hosts
+from ..goals.registry import goal_of
 from .requests import requested_servers
 
 _MOST_FAILOVER_TRIALS = 20
+_FAILOVER: tuple[str, RefusalKind] = "failover", "not_allowed"
 
 
 def rank_hosts(snapshot: Snapshot, policy: Policy, requests: Sequence[HostRequest], shown: int) -> list[Ranking]:
@@ -37,6 +39,7 @@ class _Ranker:
     def __init__(self, context: Context, shown: int) -> None:
         self.context, self.shown = context, shown
         self.cloud, self.sheet, self.least_gain = Replay(context), CostSheet(context), least_gain(context)
+        self.packs = goal_of(context).empties_hosts
         self.stranded = self._stranded()
 
     def place(self, server: Server) -> Ranking:
@@ -47,17 +50,17 @@ class _Ranker:
             return replace(self._on(ranking, home), reason=f"It must stay: {held[0].reason}.")
         if home:
             self._count(server, home, -1)
-        refused: dict[str, dict[str, str]] = defaultdict(dict)
+        refused: dict[tuple[str, RefusalKind], dict[str, str]] = defaultdict(dict)
         table = []
         companions = list(self._companions(server))
         for host in sorted(self.context.hosts):
-            for code, reason in (refusals := list(self._refusals(server, host, companions))):
-                refused[code].setdefault(host, reason)
+            for code, reason, kind, _ in (refusals := list(self._refusals(server, host, companions))):
+                refused[code, kind].setdefault(host, reason)
             table += [] if refusals else [self._row(server, host, home)]
         table.sort(key=self._turn)
-        while table and not self._keeps_headroom(server, table[0].name, len(refused["failover"])):
+        while table and not self._keeps_headroom(server, table[0].name, len(refused[_FAILOVER])):
             name = table.pop(0).name
-            refused["failover"][name] = f"{name} was not found to leave enough failover head-room"
+            refused[_FAILOVER][name] = f"{name} was not found to leave enough failover head-room"
         ranking = replace(ranking, hosts=tuple(table[: self.shown]), refused=self._by_filter(refused))
         if chosen := table[0].name if table else home:
             self._count(server, chosen, 1)
@@ -101,7 +104,7 @@ class _Ranker:
             costs[each.name] += new - old
         self.sheet.count(server, host, -1)
         if home:
-            prices = {str(name): self.context.policy.factor(name) * price(server) for name, price in PRICES.items()}
+            prices = {each.name: each.factor * each.shape.price(server) for each in costs_of(self.context, MoveCost)}
             prices["min_gain"] = max(0.0, self.least_gain - sum(prices.values()))
             costs |= {name: price * (host != home) for name, price in prices.items() if price}
         return RankedHost(
@@ -121,11 +124,13 @@ class _Ranker:
 
     def _turn(self, row: RankedHost) -> tuple[int, bool, float, int]:
         """Among equals comes the host with most room, or where hosts are being emptied, the one with least."""
-        packs, free = empties_hosts(self.context), self.cloud.free_memory_mb(row.name)
+        packs, free = self.packs, self.cloud.free_memory_mb(row.name)
         return row.soft_group_breaches, packs and row.was_empty, row.cost, free if packs else -free
 
     def _stranded(self) -> int:
-        return Failures(self.cloud).count_stranded() if self.context.policy.failover else 0
+        return (
+            RestartSearch(self.context, self.cloud.servers_on).count_stranded() if self.context.policy.failover else 0
+        )
 
     def _keeps_headroom(self, server: Server, host: str, trials: int) -> bool:
         """If so, the host is the one chosen, and the next server is judged from there."""
@@ -141,15 +146,15 @@ class _Ranker:
         self.cloud.host_of |= {server.id: home} if home else {}
         return keeps
 
-    def _by_filter(self, refused: dict[str, dict[str, str]]) -> tuple[RefusedHosts, ...]:
+    def _by_filter(self, refused: dict[tuple[str, RefusalKind], dict[str, str]]) -> tuple[RefusedHosts, ...]:
         return tuple(
             RefusedHosts(
                 filter=code,
-                kind="does_not_fit" if code in NO_FIT else "not_allowed",
+                kind=kind,
                 count=len(hosts),
                 hosts=tuple(hosts)[: self.shown],
                 example=next(iter(hosts.values())),
             )
-            for code, hosts in sorted(refused.items(), key=lambda each: (-len(each[1]), each[0]))
+            for (code, kind), hosts in sorted(refused.items(), key=lambda each: (-len(each[1]), each[0]))
             if hosts
         )

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ..._checking.failover import Failures
-from ..._policy.balancers import Marking
+from ..._policy.restarts import RestartSearch
 from ..._search.large.partition import is_small
-from ..._search.model.outcome import Pursuit
 from ..._search.model.problem import Mask, Problem
+from ..._search.model.result import SearchResult
 from ..._search.model.walk import Walk
 from ..._search.ordering.routes import pruned
 from ..._search.packing.consolidation import consolidate
@@ -25,7 +24,7 @@ _LARGE_HOSTS_FILLED = 3
 
 
 class _Candidate(NamedTuple):
-    found: Pursuit
+    found: SearchResult
     stranded: int
     off: int
     spare: tuple[str, ...]
@@ -36,16 +35,13 @@ class _Candidate(NamedTuple):
 
 
 class Emptying:
-    def __init__(self, searcher: Searcher, marking: Marking, may_empty: set[str]) -> None:
-        self._searcher, self._marking, self._may_empty = searcher, marking, may_empty
+    def __init__(self, searcher: Searcher, may_empty: Collection[str]) -> None:
+        self._searcher, self._may_empty = searcher, may_empty
         self._policy, self._mask = searcher.context.policy, searcher.compiled.host_mask
 
-    def after(self, found: Pursuit) -> Pursuit:
-        problem, among = found.problem, self._mask(self._may_empty)
-        if self._policy.goal != "consolidate":
-            unmoved, idle = found.route.end == problem.home, among[problem.home]
-            targets = self._mask(self._marking.targets | self._marking.under_used)
-            problem = problem.narrowed(unmoved & ~idle).narrowed(unmoved & idle, targets)
+    def after(self, found: SearchResult, problem: Problem, *, fills_empty_hosts: bool) -> SearchResult:
+        """Goes on from `found`, with the further moves that `problem` allows."""
+        among = self._mask(self._may_empty)
         start = self._candidate(found)
 
         def rank(each: _Candidate) -> tuple[int, int, float]:
@@ -56,13 +52,13 @@ class Emptying:
         tried = list(self._packings(problem, start, among))
         best = min(start, *tried, key=rank)
         # The search fills no host that is empty, though a large one may do the work of several.
-        for host in self._large_and_empty(start, best):
+        for host in self._large_and_empty(start, best) if fills_empty_hosts else ():
             among[host] = False
             filled = min(self._packings(problem, start, among), key=rank)
             if rank(filled)[:2] >= rank(best)[:2]:
                 break
             best = filled
-        return found._replace(stopped_by=tried[-1].found.stopped_by) if best is start else best.found
+        return replace(found, stopped_by=tried[-1].found.stopped_by) if best is start else best.found
 
     def _packings(self, problem: Problem, start: _Candidate, among: Mask) -> Iterator[_Candidate]:
         """The tightest first; then looser ones, while failover would keep some of the emptied hosts on."""
@@ -72,9 +68,8 @@ class Emptying:
         for _ in range(1 + _SMALLER_CONSOLIDATIONS):
             packed = consolidate(rules, route, among, most, searcher.seed, searcher.effort)
             closed = problem.with_limits_of(packed.problem)
-            yield (
-                now := self._candidate(packed._replace(problem=closed, route=cheapest(searcher, closed, packed.route)))
-            )
+            now = self._candidate(packed.amended(cheapest(searcher, closed, packed.route), closed))
+            yield now
             wasted = max(now.stranded > start.stranded, len(now.spare) - needed)
             if now.empty <= start.empty or wasted <= 0:
                 return
@@ -88,13 +83,13 @@ class Emptying:
         found, reopened = now.found, [name for name in now.spare if name not in start.spare][:count]
         looser = replace(found.problem, drained=problem.drained | (found.problem.drained & ~self._mask(reopened)))
         steps = pruned(Walk(looser.only_rules(), found.route.steps)).steps
-        return self._candidate(found._replace(problem=looser, route=Walk(looser, steps).route()))
+        return self._candidate(found.amended(Walk(looser, steps).route(), looser))
 
     def _large_and_empty(self, start: _Candidate, best: _Candidate) -> list[int]:
         """The largest first, of the hosts that were empty and are larger than one that stays in use."""
         problem, among = start.found.problem, self._mask(self._may_empty)
         was_used, is_used = (np.bincount(s.found.route.end, minlength=problem.hosts) > 0 for s in (start, best))
-        if self._policy.goal != "consolidate" or np.count_nonzero(among & is_used) < 2:
+        if np.count_nonzero(among & is_used) < 2:
             return []
         sizes = problem.capacity[:2]
         larger = (sizes > sizes[:, among & is_used].min(axis=1, keepdims=True)).any(axis=0)
@@ -102,8 +97,10 @@ class Emptying:
         most = _LARGE_HOSTS_FILLED if is_small(problem) else 0
         return sorted(hosts.tolist(), key=lambda host: (-sizes.item(1, host), -sizes.item(0, host)))[:most]
 
-    def _candidate(self, found: Pursuit) -> _Candidate:
+    def _candidate(self, found: SearchResult) -> _Candidate:
         cloud = self._searcher.cloud_after(found.route.steps)
         off, spare = empty_hosts(cloud, self._may_empty)
-        stranded = Failures(cloud, off).count_stranded() if self._policy.failover else 0
+        stranded = (
+            RestartSearch(cloud.context, cloud.servers_on).count_stranded(set(off)) if self._policy.failover else 0
+        )
         return _Candidate(found, stranded, len(off), spare)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ..._checking.failover import Failures
 from ..._model.snapshot import Server
+from ..._policy.restarts import RestartSearch
 from ..._search.model.walk import Route, Step, Walk
 from ..searching import Searcher
 
@@ -48,27 +48,33 @@ class Headroom:
     def _is_spent(self) -> bool:
         return self._work <= 0 or self._searcher.effort.timer.out_of_time()
 
+    def _restarts(self) -> RestartSearch:
+        return RestartSearch(self._cloud.context, self._cloud.servers_on)
+
     def _count_stranded(self) -> int:
         self._work -= len(self._cloud.host_of)
-        return Failures(self._cloud).count_stranded()
+        return self._restarts().count_stranded()
 
     def _trials(self) -> Iterator[tuple[str, Server, str]]:
         """A failed host, a server that it would strand, and a host that might be made to take it."""
-        cloud, failures = self._cloud, Failures(self._cloud)
-        for failed, servers in list(failures.exposed()):
+        cloud, restarts = self._cloud, self._restarts()
+        for failed, servers in list(restarts.exposed()):
             for server in servers[:2]:
-                for refuge in failures.could_be_cleared_for(server, failed)[:_HOSTS_TRIED]:
+                for refuge in restarts.could_be_cleared_for(server, failed)[:_HOSTS_TRIED]:
                     if self._is_spent():
                         return
                     self._work -= _MOST_EVICTIONS * len(cloud.servers_on[failed]) + len(cloud.servers_on)
                     yield failed, server, refuge
 
     def _clear(self, failed: str, server: Server, refuge: str) -> bool:
-        taken, were = len(self.walk.steps), len(Failures(self._cloud).stranded(failed))
+        taken, were = len(self.walk.steps), len(self._restarts().restart(failed).stranded)
         for _ in range(_MOST_EVICTIONS):
             if not self._evict(server, refuge, failed):
                 break
-            if len(Failures(self._cloud).stranded(failed)) < were and (now := self._count_stranded()) < self.stranded:
+            if (
+                len(self._restarts().restart(failed).stranded) < were
+                and (now := self._count_stranded()) < self.stranded
+            ):
                 self.stranded = now
                 self.made_way |= {step.block for step in self.walk.steps[taken:]}
                 return True
@@ -114,8 +120,8 @@ class Headroom:
             self._cloud.apply(move)
 
 
-def with_headroom(searcher: Searcher, wanted: Walk, needed: Route) -> tuple[Route, set[int]]:
-    """A route near `wanted` that strands the fewest, and the blocks that make way. `needed` only mends rules."""
+def with_headroom(searcher: Searcher, wanted: Walk, needed: Route) -> tuple[Route, frozenset[int]]:
+    """A route near `wanted` that strands the fewest, and the blocks that make way. `needed` only repairs rules."""
     trials = [first := Headroom(searcher, Walk(wanted.problem, wanted.steps))]
     if first.stranded:
         first.widen()
@@ -123,4 +129,4 @@ def with_headroom(searcher: Searcher, wanted: Walk, needed: Route) -> tuple[Rout
         second.widen()
         second.follow(wanted.steps)
     best = min(trials, key=lambda each: (each.walk.hard, each.stranded, each.walk.score.cost))
-    return best.walk.route(), best.made_way
+    return best.walk.route(), frozenset(best.made_way)

@@ -7,18 +7,19 @@ from dataclasses import replace
 import numpy as np
 
 from ..._policy.balancers import Marking
-from ..._search.model.outcome import Pursuit
 from ..._search.model.problem import Mask, Problem
+from ..._search.model.result import SearchResult
 from ..._search.model.walk import Route, Walk
 from ..._search.ordering.descent import descend
 from ..._search.ordering.routes import pruned
 from ..searching import Searcher
 
 
-def minimal_repair(searcher: Searcher, problem: Problem) -> Pursuit:
-    """Mends what it can."""
-    found = Pursuit(problem, *searcher.search(problem.only_rules()))
-    return found._replace(route=cheapest(searcher, problem, found.route))
+def minimal_repair(searcher: Searcher, problem: Problem) -> SearchResult:
+    """Repairs what it can."""
+    found = searcher.search(problem.only_rules())
+    repaired = found.amended(cheapest(searcher, problem, found.route), problem)
+    return repaired if problem.has_soft_costs else replace(repaired, proven=found.proven)
 
 
 def cheapest(searcher: Searcher, problem: Problem, route: Route) -> Route:
@@ -39,12 +40,12 @@ def cheapest(searcher: Searcher, problem: Problem, route: Route) -> Route:
     return Walk(problem, pruned(Walk(problem.only_rules(), best.steps)).steps).route()
 
 
-def by_balancer(searcher: Searcher, problem: Problem, marking: Marking) -> Pursuit:
-    """Only the moves that mend a hard rule may go other than from over-used hosts to the balancer's targets."""
-    compiled, mending = searcher.compiled, minimal_repair(searcher, problem)
+def by_balancer(searcher: Searcher, problem: Problem, marking: Marking) -> SearchResult:
+    """Only the moves that repair a hard rule may go other than from over-used hosts to the balancer's targets."""
+    compiled, repair = searcher.compiled, minimal_repair(searcher, problem)
     if not marking.over_used:
-        return mending
-    needed = _moved(problem, mending.route)
+        return repair
+    needed = _moved(problem, repair.route)
     leaving = compiled.host_mask(marking.over_used)[problem.home] & ~needed
     guided = problem.narrowed(~needed & ~leaving).narrowed(leaving, compiled.host_mask(marking.targets))
     if marking.relieved:
@@ -54,13 +55,13 @@ def by_balancer(searcher: Searcher, problem: Problem, marking: Marking) -> Pursu
             capacity[row, hosts] = room[hosts]
         found = minimal_repair(searcher, replace(guided, capacity=capacity))
     else:  # a plug-in sets no threshold, so the costs say when to stop
-        found = Pursuit(guided, *searcher.search(guided))
+        found = searcher.search(guided)
     rules = problem.only_rules()
     walk = Walk(found.problem.only_rules(), found.route.steps)
-    if Walk(rules, walk.steps).hard > Walk(rules, mending.route.steps).hard:  # relief took the moves that rules need
-        descend(walk := Walk(walk.problem, mending.route.steps))
+    if Walk(rules, walk.steps).hard > Walk(rules, repair.route.steps).hard:  # relief took the moves that rules need
+        descend(walk := Walk(walk.problem, repair.route.steps))
     relieved = replace(problem, capacity=found.problem.capacity)
-    return found._replace(problem=relieved, route=Walk(relieved, walk.steps).route())
+    return found.amended(Walk(relieved, walk.steps).route(), relieved)
 
 
 def _moved(problem: Problem, route: Route) -> Mask:

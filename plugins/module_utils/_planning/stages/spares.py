@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from ..._checking.failover import Failures
 from ..._checking.replay import Replay
-from ..._policy.balancers import Marking
 from ..._policy.context import Context
+from ..._policy.restarts import RestartSearch
 
 
 class EmptyHosts(NamedTuple):
@@ -17,20 +16,17 @@ class EmptyHosts(NamedTuple):
     spare: tuple[str, ...] = ()
 
 
-def empties_hosts(context: Context) -> bool:
-    return context.policy.goal == "consolidate" or context.policy.balancer == "power_saving"
-
-
-def candidates(context: Context, marking: Marking) -> set[str]:
+def can_be_emptied(context: Context, among: Iterable[str]) -> frozenset[str]:
     """Usage that no listed server explains may be a server on its way in. A closed host that is empty is not ours."""
     occupied = {server.host for server in context.snapshot.servers}
-    return {
+    return frozenset(
         name
-        for name in (context.in_scope if context.policy.goal == "consolidate" else marking.under_used) - context.drained
+        for name in among
         if (host := context.hosts[name]).up
+        and name not in context.drained
         and (host.enabled or name in occupied)
         and not (host.unlisted_vcpus or host.unlisted_memory_mb or host.unlisted_servers)
-    }
+    )
 
 
 def empty_hosts(cloud: Replay, among: Collection[str]) -> EmptyHosts:
@@ -51,11 +47,11 @@ def empty_hosts(cloud: Replay, among: Collection[str]) -> EmptyHosts:
 
 
 def _not_needed(cloud: Replay, off: set[str], usable: list[str]) -> set[str]:
-    exposed = dict(Failures(cloud, off).exposed())
+    search = RestartSearch(cloud.context, cloud.servers_on)
+    exposed = dict(search.exposed(off))
     for name in usable:
         if exposed and name in off:
-            failures = Failures(cloud, off - {name})
-            left = {host: servers for host in exposed if (servers := failures.stranded(host))}
+            left = {host: servers for host in exposed if (servers := search.restart(host, off - {name}).stranded)}
             if sum(map(len, left.values())) < sum(map(len, exposed.values())):
                 off, exposed = off - {name}, left
     return off

@@ -2,32 +2,26 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
 from ..._checking.replay import Replay
 from ..._model.new_servers import Space
 from ..._model.plan import Slots
-from ..._policy.context import NOWHERE, Context
-from ..._policy.filters.policy import OPERATOR_FILTERS
-from ..._policy.filters.registry import applicable
-from ..._policy.new_servers import unplaced_server
-from ..._search.model.problem import Ints
+from ..._policy.context import Context
+from ..._policy.new_servers import nova_refusals, unplaced_server
+from ..._search.model.problem import Ints, Problem
+from ..._search.model.result import SearchResult
+from ..._search.packing.space import make_space
 from ..compile.compiler import Compiled
+from ..searching import Searcher
 
 
 class WantedSpace:
     def __init__(self, context: Context, space: Space) -> None:
         self.count = space.count
         self.server = unplaced_server(context.snapshot, space, "make_space", "policy: make_space")
-        # It has no name yet, so only Nova's rules can say where it may go.
-        asked = replace(context, unplaced=(self.server,))
-        needs = [each for each in applicable(asked, self.server, NOWHERE) if each[0] not in OPERATOR_FILTERS]
-        self._refusals = {
-            name: next(filter(None, (each.refuses(asked, need, context.hosts[name]) for each, need in needs)), None)
-            for name in sorted(context.in_scope)
-        }
+        refusals = nova_refusals(context, self.server)
+        self._refusals = {name: refusals[name] for name in sorted(context.in_scope)}
         self.hosts = {name for name, why in self._refusals.items() if not why}
 
     def example_refusal(self) -> str:
@@ -45,7 +39,14 @@ class WantedSpace:
             rooms.append((limit - len(cloud.servers_on[name]) - host.unlisted_servers, 1))
         return max(0, min(free // amount for free, amount in rooms if amount)) if name in self.hosts else 0
 
-    def size(self, compiled: Compiled) -> Ints:
+    def reserve(self, searcher: Searcher, problem: Problem) -> SearchResult:
+        """Repairs, and then makes the room. The problem that comes back holds it free."""
+        rules, compiled = problem.only_rules(), searcher.compiled
+        start, hosts = searcher.search(rules).route, compiled.host_mask(self.hosts)
+        made = make_space(rules, start, self._size(compiled), hosts, self.count, searcher.seed, searcher.effort)
+        return made.amended(made.route, problem.with_limits_of(made.problem))
+
+    def _size(self, compiled: Compiled) -> Ints:
         """By row of the problem's demand."""
         server = self.server
         amounts = {"VCPU": server.vcpus, "MEMORY_MB": server.memory_mb, "servers": 1, **server.resources}

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from ..._model.snapshot import Host, Server
-from ..context import Context, Filter
+from ..context import Context
+from .definition import Filter
 from .spec_operators import any_satisfies
 
 _TENANT_KEY = "filter_tenant_id"
 
 
-def _spec_need(context: Context, server: Server, source: Host) -> Hashable:
+def _spec_need(context: Context, server: Server, source: None) -> Hashable:
     return (
         context.policy.nova.may_use("AggregateInstanceExtraSpecsFilter") and context.request(server).aggregate_specs
     ) or None
@@ -24,7 +25,7 @@ def _lacks_spec(context: Context, specs: tuple[tuple[str, str], ...], host: Host
     return None
 
 
-def _isolation_need(context: Context, server: Server, source: Host) -> Hashable:
+def _isolation_need(context: Context, server: Server, source: None) -> Hashable:
     applies = context.uses_aggregate_key(_TENANT_KEY) and context.policy.nova.may_use("AggregateMultiTenancyIsolation")
     return server.project_id or "" if applies else None
 
@@ -36,7 +37,7 @@ def _kept_for_others(context: Context, project: str, host: Host) -> str | None:
     return "is kept for other projects (filter_tenant_id)" if owners and project not in owners else None
 
 
-def _confinement_need(context: Context, server: Server, source: Host) -> Hashable:
+def _confinement_need(context: Context, server: Server, source: None) -> Hashable:
     """Unlike the filter, the prefilter does not split a value at commas."""
     nova = context.policy.nova
     if nova.limit_tenants_to_placement_aggregate is False:
@@ -54,7 +55,7 @@ def _outside_confinement(context: Context, own: frozenset[str], host: Host) -> s
     return None if inside else "is outside the aggregates to which the project is confined (filter_tenant_id)"
 
 
-def _trait_need(context: Context, server: Server, source: Host) -> Hashable:
+def _trait_need(context: Context, server: Server, source: None) -> Hashable:
     applies = (
         context.uses_aggregate_key("trait:") and context.policy.nova.enable_isolated_aggregate_filtering is not False
     )
@@ -69,7 +70,7 @@ def _isolated(context: Context, required: frozenset[str], host: Host) -> str | N
     return None
 
 
-def _image_need(context: Context, server: Server, source: Host) -> Hashable:
+def _image_need(context: Context, server: Server, source: None) -> Hashable:
     if not context.policy.nova.may_use("AggregateImagePropertiesIsolation"):
         return None
     properties = context.request(server).image_properties
@@ -83,7 +84,7 @@ def _other_images(context: Context, properties: tuple[tuple[str, str], ...], hos
     return None
 
 
-def _flavor_need(context: Context, server: Server, source: Host) -> Hashable:
+def _flavor_need(context: Context, server: Server, source: None) -> Hashable:
     applies = "instance_type" in context.aggregate_keys and context.policy.nova.may_use("AggregateTypeAffinityFilter")
     return context.request(server).flavor_name or "" if applies else None
 

@@ -7,7 +7,8 @@ from collections.abc import Hashable
 
 from ..._model.scheduling import CpuModel
 from ..._model.snapshot import Host, Server
-from ..context import Context, Filter
+from ..context import Context
+from .definition import Filter, from_source
 from .spec_operators import any_satisfies, version_satisfies
 
 _IMAGE_KEYS = ("hw_architecture", "img_hv_type", "hw_vm_mode", "img_hv_requested_version", "hw_maxphysaddr_bits")
@@ -19,8 +20,8 @@ def _other_type(context: Context, wanted: str, host: Host) -> str | None:
     return None if host.hypervisor_type == wanted else f"runs {host.hypervisor_type}, not {wanted}"
 
 
-def _version(context: Context, server: Server, source: Host) -> Hashable:
-    return None if context.policy.nova.skip_hypervisor_version_check_on_lm else source.hypervisor_version
+def _version(context: Context, server: Server, at_source: int | None) -> Hashable:
+    return None if context.policy.nova.skip_hypervisor_version_check_on_lm else at_source
 
 
 def _older(context: Context, version: int, host: Host) -> str | None:
@@ -38,10 +39,6 @@ def is_one_way(context: Context, source: Host, target: Host) -> bool:
     return (newer and not nova.skip_hypervisor_version_check_on_lm) or (richer and not nova.one_cpu_baseline)
 
 
-def _source_cpu(context: Context, server: Server, source: Host) -> Hashable:
-    return context.cpu_of[source.name]
-
-
 def _lesser_cpu(context: Context, source: CpuModel, host: Host) -> str | None:
     """The guest's own CPU model is not visible, so it is taken to use all that its source has."""
     if (cpu := context.cpu_of[host.name]) is source:
@@ -56,7 +53,7 @@ def _lesser_cpu(context: Context, source: CpuModel, host: Host) -> str | None:
     return f"lacks the source's CPU feature {min(missing)}" if missing else None
 
 
-def _capability_need(context: Context, server: Server, source: Host) -> Hashable:
+def _capability_need(context: Context, server: Server, source: None) -> Hashable:
     return (context.policy.nova.may_use("ComputeCapabilitiesFilter") and context.request(server).capabilities) or None
 
 
@@ -77,7 +74,7 @@ def _incapable(context: Context, specs: tuple[tuple[str, str], ...], host: Host)
     return None
 
 
-def _image_need(context: Context, server: Server, source: Host) -> Hashable:
+def _image_need(context: Context, server: Server, source: None) -> Hashable:
     properties = context.request(server).image_properties
     asked = tuple((key, properties[key]) for key in _IMAGE_KEYS if properties.get(key))
     return (context.policy.nova.may_use("ImagePropertiesFilter") and asked) or None
@@ -104,7 +101,7 @@ def _unsupported(context: Context, asked: tuple[tuple[str, str], ...], host: Hos
     return None
 
 
-def _network_need(context: Context, server: Server, source: Host) -> Hashable:
+def _network_need(context: Context, server: Server, source: None) -> Hashable:
     near = server.scheduler_hints.get("build_near_host_ip")
     if not near or not context.policy.nova.may_use("SimpleCIDRAffinityFilter"):
         return None
@@ -120,9 +117,9 @@ def _far_away(context: Context, network: str, host: Host) -> str | None:
 
 
 HYPERVISOR_FILTERS = (
-    Filter("hypervisor_type", lambda context, server, source: source.hypervisor_type, _other_type),
-    Filter("hypervisor_version", _version, _older),
-    Filter("cpu_compatibility", _source_cpu, _lesser_cpu),
+    Filter("hypervisor_type", from_source, _other_type, lambda _, source: source.hypervisor_type),
+    Filter("hypervisor_version", _version, _older, lambda _, source: source.hypervisor_version, at_restart=False),
+    Filter("cpu_compatibility", from_source, _lesser_cpu, lambda context, s: context.cpu_of[s.name], at_restart=False),
     Filter("capabilities", _capability_need, _incapable),
     Filter("image_properties", _image_need, _unsupported),
     Filter("cidr_hint", _network_need, _far_away),

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from ..._model.scheduling import Units
 from ..._model.snapshot import Host, Server
-from ..context import Context, Filter
+from ..context import Context
 from ..requests import DeviceGroup
+from .definition import Filter
 
 DISABLED_TRAIT = "COMPUTE_STATUS_DISABLED"
 _THREADS_TRAIT = "HW_CPU_HYPERTHREADING"
@@ -22,9 +23,9 @@ class _Traits(NamedTuple):
     amounts: tuple[tuple[str, int], ...]  # those of the same request group that a child provider may give
 
 
-def _amounts(context: Context, server: Server, source: Host) -> tuple[tuple[str, int], ...]:
-    amounts = {"VCPU": server.vcpus, "MEMORY_MB": server.memory_mb, **server.resources}
-    return tuple(each for each in amounts.items() if each[1])
+def _amounts(server: Server) -> tuple[tuple[str, int], ...]:
+    amounts = ("VCPU", server.vcpus), ("MEMORY_MB", server.memory_mb), *server.resources.items()
+    return tuple([each for each in amounts if each[1]])
 
 
 def _total_and_units(context: Context, host: Host, resource: str) -> tuple[int, Units]:
@@ -52,16 +53,20 @@ def unfit_for_source(context: Context, server: Server) -> str | None:
     source = context.hosts[server.host]
     if not (source.units or source.provider_id):
         return None  # written by hand, where a total says nothing of max_unit
-    amounts = _amounts(context, server, source)
+    amounts = _amounts(server)
     return _too_small(context, tuple(each for each in amounts if _total_and_units(context, source, each[0])[0]), source)
 
 
-def _pools(context: Context, server: Server, source: Host) -> Hashable:
+def _pools_of(context: Context, source: Host) -> Hashable:
     shared = {pool.resource_class for pool in context.snapshot.shared_pools}
-    return (
-        tuple((r, _pool_name(context, source, r)) for r, amount in server.resources.items() if amount and r in shared)
-        or None
-    )
+    return tuple((resource, _pool_name(context, source, resource)) for resource in sorted(shared))
+
+
+def _pools(context: Context, server: Server, at_source: tuple[tuple[str, str | None], ...]) -> Hashable:
+    if not at_source:
+        return None
+    pools = dict(at_source)
+    return tuple([(name, pools[name]) for name, amount in server.resources.items() if amount and name in pools]) or None
 
 
 def _pool_name(context: Context, host: Host, resource: str) -> str | None:
@@ -78,9 +83,15 @@ def _other_pool(context: Context, pools: tuple[tuple[str, str | None], ...], hos
     return None
 
 
-def _traits(context: Context, server: Server, source: Host) -> Hashable:
+def _driver_traits(context: Context, source: Host) -> Hashable:
+    """Those that a prefilter can ask for."""
+    prefixes = "COMPUTE_", "OWNER_", "HW_ARCH_"
+    return frozenset(trait for trait in source.traits if trait.startswith(prefixes) and trait != DISABLED_TRAIT)
+
+
+def _traits(context: Context, server: Server, at_source: frozenset[str]) -> Hashable:
     """A prefilter that is not declared is taken to be on if the source would pass it."""
-    request, nova, at_source = context.request(server), context.policy.nova, context.traits_of[source.name]
+    request, nova = context.request(server), context.policy.nova
     image_type = {request.image_type_trait} if request.image_type_trait and not server.volume_backed else set()
     required = set(request.required_traits | request.prefilter_traits)
     for traits, declared in (
@@ -113,7 +124,7 @@ def _wrong_traits(context: Context, need: _Traits, host: Host) -> str | None:
     return f"has the forbidden trait {min(need.forbidden & present)}" if need.forbidden & present else None
 
 
-def _device_groups(context: Context, server: Server, source: Host) -> Hashable:
+def _device_groups(context: Context, server: Server, source: None) -> Hashable:
     return tuple(each for each in context.request(server).device_groups if each.required or each.forbidden) or None
 
 
@@ -141,9 +152,9 @@ def _too_few_pcpus(context: Context, vcpus: int, host: Host) -> str | None:
 
 
 PLACEMENT_FILTERS = (
-    Filter("host_too_small", _amounts, _too_small),
-    Filter("shared_pool", _pools, _other_pool),
-    Filter("traits", _traits, _wrong_traits),
+    Filter("host_too_small", lambda context, server, source: _amounts(server), _too_small, kind="does_not_fit"),
+    Filter("shared_pool", _pools, _other_pool, _pools_of, at_restart=False),
+    Filter("traits", _traits, _wrong_traits, _driver_traits),
     Filter("device_traits", _device_groups, _no_device),
     Filter("pinned_cpus", lambda context, s, source: s.vcpus if _pins_vcpus(context, s) else None, _too_few_pcpus),
 )

@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from ..model.fitness import quota_demand
 from ..model.problem import Floats, Ints, Problem
 
 Singles = NDArray[np.float32]
@@ -56,9 +55,9 @@ class Items:
         self.closed = self._summed(closed) > 0
         self.movable = np.flatnonzero(np.count_nonzero(~self.closed[:, : self.real], axis=0) > 1)
 
-        quotas, limits = quota_demand(problem)
+        quotas, limits = problem.all_quota_rows
         demand = np.vstack([quotas, problem.demand])
-        capacity = np.vstack([np.repeat(limits[:, None], problem.hosts, axis=1), problem.capacity])
+        capacity = np.vstack([limits, problem.capacity])
         binding = demand.sum(axis=1) > capacity[:, ~problem.drained].min(axis=1, initial=np.iinfo(np.int64).max)
         self.capacity = capacity[binding]
         self.limits, self.quotas = len(self.capacity), int(binding[: len(quotas)].sum())

@@ -51,7 +51,7 @@ class Penalties:
         self._excused = np.zeros(len(items.one), dtype=bool)
         self._evicts = items.has_misplaced
         self._tide, self._at_high_tide = 0.0, 0
-        self._sum_company()
+        self._sum_pairs()
         self._turn_tide()
 
     def learn_from(self, earlier: Penalties) -> None:
@@ -84,7 +84,7 @@ class Penalties:
 
     def fade(self) -> None:
         self.pairs += (self.items.base_weights * np.float32(RULE_WEIGHT) - self.pairs) * np.float32(RULE_FADE)
-        self._sum_company()
+        self._sum_pairs()
 
     def raise_on(self, broken: Mask, strain: Floats, overspent: bool, hurried: bool) -> None:
         """At a local minimum, make dearer whatever is wrong. A `hurried` search is about to end."""
@@ -120,7 +120,7 @@ class Penalties:
         if self._at_high_tide > TIDE_DWELL or not (pressing or strained.any()):
             self._turn_tide()
 
-    def _sum_company(self) -> None:
+    def _sum_pairs(self) -> None:
         """pairing[host, item]: the weight of the pairs that the item would form there."""
         order = np.argsort(self.host, kind="stable")
         starts = np.searchsorted(self.host[order], np.arange(self.items.problem.hosts))

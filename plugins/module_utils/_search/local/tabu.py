@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..model.problem import Floats, Ints, Mask
+from ..model.problem import Floats, Ints, Mask, by_host
 from .items import FORBIDDEN, Items, Singles
 from .penalties import Penalties
 
@@ -42,9 +42,7 @@ class Tabu:
         self.items, self.rng = items, rng
         hosts = items.problem.hosts
         self.host = items.hosts_of(placement)
-        self.used: Floats = np.array(
-            [np.bincount(self.host, row, hosts) for row in items.load], dtype=np.float64
-        ).reshape(-1, hosts)
+        self.used: Floats = by_host(self.host, items.load, hosts).astype(np.float64).reshape(-1, hosts)
         self.penalties = Penalties(items, self.host, self.used, rng)
         self.left: list[int] = (items.problem.budget - items.spend[self.host, items.every].sum(axis=0)).tolist()
         self.now = 0

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,13 +18,26 @@ from .preferences import PairPreferences, Sites
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
+Level = TypeVar("Level", float, Floats)
 
 # The tiers of `Score.hard`: a broken rule; below it, a pair in a soft server group that is made worse; and below
 # that, how far hosts are over their limits.
 VIOLATION = 1 << 40
 SOFT_BREACH = 1 << 29
-# A `home_footing` that no host has, for a block that may move only once.
+# A `home_class` that no host has, for a block that may move only once.
 NO_PARKING = -2
+
+
+def by_host(placement: Ints, loads: Ints, hosts: int) -> Ints:
+    """row x host: the sum of each row of `loads` over the blocks on each host."""
+    return np.array([np.bincount(placement, row, hosts) for row in loads], dtype=np.int64).reshape(len(loads), hosts)
+
+
+def sums_after(
+    total: float, squares: float, fall: Level, source: Level, rise: Level, target: Level
+) -> tuple[Level, Level]:
+    """The sum and the sum of squares of a balance's levels, once one level has fallen and another has risen."""
+    return total + rise - fall, squares + (fall * (fall - 2 * source) + rise * (rise + 2 * target))
 
 
 class Score(NamedTuple):
@@ -216,7 +229,26 @@ class Problem:
         return replace(self, kind=new_kind, allowed=np.vstack([self.allowed, rows]))
 
     def usage(self, placement: Ints) -> Ints:
-        return np.array([np.bincount(placement, each, self.hosts) for each in self.demand], dtype=np.int64)
+        return by_host(placement, self.demand, self.hosts)
+
+    def free(self, placement: Ints) -> Ints:
+        """resource x host; below zero where a host is over its limit."""
+        return self.capacity - self.usage(placement)
+
+    def quota_rows(self, blocks: Ints, *, by_number: bool = False) -> tuple[Ints, Ints]:
+        """The quotas that these blocks could exceed, as resources: demand (quota x block), capacity (quota x host)."""
+        members: dict[int, list[int]] = {}
+        for position, block in enumerate(blocks.tolist()):
+            for quota in self.quotas[block]:
+                members.setdefault(quota, []).append(position)
+        binding = [q for q in (sorted(members) if by_number else members) if len(members[q]) > self.quota_limits[q]]
+        rows = np.array([np.bincount(members[quota], minlength=len(blocks)) for quota in binding], dtype=np.int64)
+        limits = np.array([self.quota_limits[quota] for quota in binding], dtype=np.int64)
+        return rows.reshape(len(binding), len(blocks)), np.repeat(limits[:, None], self.hosts, axis=1)
+
+    @cached_property
+    def all_quota_rows(self) -> tuple[Ints, Ints]:
+        return self.quota_rows(np.arange(self.blocks), by_number=True)
 
     def spent_on(self, placement: Ints) -> Ints:
         """With no parking."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .problem import SOFT_BREACH, VIOLATION, Ints, Problem, Score
+from .problem import SOFT_BREACH, VIOLATION, Ints, Problem, Score, sums_after
 
 
 class Step(NamedTuple):
@@ -201,8 +201,7 @@ class Walk:
         for balance, levels, (total, squares) in zip(self.problem.balances, self.levels, self.sums, strict=True):
             load = balance.load.item(block)
             fall, rise = load * balance.scale.item(source), load * balance.scale.item(target)
-            squares += fall * (fall - 2 * levels[source]) + rise * (rise + 2 * levels[target])
-            sums.append((total + rise - fall, squares))
+            sums.append(sums_after(total, squares, fall, levels[source], rise, levels[target]))
         return sums
 
     def _imbalance(self, sums: list[tuple[float, float]]) -> float:

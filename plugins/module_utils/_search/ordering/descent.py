@@ -7,12 +7,12 @@ from itertools import islice
 
 import numpy as np
 
-from ..model.problem import Floats, Ints, Problem, Score
+from ..model.problem import Floats, Ints, Problem, Score, sums_after
 from ..model.walk import Walk
 
-_TARGETS_EXAMINED = 256
+TARGETS_EXAMINED = 256
 _CELLS_AT_ONCE = 1 << 20
-_MOST_EXACT_SHAPES = 2_000
+MOST_EXACT_SHAPES = 2_000
 _LOADS_IN_A_DOUBLING = 8
 _BEYOND_COSTS = 1e15
 _NO_CHANGE = Score(0, 0.0)
@@ -36,7 +36,7 @@ def _shapes(problem: Problem) -> tuple[Ints, Ints]:
     """A block of each shape, and each block's shape. In a large cloud, measured loads that are close count as one."""
     site = problem.sites.row if problem.sites else problem.kind
     loads = [balance.load for balance in problem.balances]
-    if problem.blocks > _MOST_EXACT_SHAPES:
+    if problem.blocks > MOST_EXACT_SHAPES:
         loads = [(_LOADS_IN_A_DOUBLING * np.log2(1 + np.maximum(each, 0))).astype(np.int64) for each in loads]
     shapes = np.vstack([problem.kind, site, problem.demand, *loads])
     _, examples, shape_of = np.unique(shapes, axis=1, return_index=True, return_inverse=True)
@@ -46,7 +46,7 @@ def _shapes(problem: Problem) -> tuple[Ints, Ints]:
 def _partner_hosts(walk: Walk, block: int) -> list[int]:
     family = walk.problem.families.get(walk.problem.family.item(block), ())
     friends = walk.problem.pairing.friends(block) if walk.problem.pairing else ()
-    hosts = dict.fromkeys(walk.where[other] for other in (*islice(family, _TARGETS_EXAMINED), *friends))
+    hosts = dict.fromkeys(walk.where[other] for other in (*islice(family, TARGETS_EXAMINED), *friends))
     return [host for host in hosts if host != walk.where[block]]
 
 
@@ -116,12 +116,12 @@ class _Sweep:
         for demand, spare in zip(problem.demand[:, blocks, None], free, strict=True):
             open_hosts &= (demand <= spare) | (demand == 0)
         harm = np.where(open_hosts, harm, np.inf)
-        if problem.hosts > 2 * _TARGETS_EXAMINED:  # sorting only the leaders gives the same order
-            open_hosts &= harm <= np.partition(harm, _TARGETS_EXAMINED, axis=1)[:, _TARGETS_EXAMINED, None]
+        if problem.hosts > 2 * TARGETS_EXAMINED:  # sorting only the leaders gives the same order
+            open_hosts &= harm <= np.partition(harm, TARGETS_EXAMINED, axis=1)[:, TARGETS_EXAMINED, None]
             for row, leaders in zip(harm, map(np.flatnonzero, open_hosts), strict=True):
-                yield leaders[np.argsort(row[leaders], kind="stable")[:_TARGETS_EXAMINED]].tolist()
+                yield leaders[np.argsort(row[leaders], kind="stable")[:TARGETS_EXAMINED]].tolist()
             return
-        order = np.argsort(harm, axis=1, kind="stable")[:, :_TARGETS_EXAMINED]
+        order = np.argsort(harm, axis=1, kind="stable")[:, :TARGETS_EXAMINED]
         for hosts, count in zip(order, open_hosts.sum(axis=1).tolist(), strict=True):
             yield hosts[:count].tolist()
 
@@ -133,8 +133,8 @@ class _Sweep:
         gains = -problem.price
         for balance, levels, (total, squares) in zip(problem.balances, self.levels, self.walk.sums, strict=True):
             fall, rise = balance.load * balance.scale[source], balance.load * balance.scale[target]
-            after = squares + fall * (fall - 2 * levels[source]) + rise * (rise + 2 * levels[target])
-            gains = gains + balance.cost(total, squares) - balance.costs(total + rise - fall, after)
+            after = sums_after(total, squares, fall, levels[source], rise, levels[target])
+            gains = gains + balance.cost(total, squares) - balance.costs(*after)
         if sites := problem.sites:
             gains = gains + sites.cost[sites.row, source] - sites.cost[sites.row, target]
         if problem.pairing:

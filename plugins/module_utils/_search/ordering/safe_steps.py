@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, deque
 
-from ..model.problem import Ints, Problem
+from ..model.problem import Ints, Problem, Score
 from ..model.walk import Room, Walk, blocks_by_host
 
 # Bounds on the work for one deadlock, which keep ordering linear in a large cloud.
@@ -35,14 +35,17 @@ def legal_end(problem: Problem, wanted: Ints) -> list[int]:
     return end
 
 
-def walk_towards(problem: Problem, wanted: Ints) -> Walk:
-    """Get as near to `wanted` as safe steps allow, and stop at the best point that the budgets reach."""
-    return _Ordering(problem, legal_end(problem, wanted)).run()
+def walk_towards(problem: Problem, wanted: Ints, *, all_steps: bool = False) -> Walk:
+    """Get as near to `wanted` as safe steps allow, and stop at the best point that the budgets reach.
+
+    With `all_steps` costs are not asked: of the points that break the fewest rules, the last is the best.
+    """
+    return _Sequencer(problem, legal_end(problem, wanted), all_steps).run()
 
 
-class _Ordering:
-    def __init__(self, problem: Problem, end: list[int]) -> None:
-        self.problem, self.end = problem, end
+class _Sequencer:
+    def __init__(self, problem: Problem, end: list[int], all_steps: bool) -> None:
+        self.problem, self.end, self.all_steps = problem, end, all_steps
         self.walk = Walk(problem)
         self.waiting: dict[int, list[int]] = {}
         for block, host in enumerate(end):
@@ -50,7 +53,7 @@ class _Ordering:
                 self.waiting.setdefault(host, []).append(block)
         self.changed = deque(self.waiting)
         self.parkings: Counter[int] = Counter()
-        self.best = self.walk.score, 0
+        self.best = self._milestone()
 
     def run(self) -> Walk:
         self._take_harmless_steps()
@@ -60,13 +63,17 @@ class _Ordering:
         kept = self.best[1]
         return self.walk if kept == len(self.walk.steps) else Walk(self.problem, self.walk.steps[:kept])
 
+    def _milestone(self) -> tuple[Score, int]:
+        steps = len(self.walk.steps)
+        return Score(self.walk.hard, -steps) if self.all_steps else self.walk.score, steps
+
     def _move(self, block: int, host: int) -> None:
         self.changed.append(self.walk.where[block])
         self.walk.move(block, host)
         if host == self.end[block]:
             self._stop_waiting(block)
         if not self.walk.overspent:
-            self.best = min(self.best, (self.walk.score, len(self.walk.steps)))
+            self.best = min(self.best, self._milestone())
 
     def _stop_waiting(self, block: int) -> None:
         host = self.end[block]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..local.items import Singles, joined_blocks
-from ..model.problem import Floats, Ints, Mask, Problem
+from ..model.problem import Floats, Ints, Mask, Problem, by_host
 from ..model.walk import blocks_by_host
 
 
@@ -69,10 +69,10 @@ def neighbourhood_of(problem: Problem, bundle: Ints, placement: Ints, hosts: Int
     firsts, item_of = np.flatnonzero(is_first), np.cumsum(is_first) - 1
     host, home = local[placement[blocks[firsts]]], local[problem.home[blocks]]
 
-    quotas, limits = _quota_rows(problem, blocks)
+    quotas, limits = problem.quota_rows(blocks)
     load = np.add.reduceat(np.vstack([problem.demand[:, blocks], quotas]), firsts, axis=1)
-    capacity = np.vstack([problem.capacity[:, hosts], np.repeat(limits[:, None], len(hosts), axis=1)])
-    used = np.array([np.bincount(host, row, len(hosts)) for row in load], dtype=np.int64)
+    capacity = np.vstack([problem.capacity[:, hosts], limits[:, hosts]])
+    used = by_host(host, load, len(hosts))
     takes = ~problem.drained[hosts] & (used <= capacity).all(axis=0)
 
     away = np.arange(len(hosts) + 1)[:, None] != home
@@ -89,18 +89,6 @@ def neighbourhood_of(problem: Problem, bundle: Ints, placement: Ints, hosts: Int
     return Neighbourhood(
         hosts, blocks, item_of, home, host, home[firsts], load, capacity, len(problem.demand), site, foes
     )
-
-
-def _quota_rows(problem: Problem, blocks: Ints) -> tuple[Ints, Ints]:
-    """The demand and the limit of each quota that these blocks could exceed."""
-    members: dict[int, list[int]] = {}
-    for position, block in enumerate(blocks.tolist()):
-        for quota in problem.quotas[block]:
-            members.setdefault(quota, []).append(position)
-    binding = [quota for quota, each in members.items() if len(each) > problem.quota_limits[quota]]
-    rows = np.array([np.bincount(members[quota], minlength=len(blocks)) for quota in binding], dtype=np.int64)
-    limits = np.array([problem.quota_limits[quota] for quota in binding], dtype=np.int64)
-    return rows.reshape(len(binding), len(blocks)), limits
 
 
 def _foes(problem: Problem, blocks: Ints, firsts: Ints, host: Ints) -> tuple[Mask, Ints]:

@@ -39,6 +39,11 @@ _PRICE_AS_A_TIE_BREAK = 0.02
 _SAME_COST = 1e-4
 
 
+class Ordering(NamedTuple):
+    problem: Problem
+    all_steps: bool = False
+
+
 class Milestone(NamedTuple):
     claims: Ints
     route: Route
@@ -81,8 +86,8 @@ class Packing(ABC):
         """Look for a cheaper way to as many claims on these hosts."""
 
     @abstractmethod
-    def orderings(self) -> Iterator[Problem]:
-        """Problems in which `walk_towards` goes all the way to the claims."""
+    def orderings(self) -> Iterator[Ordering]:
+        """Ways in which `walk_towards` goes all the way to the claims."""
 
     @abstractmethod
     def achieved(self, placement: Ints) -> Ints:
@@ -262,12 +267,12 @@ class Packing(ABC):
                     if complete and _NEARLY_ALL * len(found.route.steps) <= moved:
                         return
 
-    def _ordered(self, ordering: Problem, before: list[Step]) -> Milestone | None:
-        problem = self.problem
+    def _ordered(self, ordering: Ordering, before: list[Step]) -> Milestone | None:
+        problem, steered = self.problem, ordering.problem
         if before:
             left = problem.budget - problem.spend[:, [step.block for step in before]].sum(axis=1)
-            ordering = replace(ordering, home=self.best.route.end, budget=left)
-        walk = walk_towards(ordering, self.placement)
+            steered = replace(steered, home=self.best.route.end, budget=left)
+        walk = walk_towards(steered, self.placement, all_steps=ordering.all_steps)
         steps = [*before, *walk.steps]
         self.work += 3 + (problem.blocks + 20 * len(steps)) / _BLOCKS_IN_A_UNIT
         claims = self.achieved(np.array(walk.where))

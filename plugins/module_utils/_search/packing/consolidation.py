@@ -8,11 +8,11 @@ from dataclasses import replace
 import numpy as np
 
 from ..model.effort import Effort
-from ..model.outcome import Pursuit
-from ..model.problem import Floats, Ints, Mask, Problem
+from ..model.problem import Floats, Ints, Mask, Problem, by_host
+from ..model.result import SearchResult
 from ..model.walk import Route, Step, Walk
 from ..ordering.routes import pruned
-from .claims import Packing
+from .claims import Ordering, Packing
 from .feasibility import FeasibilitySearch
 
 HOSTS_AT_ONCE = 8
@@ -23,11 +23,11 @@ LEAST_PATIENCE = 15
 EXCHANGE_SHARE = 0.4
 
 
-def consolidate(problem: Problem, start: Route, candidates: Mask, most: int, seed: int, effort: Effort) -> Pursuit:
+def consolidate(problem: Problem, start: Route, candidates: Mask, most: int, seed: int, effort: Effort) -> SearchResult:
     """Empties up to `most` of the candidates, beyond those that `start` leaves empty."""
     search = _Consolidation(problem, start, candidates, most, seed, effort)
     stopped_by = search.run()
-    return Pursuit(search.goal(search.best.claims), search.best.route, stopped_by)
+    return SearchResult(search.closed(search.best.claims), search.best.route, stopped_by)
 
 
 class _Consolidation(Packing):
@@ -49,25 +49,25 @@ class _Consolidation(Packing):
         self.outcomes = np.zeros((2, len(sorts)))
         self._failed_in_a_row = 0
 
-    def goal(self, claims: Ints) -> Problem:
+    def closed(self, claims: Ints) -> Problem:
         return replace(self.problem, drained=self.problem.drained | (claims > 0))
 
     def room(self) -> Ints:
-        spare = np.maximum(self.problem.capacity - self.problem.usage(self.placement), 0)
+        spare = np.maximum(self.problem.free(self.placement), 0)
         return np.asarray(spare * (self.takes & (self.claims == 0)))
 
     def is_unbeatable(self) -> bool:
         return self.claims.sum() >= self.wanted or not self._prospects()[0].any()
 
-    def orderings(self) -> Iterator[Problem]:
+    def orderings(self) -> Iterator[Ordering]:
         # A host that was empty all along may be about to be switched off, so nothing is parked there.
-        yield replace(self.goal(self.claims), allowed=self.problem.allowed & ~self.empty_at_first)
+        yield Ordering(replace(self.closed(self.claims), allowed=self.problem.allowed & ~self.empty_at_first))
 
     def achieved(self, placement: Ints) -> Ints:
         return self._empty(placement).astype(np.int64)
 
     def needed(self, steps: list[Step], claims: Ints) -> list[Step]:
-        return pruned(Walk(self.goal(claims), steps)).steps
+        return pruned(Walk(self.closed(claims), steps)).steps
 
     def is_proper(self, placement: Ints) -> bool:
         empty = self._empty(placement)
@@ -135,9 +135,9 @@ class _Consolidation(Packing):
         """The hosts that their region could do without, and those of them that are so large as to cost another."""
         problem, room = self.problem, self.room()
         spend = problem.spend * (self.placement == problem.home)
-        outlay = np.array([np.bincount(self.placement, each, problem.hosts) for each in spend])
+        outlay = by_host(self.placement, spend, problem.hosts)
         left = problem.budget - problem.spent_on(self.placement)
-        affordable = (outlay.reshape(-1, problem.hosts) <= left[:, None]).all(axis=0)
+        affordable = (outlay <= left[:, None]).all(axis=0)
         needs = room + problem.usage(self.placement)
         possible, wasteful = self.candidates & ~self.pinned & (self.claims == 0), np.zeros(problem.hosts, dtype=bool)
         for region in np.unique(problem.region[possible]).tolist():

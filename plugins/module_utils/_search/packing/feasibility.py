@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..local.items import Singles
-from ..model.problem import Ints, Mask
+from ..model.problem import Ints, Mask, by_host
 from .bundles import Neighbourhood
 
 # Weights are in mean moves, for a typical item's worth of excess or for a pair of foes.
@@ -34,9 +34,7 @@ class FeasibilitySearch:
         hosts, self.items = neighbourhood.site.shape
         self.host: Ints = np.append(neighbourhood.host, np.arange(hosts))
         self.closed: Mask = np.arange(hosts) == hosts - 1
-        self.over: Ints = np.array(
-            [np.bincount(neighbourhood.host, row, hosts) for row in neighbourhood.load], dtype=np.int64
-        )
+        self.over: Ints = by_host(neighbourhood.host, neighbourhood.load, hosts)
         self.over -= neighbourhood.capacity
         self.movable: Mask = np.isfinite(neighbourhood.site).sum(axis=0) > 1
         self.extra = 0.0  # the cost since the last `commit`
@@ -55,8 +53,8 @@ class FeasibilitySearch:
         self._ruled = len(neighbourhood.foes)
         self._rule_of = np.minimum(np.arange(len(self.host)), self._ruled)
         self._enmity: Singles = np.pad(neighbourhood.foes, (0, 1)) * np.float32(FOE_WEIGHT)
-        self._pair_preferences: Singles = np.zeros((hosts, self._ruled + 1), dtype=np.float32)
-        np.add.at(self._pair_preferences, self.host[: self._ruled], self._enmity[:-1])
+        self._pair_weights: Singles = np.zeros((hosts, self._ruled + 1), dtype=np.float32)
+        np.add.at(self._pair_weights, self.host[: self._ruled], self._enmity[:-1])
         self._raised: set[tuple[int, int]] = set()
 
     def on(self, host: int) -> Ints:
@@ -86,9 +84,7 @@ class FeasibilitySearch:
             after = self.over + self.neighbourhood.load[:, item, None]
             excess = (np.maximum(after, 0) - np.maximum(self.over, 0)) / self._typical[:, None]
             harm = (
-                (excess * self._weight).sum(axis=0)
-                + self._site[:, item]
-                + self._pair_preferences[:, self._rule_of[item]]
+                (excess * self._weight).sum(axis=0) + self._site[:, item] + self._pair_weights[:, self._rule_of[item]]
             )
             harm[self.closed] = np.inf
             if np.isinf(harm.min()):
@@ -106,7 +102,7 @@ class FeasibilitySearch:
         least, waited = np.inf, 0
         while True:
             self.iterations += 1
-            clashing = self._pair_preferences[self.host[: self._ruled], self._rule_of[: self._ruled]].nonzero()[0]
+            clashing = self._pair_weights[self.host[: self._ruled], self._rule_of[: self._ruled]].nonzero()[0]
             excess = (np.maximum(self.over, 0) / self._typical[:, None]).sum(axis=0)
             trouble = excess + np.bincount(self.host[clashing], minlength=len(excess))
             if not (total := trouble.sum()):
@@ -129,8 +125,8 @@ class FeasibilitySearch:
         self.over[:, source] -= load
         self.over[:, target] += load
         if item < self._ruled:
-            self._pair_preferences[source] -= self._enmity[item]
-            self._pair_preferences[target] += self._enmity[item]
+            self._pair_weights[source] -= self._enmity[item]
+            self._pair_weights[target] += self._enmity[item]
         self.host[item] = target
 
     def _alike(self) -> Ints:
@@ -183,8 +179,8 @@ class FeasibilitySearch:
         returning = self._site[host].take(partners) - self._site[targets, partners]
         if self._ruled:
             own, theirs = self._rule_of.take(leavers), self._rule_of.take(partners)
-            entering += self._pair_preferences.take(own, axis=1)
-            returning += self._pair_preferences[host].take(theirs) - self._pair_preferences[targets, theirs]
+            entering += self._pair_weights.take(own, axis=1)
+            returning += self._pair_weights[host].take(theirs) - self._pair_weights[targets, theirs]
         changes: Singles = (entering - entering[host]).T.take(targets, axis=1)
         if self._ruled:
             changes -= 2 * self._enmity.take(own, axis=0).take(theirs, axis=1)  # each enters a host that the other left
@@ -217,10 +213,10 @@ class FeasibilitySearch:
                     self._add_enmity(one, other, 1 + min(enmity, _FAST_GROWTH_ENDS) // 4)
 
     def _add_enmity(self, one: int, other: int, amount: float) -> None:
-        """Amounts are whole, so that `_company` stays exact."""
+        """Amounts are whole, so that `_pair_weights` stays exact."""
         for item, foe in (one, other), (other, one):
             self._enmity[item, foe] += amount
-            self._pair_preferences[self.host.item(item), foe] += amount
+            self._pair_weights[self.host.item(item), foe] += amount
 
     def _relax(self) -> None:
         self._weight += (LIMIT_WEIGHT - self._weight) * (1 - LIMIT_MEMORY)

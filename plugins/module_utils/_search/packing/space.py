@@ -8,11 +8,11 @@ from dataclasses import replace
 import numpy as np
 
 from ..model.effort import Effort
-from ..model.outcome import Pursuit
 from ..model.problem import VIOLATION, Floats, Ints, Mask, Problem, Score
+from ..model.result import SearchResult
 from ..model.walk import Route, Step, Walk
 from ..ordering.routes import pruned
-from .claims import Packing
+from .claims import Ordering, Packing
 from .feasibility import FeasibilitySearch
 
 HOSTS_AT_ONCE = 16
@@ -29,15 +29,15 @@ _BLOCKS_IN_A_BATCH = 3
 
 def make_space(
     problem: Problem, start: Route, size: Ints, open_hosts: Mask, count: int, seed: int, effort: Effort
-) -> Pursuit:
+) -> SearchResult:
     """The route may park a block in room that the returned problem reserves, so it is safe on the given one."""
-    slots = slots_by_host(problem.capacity - problem.usage(start.end), size, open_hosts)
+    slots = slots_by_host(problem.free(start.end), size, open_hosts)
     route, stopped_by = start, "bound"
     if slots.sum() < count and problem.movable.any():
         search = _Space(problem, start, size, open_hosts, slots, count, seed, effort)
         stopped_by, route = search.run(), search.best.route
-    reserved = _reserved(problem.capacity - problem.usage(route.end), size, open_hosts, count)
-    return Pursuit(replace(problem, capacity=problem.capacity - size[:, None] * reserved), route, stopped_by)
+    reserved = _reserved(problem.free(route.end), size, open_hosts, count)
+    return SearchResult(replace(problem, capacity=problem.capacity - size[:, None] * reserved), route, stopped_by)
 
 
 def slots_by_host(free: Ints, size: Ints, open_hosts: Mask) -> Ints:
@@ -65,9 +65,7 @@ class _KeepingSlots(Walk):
     def __init__(self, problem: Problem, steps: list[Step], size: Ints, open_hosts: Mask, count: int) -> None:
         self.needs = [(row, amount) for row, amount in enumerate(size.tolist()) if amount]
         self.open_hosts = open_hosts
-        self.surplus = (
-            int(slots_by_host(problem.capacity - problem.usage(problem.home), size, open_hosts).sum()) - count
-        )
+        self.surplus = int(slots_by_host(problem.free(problem.home), size, open_hosts).sum()) - count
         super().__init__(problem, steps)
 
     def change(self, block: int, target: int) -> Score:
@@ -111,19 +109,19 @@ class _Space(Packing):
         self._failed_in_a_row = 0
 
     def room(self) -> Ints:
-        return self.problem.capacity - self.problem.usage(self.placement) - self.size[:, None] * self.claims
+        return self.problem.free(self.placement) - self.size[:, None] * self.claims
 
     def is_unbeatable(self) -> bool:
         return bool(self.claims.sum() >= self.wanted)
 
-    def orderings(self) -> Iterator[Problem]:
+    def orderings(self) -> Iterator[Ordering]:
         problem = self.problem
-        # Prices below zero, in the same order, make every step a gain, though this problem knows nothing of slots.
-        yield replace(problem, price=-1e12 * problem.price.min() / problem.price, balances=())
-        yield replace(problem, capacity=problem.capacity - self.size[:, None] * self.claims)
+        # This problem knows nothing of slots, so no step seems to pay; but the room is free for parking.
+        yield Ordering(problem, all_steps=True)
+        yield Ordering(replace(problem, capacity=problem.capacity - self.size[:, None] * self.claims))
 
     def achieved(self, placement: Ints) -> Ints:
-        return _reserved(self.problem.capacity - self.problem.usage(placement), self.size, self.open_hosts, self.wanted)
+        return _reserved(self.problem.free(placement), self.size, self.open_hosts, self.wanted)
 
     def needed(self, steps: list[Step], claims: Ints) -> list[Step]:
         return pruned(_KeepingSlots(self.problem, steps, self.size, self.open_hosts, int(claims.sum()))).steps
@@ -201,7 +199,7 @@ class _Space(Packing):
 
     def _most_slots(self, problem: Problem) -> int:
         """If the free room of each region were in one piece."""
-        free = np.maximum(problem.capacity - problem.usage(problem.home), 0)
+        free = np.maximum(problem.free(problem.home), 0)
         most = 0
         for region in np.unique(problem.region).tolist():
             inside = problem.region == region

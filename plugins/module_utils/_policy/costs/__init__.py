@@ -1,0 +1,1 @@
+"""What makes one safe placement better than another."""

@@ -45,3 +45,17 @@ def test_every_path_under_load_starts_from_the_current_folder(playbook, tmp_path
     run = playbook("map", extra_vars={"evenkeel_load": json.dumps(load)})
     # The files are checked first, and only then the credentials, of which there are none.
     assert "The credentials lack" in run.task("placement_facts").result["msg"]
+
+
+@pytest.mark.parametrize(
+    ("role", "variables"),
+    [
+        ("migrate", {"migrate_tasks_before_run": "report.yml"}),
+        ("drain", {"drain_tasks_when_empty": "report.yml", "drain_hosts": "A", "drain_rolling": True}),
+    ],
+)
+def test_a_relative_base_folder_starts_from_the_playbook(playbook, tmp_path, role, variables):
+    """With a relative path, Ansible would look among the role's own task files first."""
+    task = {"ansible.builtin.include_role": {"name": f"evenkeel.cloud.{role}"}}
+    run = playbook([task], extra_vars=variables | {f"{role}_base_dir": "hooks"})
+    assert f"There is no task file {tmp_path}/hooks/report.yml." in run.output

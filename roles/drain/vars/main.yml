@@ -4,7 +4,7 @@ __drain_hosts: >-
   {{ [drain_hosts or []] | flatten | join(',') | regex_findall('[^][, \t\n"' ~ "']+") | unique(case_sensitive=true) | list }}
 
 # Absolute, or include_tasks would prefer this role's own file of the same name.
-__drain_tasks_dir: "{{ drain_base_dir or playbook_dir }}"
+__drain_tasks_dir: "{{ [playbook_dir, (drain_base_dir or '') | expanduser] | path_join }}"
 __drain_task_files:
   when_disabled: "{{ [__drain_tasks_dir, (drain_tasks_when_disabled or '') | expanduser] | path_join }}"
   when_empty: "{{ [__drain_tasks_dir, (drain_tasks_when_empty or '') | expanduser] | path_join }}"

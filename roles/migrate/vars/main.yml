@@ -1,6 +1,6 @@
 ---
 # Absolute, or include_tasks would prefer this role's own file of the same name.
-__migrate_tasks_dir: "{{ migrate_base_dir or playbook_dir }}"
+__migrate_tasks_dir: "{{ [playbook_dir, (migrate_base_dir or '') | expanduser] | path_join }}"
 __migrate_task_files:
   before_run: "{{ [__migrate_tasks_dir, (migrate_tasks_before_run or '') | expanduser] | path_join }}"
   before_batch: "{{ [__migrate_tasks_dir, (migrate_tasks_before_batch or '') | expanduser] | path_join }}"
@@ -9,7 +9,7 @@ __migrate_task_files:
 __migrate_missing_files: >-
   {{ __migrate_task_files.values() | reject('eq', [__migrate_tasks_dir, ''] | path_join) | reject('file') | list }}
 __migrate_control_file: >-
-  {{ [migrate_base_dir or '', (migrate_control_file or '') | expanduser] | path_join }}
+  {{ [(migrate_base_dir or '') | expanduser, (migrate_control_file or '') | expanduser] | path_join }}
 
 __migrate_has_batch_tasks: "{{ (migrate_tasks_before_batch or migrate_tasks_after_batch) is truthy }}"
 __migrate_batch_file: "{{ 'batch.yml' if __migrate_has_batch_tasks else 'call.yml' }}"

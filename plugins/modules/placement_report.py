@@ -149,7 +149,7 @@ _SORT_KEYS = ["name", "servers", "vcpus_used", "memory_used", "memory_free", "lo
 
 
 def report(module: AnsibleModule) -> dict[str, Any]:
-    from ..module_utils._ansible.reporting import write_report
+    from ..module_utils._ansible.placement_report import write_report
 
     return write_report(module)
 

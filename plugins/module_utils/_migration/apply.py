@@ -178,11 +178,7 @@ class _Call:
             self.context = Context(self.env.compute.snapshot(), self.context.policy)
 
     def _is_unsettled(self) -> bool:
-        context, compute, waiting = (
-            self.context,
-            self.env.compute,
-            (self.moves[step] for step in self._waiting()),
-        )
+        context, compute, waiting = self.context, self.env.compute, (self.moves[step] for step in self._waiting())
         return is_between_states(self._server_ids(), context, compute) or cold_record_is_late(waiting, context, compute)
 
     def _server_ids(self) -> set[str]:

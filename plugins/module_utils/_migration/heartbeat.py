@@ -1,4 +1,4 @@
-"""TransferProgress while the run is blocked: one read can take minutes, with its timeout and the API's Retry-After."""
+"""Progress while the run is blocked: one read can take minutes, with its timeout and the API's Retry-After."""
 
 from __future__ import annotations
 

@@ -125,7 +125,7 @@ def after_run(cloud: Replay, plan: Plan, outcomes: Mapping[int, MoveResult]) -> 
 
 
 def after_cancel(context: Context, plan: Plan, outcomes: Mapping[int, MoveResult]) -> Iterator[FailedCheck]:
-    """The same from the call's own `facts`, as if the moves in flight will end well."""
+    """The same from the call's own `context`, as if the moves in flight will end well."""
     cloud, foreseen = Replay(context), dict(outcomes)
     for step, move in outcomes.items():
         if move.outcome == "completed" or move.code == "in_flight":

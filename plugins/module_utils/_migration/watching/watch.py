@@ -68,12 +68,7 @@ class Watch:
         self.source_released = self.guest_unseen = False
         self.took = 0.0
         self.probe: Probe | None = "not_probeable" if limits.probe_port and not address else None
-        self._env, self._limits, self._compute, self._clock = (
-            env,
-            limits,
-            env.compute,
-            env.clock,
-        )
+        self._env, self._limits, self._compute, self._clock = env, limits, env.compute, env.clock
         self._start, self._address = start, address
         self._timeout = limits.timeout_for(before.memory_mb, before.disk_gb)
         self._intervention = Intervention(env, limits, before)

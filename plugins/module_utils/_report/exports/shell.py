@@ -34,10 +34,10 @@ def _move_lines(step: int, move: Move, locked: bool) -> list[str]:
         if word.startswith("-") or not word.isprintable():
             cure = "Apply the plan with live_migrate instead."
             raise InputError(f"In move {step}, {word!r} cannot be given to the openstack client. {cure}")
-    context = str(step), printable(move.server_name), move.server_id, move.kind, "locked" if locked else "unlocked"
+    fields = str(step), printable(move.server_name), move.server_id, move.kind, "locked" if locked else "unlocked"
     live = ["--live-migration"] if move.kind == "live" else []
     return [
         *([f"# {printable(move.reason)}"] if move.reason else []),
-        f"move {shlex.join((*context, move.source, move.target))} \\",
+        f"move {shlex.join((*fields, move.source, move.target))} \\",
         f"  openstack server migrate {shlex.join((*live, '--host', move.target, move.server_id))}",
     ]

@@ -10,7 +10,7 @@ import pytest
 import yaml
 from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.plan_check import check_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import read_plan
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import Goal
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import GoalName
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.presets import PRESETS
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading.files import read_file
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import read_snapshot
@@ -91,7 +91,7 @@ def test_each_policy_in_the_manual_plans_moves_for_the_example_cloud(tmp_path, m
 
 def test_the_manual_has_an_example_of_each_goal_and_preset():
     policies = [yaml.safe_load(block) for block in POLICIES]
-    assert {each.get("goal") for each in policies} >= set(get_args(Goal))
+    assert {each.get("goal") for each in policies} >= set(get_args(GoalName))
     assert {each.get("preset") for each in policies} >= set(PRESETS)
 
 

@@ -84,6 +84,7 @@ class Policy:
     costs: Mapping[Name, Factor] | None = None
     balancer: BalancerName | None = None
     thresholds: Thresholds = field(default_factory=Thresholds)
+    balance_stopped: bool = True
     min_gain: Factor = DEFAULT_MIN_GAIN
     max_moves: Amount | None = None
     max_moved_gib: Factor | None = None
@@ -96,6 +97,8 @@ class Policy:
     drain: tuple[str, ...] = ()
     drain_locked: bool = False
     drain_stopped: bool = False
+    drain_excluded: bool = False
+    drain_nothing_else: bool = False
     make_space: Space | None = None
     spare_hosts: Amount = 0
     scope: Scope = field(default_factory=Scope)
@@ -141,6 +144,9 @@ class Policy:
     def _check_goal(self) -> None:
         if self.goal == "drain" and not self.drain:
             raise Invalid("the goal is drain, but no host is named. List the hosts to empty under drain.", "drain")
+        if self.drain_nothing_else and not self.drain:
+            problem = "no host is drained, so no server could move. List the hosts to empty under drain."
+            raise Invalid(problem, "drain_nothing_else")
         if self.goal == "make_space" and not self.make_space:
             raise Invalid("the goal is make_space, but no size is given. Set vcpus and memory_mb.", "make_space")
         packs = self.goal in ("consolidate", "make_space")

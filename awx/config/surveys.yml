@@ -77,6 +77,24 @@ __awx_questions:
     required: false
     min: 0
     max: 4096
+  drain_excluded:
+    variable: drain_excluded
+    question_name: Move excluded servers
+    question_description: Answer yes to move the servers that the policy excludes. If you leave this empty, the policy decides.
+    default: "{{ __awx_set_vars.drain_excluded | default('') | string }}"
+    type: text
+    required: false
+    min: 0
+    max: 4096
+  drain_nothing_else:
+    variable: drain_nothing_else
+    question_name: Move nothing else
+    question_description: Answer yes to move only the servers on these hosts. If you leave this empty, the policy decides.
+    default: "{{ __awx_set_vars.drain_nothing_else | default('') | string }}"
+    type: text
+    required: false
+    min: 0
+    max: 4096
 
 # AWX lets an operator relaunch a job only if its template asks for every variable that the workflow gave it. These
 # questions take no answer, or anyone who may relaunch could also bring a plan that was never approved.

@@ -22,7 +22,7 @@ __awx_templates:
   - name: Evenkeel drain
     description: Disables compute hosts and empties them.
     playbook: drain
-    survey: [drain_hosts, note, region, policy_file, policy, max_parallel]
+    survey: [drain_hosts, note, drain_excluded, drain_nothing_else, region, policy_file, policy, max_parallel]
   - name: Evenkeel undrain
     description: Enables again the hosts that a drain disabled.
     playbook: undrain

@@ -63,6 +63,18 @@ options:
       - Whether stopped servers leave the hosts to empty, by cold migration. Overrides the policy, where the default is
         V(false).
     type: bool
+  drain_excluded:
+    description:
+      - Whether servers that the policy excludes leave the hosts to empty. Overrides the policy, where the default is
+        V(false).
+      - A server that is excluded by its id stays even then.
+    type: bool
+  drain_nothing_else:
+    description:
+      - Whether only the servers on the hosts to empty may move, so that no rule is fixed elsewhere. Overrides the
+        policy, where the default is V(false).
+      - It is an error if there is no host to empty.
+    type: bool
   resuming:
     description: Whether this plan continues an interrupted run. If so, C(min_hours_between_runs) does not apply.
     type: bool
@@ -236,6 +248,8 @@ def main() -> None:
             "only_drain": {"type": "bool", "default": False},
             "drain_locked": {"type": "bool"},
             "drain_stopped": {"type": "bool"},
+            "drain_excluded": {"type": "bool"},
+            "drain_nothing_else": {"type": "bool"},
             "resuming": {"type": "bool", "default": False},
             "earlier_moves": {"type": "list", "elements": "dict"},
             "seed": {"type": "int", "default": 1},

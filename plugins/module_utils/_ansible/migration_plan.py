@@ -21,6 +21,7 @@ from .shared.options import hosts_in, names_in, refuse_overwriting
 from .shared.progress import progress_writer
 
 _DEFAULT_WORKERS = 4
+_OVERRIDES = ("algorithm", "drain_locked", "drain_stopped", "drain_excluded", "drain_nothing_else")
 
 
 def plan_migrations(module: AnsibleModule) -> dict[str, Any]:
@@ -68,7 +69,7 @@ def _usable_cores() -> int:
 
 def _overridden(written: dict[str, Any], params: dict[str, Any]) -> dict[str, Any]:
     """Before the policy is read, because its defaults depend on these keys."""
-    overrides = {key: params[key] for key in ("algorithm", "drain_locked", "drain_stopped") if params[key] is not None}
+    overrides = {key: params[key] for key in _OVERRIDES if params[key] is not None}
     if hosts := hosts_in(params["drain_hosts"]):
         overrides["drain"] = hosts
     if params["only_drain"]:

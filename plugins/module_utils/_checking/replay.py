@@ -10,9 +10,9 @@ from .._model.rules import Rule, RuleKind
 from .._model.snapshot import Host, Server, ServerGroup
 from .._policy.balancers import ceilings_of
 from .._policy.ceilings import Ceiling
-from .._policy.context import NOWHERE, Context, Refusal
+from .._policy.context import NOWHERE, Context, Refusal, moves_cold
 from .._policy.filters.masks import FilterMasks
-from .._policy.pins import moves_cold, pins
+from .._policy.pins import pins
 from .._policy.rules.rulebook import SpreadGroup
 
 

@@ -21,6 +21,7 @@ MODELLED_FILTERS = {
         "AggregateTypeAffinityFilter",
         "AllHostsFilter",
         "AvailabilityZoneFilter",
+        "BlazarFilter",
         "ComputeCapabilitiesFilter",
         "ComputeFilter",
         "DifferentHostFilter",
@@ -68,6 +69,7 @@ class NovaSettings:
     skip_hypervisor_version_check_on_lm: bool = False
     skip_cpu_compare_on_dest: bool = False
     one_cpu_baseline: bool = False  # every guest has a CPU model that every host can run
+    blazar_free_pools: tuple[str, ...] = ("freepool",)  # aggregate_freepool_name and preemptible_aggregate
     cells: Mapping[str, tuple[Pattern, ...]] = field(default_factory=dict)
     storage_domains: Mapping[str, tuple[Pattern, ...]] = field(default_factory=dict)
 

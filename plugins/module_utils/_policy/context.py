@@ -10,9 +10,10 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from .._model.errors import InputError, suggest
 from .._model.plan import RefusalKind
-from .._model.policy import Policy
+from .._model.policy import Exclusions, Policy
 from .._model.scheduling import Aggregate, CpuModel, Flavor, SharedPool
 from .._model.snapshot import Host, Server, ServerGroup, Snapshot
+from .blazar import Blazar
 from .requests import Request, request_of
 from .rules.relations import Relations
 from .rules.rulebook import Rulebook
@@ -89,6 +90,14 @@ class Context:
     def excluded(self) -> dict[str, str]:
         """Server ids, each with the entry of the policy that excludes it."""
         return excluded_servers(self.snapshot, self.policy.exclude)
+
+    @cached_property
+    def excluded_by_id(self) -> dict[str, str]:
+        return excluded_servers(self.snapshot, Exclusions(ids=self.policy.exclude.ids))
+
+    @cached_property
+    def blazar(self) -> Blazar:
+        return Blazar(self.snapshot, self.policy.nova)
 
     @cached_property
     def cell_of(self) -> dict[str, str]:
@@ -214,7 +223,8 @@ class Context:
         return self.by_host(lambda server: server.resources.get("PCPU", 0))
 
     def takes_servers(self, host: Host) -> bool:
-        return host.enabled and host.up and host.name not in self.drained and host.name in self.in_scope
+        closed = host.name in self.drained or host.name in self.blazar.hosts
+        return host.enabled and host.up and not closed and host.name in self.in_scope
 
     def instance_limit(self, host: Host) -> int | None:
         """Undeclared, only an aggregate's own limit is assumed: Nova's default of 50 binds few clouds."""
@@ -229,3 +239,7 @@ class Context:
             except ValueError:  # none is set, or one is no number, and Nova falls back on its configuration
                 limits += [configured] if nova.enabled_filters is not None else []
         return min(limits, default=None)
+
+
+def moves_cold(context: Context, server: Server) -> bool:
+    return context.policy.drain_stopped and server.status == "SHUTOFF" and server.host in context.drained

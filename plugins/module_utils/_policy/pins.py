@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from .._model.policy import HiddenFit
 from .._model.snapshot import Hazard, Server
-from .context import Context, Refusal
+from .context import Context, Refusal, moves_cold
 from .filters.placement import unfit_for_source
 
 # The code that lets such a server move, and why it otherwise stays.
@@ -36,19 +36,28 @@ def pins(context: Context, server: Server) -> list[Refusal]:
     ]
 
 
-def moves_cold(context: Context, server: Server) -> bool:
-    return context.policy.drain_stopped and server.status == "SHUTOFF" and server.host in context.drained
+def moves_only_for_drain(context: Context, server: Server) -> bool:
+    """Once off its host such a server is pinned again, so it must go straight to its place."""
+    return moves_cold(context, server) or _moves_locked(context, server) or _moves_excluded(context, server)
 
 
-def moves_locked(context: Context, server: Server) -> bool:
+def _moves_locked(context: Context, server: Server) -> bool:
     return context.policy.drain_locked and server.locked and server.host in context.drained
+
+
+def _moves_excluded(context: Context, server: Server) -> bool:
+    """Planning again excludes by id each server whose move has failed, and that must hold in a drain too."""
+    asked = context.policy.drain_excluded and server.host in context.drained
+    return asked and server.id in context.excluded and server.id not in context.excluded_by_id
 
 
 def _by_choice(context: Context, server: Server) -> Iterator[Refusal]:
     if server.host not in context.in_scope:
         yield Refusal("out_of_scope", f"its host {server.host} is out of scope")
-    if entry := context.excluded.get(server.id):
-        yield Refusal("excluded", f"the policy's {entry}")
+    if (entry := context.excluded.get(server.id)) and not _moves_excluded(context, server):
+        yield Refusal("excluded", f"the policy's {context.excluded_by_id.get(server.id, entry)}")
+    if why := context.blazar.why_held(server):
+        yield Refusal("blazar_lease", why)
 
 
 def _by_state(context: Context, server: Server) -> Iterator[Refusal]:
@@ -59,7 +68,7 @@ def _by_state(context: Context, server: Server) -> Iterator[Refusal]:
         yield Refusal("server_busy", f"it is busy ({server.task_state})")
     elif server.power_state and not cold:
         yield Refusal("power_state", f"its guest is neither running nor paused ({server.power_state})")
-    if server.locked and not moves_locked(context, server):
+    if server.locked and not _moves_locked(context, server):
         yield Refusal("server_locked", "it is locked")
     if not context.hosts[server.host].up:
         yield Refusal("source_down", f"its host {server.host} is down")

@@ -9,7 +9,7 @@ from .._policy.budgets import project_limits
 from .._policy.context import Context
 from .._policy.filters.masks import FilterMasks, Needs
 from .._policy.new_servers import nova_refusals, unplaced_server
-from .._policy.pins import pins
+from .._policy.pins import moves_only_for_drain, pins
 
 
 def first_difference(one: Context, other: Context) -> str | None:
@@ -48,7 +48,8 @@ class _Decisions:
         context, limits = self._context, project_limits(self._context)
         closed_to = cache(self._closed_to)
         for server in context.snapshot.servers:
-            yield f"whether the server {server.id} can move", [each.code for each in pins(context, server)]
+            held = [each.code for each in pins(context, server)], moves_only_for_drain(context, server)
+            yield f"whether the server {server.id} can move", held
             groups = [(self._number("group", g.id), g.policy) for g in context.groups_of.get(server.id, ())]
             shunned = [self._place[each.id] for each in context.hinted(server, "different_host")]
             project = self._number("project", server.project_id), limits.get(server.project_id)

@@ -6,15 +6,17 @@ A comparison of free text (`<in> ssd`, `s>= b`) would not survive a renaming, so
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 from .._model.scheduling import Aggregate, Flavor, Image
+from .._policy.blazar import OWNER_KEY
 from .._policy.context import Context
 from .._policy.filters.registry import FILTERS
 from .._policy.requests import request_of
 from .aliases import Aliases
-from .vocabulary import SETTING
+from .vocabulary import ANONYMISED, SETTING
 
 _REFUSES = {each.code: each.refuses for each in FILTERS}
 _PLACEMENT_KEY = re.compile(r"(resources|trait)([\w-]{1,64})?:(.*)")
@@ -26,7 +28,11 @@ class NovaRules:
         self._outcomes: dict[str, Aggregate] = {}
         self.flavors = tuple(map(self._flavor, context.snapshot.flavors))
         self.images = tuple(map(self._image, context.snapshot.images))
-        self.aggregates = (*map(self._aggregate, context.snapshot.aggregates), *self._outcomes.values())
+        self.aggregates = (
+            *map(self._aggregate, context.snapshot.aggregates),
+            *self._outcomes.values(),
+            *self._leases(),
+        )
 
     def _flavor(self, flavor: Flavor) -> Flavor:
         aliases, request = self._aliases, request_of(flavor, {})
@@ -77,6 +83,15 @@ class NovaRules:
         return tuple(
             self._aliases.host(h.name) for h in context.snapshot.hosts if bool(refuses(context, need, h)) == refused
         )
+
+    def _leases(self) -> Iterator[Aggregate]:
+        """Blazar's are known by their zones or their owners, and both are renamed."""
+        blazar, hosts = self._context.blazar, defaultdict(list)
+        for name in sorted(blazar.hosts):
+            for lease in sorted(blazar.leases_of(name)):
+                hosts[lease].append(self._aliases.host(name))
+        for lease, names in hosts.items():
+            yield Aggregate(name=self._aliases["lease"](lease), hosts=tuple(names), metadata={OWNER_KEY: ANONYMISED})
 
     def _aggregate(self, aggregate: Aggregate) -> Aggregate:
         return Aggregate(

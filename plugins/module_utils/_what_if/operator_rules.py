@@ -45,10 +45,19 @@ class OperatorRules:
             drain=tuple(map(aliases.host, policy.drain)),
             make_space=space,
             scope=self._scope(policy.scope),
-            exclude=Exclusions(ids=tuple(sorted(map(aliases.server, context.excluded)))),
+            exclude=self._exclusions(),
             nova=self._nova(policy.nova),
             verdicts=None,
         )
+
+    def _exclusions(self) -> Exclusions:
+        """By id, but for the servers that drain_excluded may move: it moves none that an id excludes."""
+        context, series = self._context, self._aliases.server
+        by_id = context.excluded_by_id if context.policy.drain_excluded else context.excluded
+        for server_id in (others := context.excluded.keys() - by_id.keys()):
+            self.marks[server_id] += ".x"
+        names = (rf"{series.prefix}\d{{{series.width}}}.*\.x\b.*",) if others else ()
+        return Exclusions(names=names, ids=tuple(sorted(map(series, by_id))))
 
     def _rule(self, number: int, selection: Selection) -> Rule:
         rule = selection.rule
@@ -100,7 +109,9 @@ class OperatorRules:
             for name in nova.enabled_filters
         )
         cells, storage = self._parts("cell", self._context.cell_of), self._parts("storage", self._context.storage_of)
-        return replace(nova, enabled_filters=filters, cells=cells, storage_domains=storage)
+        names = (each.name for each in self._context.snapshot.aggregates)
+        pools = tuple(self._aliases["aggregate"](name) for name in names if name in nova.blazar_free_pools)
+        return replace(nova, enabled_filters=filters, blazar_free_pools=pools, cells=cells, storage_domains=storage)
 
     def _parts(self, kind: str, part_of: Mapping[str, str]) -> dict[str, tuple[str, ...]]:
         hosts = defaultdict(list)

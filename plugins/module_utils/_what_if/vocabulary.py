@@ -17,7 +17,7 @@ SETTING = re.compile(
     r"|pci_numa_affinity_policy|pmem|sound_model|tpm_model|tpm_secret_security|tpm_version|video_model|vif_model"
     r"|viommu_model|virtio_packed_ring|vm_mode)"
     r"|os[:_]secure_boot|hw_maxphysaddr_bits|img_hv_type|img_hv_requested_version|disk_format"
-    r"|pci_passthrough:alias|accel:device_profile"
+    r"|pci_passthrough:alias|accel:device_profile|blazar:preemptible"
 )
 STANDARD_NAME = re.compile(  # of a trait or a resource class. Placement makes all others start with CUSTOM_
     r"(COMPUTE|HW|MISC|OWNER|STORAGE|NET|NUMA|VGPU)_[A-Z0-9_]+"
@@ -26,6 +26,7 @@ STANDARD_NAME = re.compile(  # of a trait or a resource class. Placement makes a
 _NUMBER = re.compile(r"[<>=!]{0,2}(\d{1,7}(\.\d{1,4}){0,2}([kmg]i?b)?)?", re.IGNORECASE)
 _KEY = re.compile(
     rf"(trait|resources):({STANDARD_NAME.pattern})|capabilities:(host|stats)|instance_type|max_instances_per_host"
+    r"|blazar:owner"
     r"|2001:db8:[0-9a-f:]*|/\d{1,3}|<or>"
 )
 _VALUES = """

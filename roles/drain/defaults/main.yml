@@ -10,6 +10,8 @@ drain_output_dir: evenkeel-output
 drain_allow_partial: false
 drain_locked: null
 drain_stopped: null
+drain_excluded: null
+drain_nothing_else: null
 drain_note: null
 drain_settle_timeout: 900
 drain_rolling: false

@@ -64,6 +64,14 @@ argument_specs:
         description: Whether stopped servers move too, by cold migration. By default the policy decides, and its default
           is V(false).
         type: bool
+      drain_excluded:
+        description: Whether servers that the policy excludes move too, unless it excludes them by id. If this is empty,
+          the policy decides, and its default is V(false).
+        type: raw
+      drain_nothing_else:
+        description: Whether only the servers on these hosts may move, so that no rule is fixed elsewhere. If this is
+          empty, the policy decides, and its default is V(false).
+        type: raw
       drain_note:
         description: Text to add to the reason that Nova shows for the disabled services, such as a ticket number.
         type: str

@@ -31,6 +31,8 @@
         rebalance_only_drain: true
         rebalance_drain_locked: "{{ drain_locked }}"
         rebalance_drain_stopped: "{{ drain_stopped }}"
+        rebalance_drain_excluded: "{{ drain_excluded }}"
+        rebalance_drain_nothing_else: "{{ drain_nothing_else }}"
         # Those on these hosts have been waited for, and a busy cloud always has others.
         rebalance_wait_for_migrations: 0
   rescue:

@@ -16,6 +16,8 @@
     rebalance_only_drain: true
     rebalance_drain_locked: "{{ drain_locked }}"
     rebalance_drain_stopped: "{{ drain_stopped }}"
+    rebalance_drain_excluded: "{{ drain_excluded }}"
+    rebalance_drain_nothing_else: "{{ drain_nothing_else }}"
     rebalance_reuse_facts: "{{ __drain_previews_made | default(0) > 0 }}"
 
 - name: preview | Find what would be left

@@ -13,6 +13,8 @@ rebalance_drain_hosts: null
 rebalance_only_drain: false
 rebalance_drain_locked: null
 rebalance_drain_stopped: null
+rebalance_drain_excluded: null
+rebalance_drain_nothing_else: null
 rebalance_max_moves: null
 rebalance_seed: null
 rebalance_time_limit: null

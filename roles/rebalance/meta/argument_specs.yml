@@ -47,6 +47,14 @@ argument_specs:
           description: Whether stopped servers leave the hosts to empty, by cold migration. By default the policy
             decides, and its default is V(false).
           type: bool
+        rebalance_drain_excluded:
+          description: Whether servers that the policy excludes leave the hosts to empty, unless it excludes them by id.
+            If this is empty, the policy decides, and its default is V(false).
+          type: raw
+        rebalance_drain_nothing_else:
+          description: Whether only the servers on the hosts to empty may move, so that no rule is fixed elsewhere. If
+            this is empty, the policy decides, and its default is V(false).
+          type: raw
         rebalance_report_name:
           description: The name, without C(.html), of the report in O(rebalance_output_dir). If it is empty, none is written.
           type: str

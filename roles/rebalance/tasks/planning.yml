@@ -37,6 +37,8 @@
     only_drain: "{{ rebalance_only_drain }}"
     drain_locked: "{{ omit if rebalance_drain_locked in [none, ''] else rebalance_drain_locked }}"
     drain_stopped: "{{ omit if rebalance_drain_stopped in [none, ''] else rebalance_drain_stopped }}"
+    drain_excluded: "{{ omit if rebalance_drain_excluded in [none, ''] else rebalance_drain_excluded }}"
+    drain_nothing_else: "{{ omit if rebalance_drain_nothing_else in [none, ''] else rebalance_drain_nothing_else }}"
     seed: "{{ omit if rebalance_seed is none else rebalance_seed }}"
     time_limit: "{{ omit if rebalance_time_limit is none else rebalance_time_limit }}"
     effort: "{{ omit if rebalance_effort in [none, ''] else rebalance_effort }}"

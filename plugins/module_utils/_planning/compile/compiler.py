@@ -13,11 +13,11 @@ from ..._model.plan import Move
 from ..._model.snapshot import Host, Server
 from ..._policy.balancers import ceilings_of
 from ..._policy.budgets import budgets_of
-from ..._policy.context import Context
+from ..._policy.context import Context, moves_cold
 from ..._policy.costs.definition import BalanceCost
 from ..._policy.costs.weighting import costs_of, least_gain, move_price, typical_weight
 from ..._policy.filters.hypervisor import is_one_way
-from ..._policy.pins import moves_cold, moves_locked
+from ..._policy.pins import moves_only_for_drain
 from ..._search.model.problem import NO_PARKING, Balance, Floats, Ints, Mask, Problem
 from ..._search.model.walk import Step
 from .blocks import Blocks
@@ -56,7 +56,7 @@ class Compiled:
                     kind="cold" if moves_cold(context, server) else "live",
                     vcpus=server.vcpus,
                     memory_mb=server.memory_mb,
-                    one_way=is_one_way(context, self.hosts[source], self.hosts[target]),
+                    one_way=is_one_way(context, server, self.hosts[source], self.hosts[target]),
                 )
 
 
@@ -95,7 +95,7 @@ class _Compiler:
         price, threshold = self._prices()
         spend = np.array([self._by_block(each.of_server) for each in budgets], dtype=np.int64)
         # Once off the host to drain, these would be pinned.
-        direct = self._by_block(lambda server: moves_cold(context, server) or moves_locked(context, server)) > 0
+        direct = self._by_block(lambda server: moves_only_for_drain(context, server)) > 0
         problem = Problem(
             home=self.home,
             size=self.size,

@@ -24,6 +24,7 @@ def can_be_emptied(context: Context, among: Iterable[str]) -> frozenset[str]:
         for name in among
         if (host := context.hosts[name]).up
         and name not in context.drained
+        and name not in context.blazar.hosts
         and (host.enabled or name in occupied)
         and not (host.unlisted_vcpus or host.unlisted_memory_mb or host.unlisted_servers)
     )

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable
 
 from ..._model.snapshot import Host, Server
 from ..context import Context
-from .definition import Filter
+from .definition import Filter, from_source
 from .spec_operators import any_satisfies
 
 _TENANT_KEY = "filter_tenant_id"
@@ -37,17 +38,22 @@ def _kept_for_others(context: Context, project: str, host: Host) -> str | None:
     return "is kept for other projects (filter_tenant_id)" if owners and project not in owners else None
 
 
+def _confinements(context: Context) -> dict[str | None, frozenset[str]]:
+    """Each project's aggregates. Unlike the filter, the prefilter does not split a value at commas."""
+    found: dict[str | None, set[str]] = defaultdict(set)
+    for aggregate in context.snapshot.aggregates:
+        for key, project in aggregate.metadata.items():
+            if key.startswith(_TENANT_KEY):
+                found[project].add(aggregate.name)
+    return {project: frozenset(names) for project, names in found.items()}
+
+
 def _confinement_need(context: Context, server: Server, source: None) -> Hashable:
-    """Unlike the filter, the prefilter does not split a value at commas."""
-    nova = context.policy.nova
+    nova, confinements = context.policy.nova, context.shared(_confinements)
     if nova.limit_tenants_to_placement_aggregate is False:
         return None
-    own = frozenset(
-        each.name
-        for each in context.snapshot.aggregates
-        if any(key.startswith(_TENANT_KEY) and value == server.project_id for key, value in each.metadata.items())
-    )
-    return own if own or nova.placement_aggregate_required_for_tenants else None
+    otherwise = frozenset[str]() if nova.placement_aggregate_required_for_tenants else None
+    return confinements.get(server.project_id, otherwise) if confinements else otherwise
 
 
 def _outside_confinement(context: Context, own: frozenset[str], host: Host) -> str | None:
@@ -94,7 +100,21 @@ def _other_flavors(context: Context, name: str, host: Host) -> str | None:
     return None if name in allowed else f"is in an aggregate whose instance_type leaves out the flavor {name}"
 
 
+def _leases(context: Context, source: Host) -> Hashable:
+    return context.blazar.leases_of(source.name) if context.blazar.hosts else None
+
+
+def _reserved(context: Context, leases: frozenset[str], host: Host) -> str | None:
+    """A server in a lease is pinned, so its own lease matters only when its host fails."""
+    if leases:
+        return None if leases & context.blazar.leases_of(host.name) else "is outside the server's Blazar lease"
+    if context.blazar.leases_of(host.name):
+        return "is leased through Blazar"
+    return "is in Blazar's free pool" if host.name in context.blazar.free else None
+
+
 AGGREGATE_FILTERS = (
+    Filter("blazar", from_source, _reserved, _leases),
     Filter("isolated_aggregate", _trait_need, _isolated),
     Filter("tenant_aggregate", _confinement_need, _outside_confinement),
     Filter("tenant_isolation", _isolation_need, _kept_for_others),

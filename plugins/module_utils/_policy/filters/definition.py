@@ -8,7 +8,9 @@ from typing import Any
 
 from ..._model.plan import RefusalKind
 from ..._model.snapshot import Host, Server
-from ..context import Context
+from ..context import Context, moves_cold
+
+Need = Callable[[Context, Server, Any], Hashable]
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +23,7 @@ class Filter:
     """
 
     code: str
-    need: Callable[[Context, Server, Any], Hashable]
+    need: Need
     refuses: Callable[[Context, Any, Host], str | None]
     of_source: Callable[[Context, Host], Hashable] = lambda context, source: None
     kind: RefusalKind = "not_allowed"
@@ -37,3 +39,8 @@ def always(context: Context, server: Server, source: None) -> Hashable:
 
 def from_source(context: Context, server: Server, source: Hashable) -> Hashable:
     return source
+
+
+def live_only(need: Need) -> Need:
+    """Declares a check that Nova makes for a live migration, and not for a cold one."""
+    return lambda context, server, source: None if moves_cold(context, server) else need(context, server, source)

@@ -7,8 +7,8 @@ from collections.abc import Hashable
 
 from ..._model.scheduling import CpuModel
 from ..._model.snapshot import Host, Server
-from ..context import Context
-from .definition import Filter, from_source
+from ..context import Context, moves_cold
+from .definition import Filter, from_source, live_only
 from .spec_operators import any_satisfies, version_satisfies
 
 _IMAGE_KEYS = ("hw_architecture", "img_hv_type", "hw_vm_mode", "img_hv_requested_version", "hw_maxphysaddr_bits")
@@ -31,12 +31,29 @@ def _older(context: Context, version: int, host: Host) -> str | None:
     return f"has an older hypervisor ({host.hypervisor_version}) than the source ({version})" if older else None
 
 
-def is_one_way(context: Context, source: Host, target: Host) -> bool:
-    """On a richer CPU, a guest takes up the new features at its next hard reboot."""
+def is_one_way(context: Context, server: Server, source: Host, target: Host) -> bool:
+    """On a richer CPU, a guest takes up the new features at its next hard reboot. A cold move can always go back."""
+    if moves_cold(context, server):
+        return False
     nova, old, new = context.policy.nova, context.cpu_of[source.name], context.cpu_of[target.name]
     newer = (target.hypervisor_version or 0) > (source.hypervisor_version or 0)
     richer = bool(old and new and set(new.features).difference(old.features))
     return (newer and not nova.skip_hypervisor_version_check_on_lm) or (richer and not nova.one_cpu_baseline)
+
+
+def _architecture(context: Context, host: Host) -> str | None:
+    return cpu.arch if (cpu := context.cpu_of[host.name]) else None
+
+
+def _cold_architecture(context: Context, server: Server, at_source: str | None) -> Hashable:
+    """All that a cold move asks of the CPU, since the guest boots anew."""
+    return at_source if moves_cold(context, server) else None
+
+
+def _other_architecture(context: Context, wanted: str, host: Host) -> str | None:
+    if (found := _architecture(context, host)) is None:
+        return f"does not report a CPU of the architecture {wanted}"
+    return None if found == wanted else f"has a CPU of the architecture {found}, not {wanted}"
 
 
 def _lesser_cpu(context: Context, source: CpuModel, host: Host) -> str | None:
@@ -118,8 +135,17 @@ def _far_away(context: Context, network: str, host: Host) -> str | None:
 
 HYPERVISOR_FILTERS = (
     Filter("hypervisor_type", from_source, _other_type, lambda _, source: source.hypervisor_type),
-    Filter("hypervisor_version", _version, _older, lambda _, source: source.hypervisor_version, at_restart=False),
-    Filter("cpu_compatibility", from_source, _lesser_cpu, lambda context, s: context.cpu_of[s.name], at_restart=False),
+    Filter(
+        "hypervisor_version", live_only(_version), _older, lambda _, source: source.hypervisor_version, at_restart=False
+    ),
+    Filter(
+        "cpu_compatibility",
+        live_only(from_source),
+        _lesser_cpu,
+        lambda context, s: context.cpu_of[s.name],
+        at_restart=False,
+    ),
+    Filter("cpu_architecture", _cold_architecture, _other_architecture, _architecture, at_restart=False),
     Filter("capabilities", _capability_need, _incapable),
     Filter("image_properties", _image_need, _unsupported),
     Filter("cidr_hint", _network_need, _far_away),

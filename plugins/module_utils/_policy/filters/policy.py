@@ -9,13 +9,17 @@ from ..context import NOWHERE, Context
 from .definition import Filter, always, from_source
 
 
+def _host_rules(context: Context, server: Server, source: None) -> Hashable:
+    return rules_of.get(server.id) if (rules_of := context.rulebook.hard_host_rules_of) else None
+
+
 def _against_rule(context: Context, places: tuple[int, ...], host: Host) -> str | None:
     rules = (context.rulebook.host_rules[place] for place in places)
     return next((f"is against the rule '{each.rule.label}'" for each in rules if host.name in each.shunned), None)
 
 
 def _spread_rules(context: Context, server: Server, source: None) -> Hashable:
-    return context.rulebook.hard_spreads_of.get(server.id)
+    return rules_of.get(server.id) if (rules_of := context.rulebook.hard_spreads_of) else None
 
 
 def _in_no_domain(context: Context, places: tuple[int, ...], host: Host) -> str | None:
@@ -47,7 +51,7 @@ def _not_passed(context: Context, verdicts: tuple[tuple[str, frozenset[str]], ..
 
 PLUGIN_FILTER = Filter("plugin", _verdicts, _not_passed, at_restart=False)
 POLICY_FILTERS = (
-    Filter("host_rule", lambda context, server, _: context.rulebook.hard_host_rules_of.get(server.id), _against_rule),
+    Filter("host_rule", _host_rules, _against_rule),
     Filter("no_domain", _spread_rules, _in_no_domain, at_restart=False),
     Filter("cpu_steal", always, _steals, at_restart=False, optional=True, measures="cpu_steal"),
     Filter("same_hypervisor_version", from_source, _other_version, _version, at_restart=False, optional=True),

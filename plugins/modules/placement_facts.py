@@ -118,6 +118,15 @@ options:
           host_cpu:
             description: A host's busy cores.
             type: str
+          cpu_pressure:
+            description: The per cent of the time in which some task of a host waits for a CPU.
+            type: str
+          memory_pressure:
+            description: The per cent of the time in which some task of a host waits for memory.
+            type: str
+          io_pressure:
+            description: The per cent of the time in which some task of a host waits for I/O.
+            type: str
       labels:
         description: Labels and values that the preset's series must have, where one Prometheus serves several clouds.
         type: dict
@@ -316,7 +325,7 @@ load_coverage:
     hosts:
       description: Their C(total), and how many have each figure.
       type: dict
-      sample: {total: 8, cpu: 8, recent_cpu: 8}
+      sample: {total: 8, cpu: 8, recent_cpu: 8, cpu_pressure: 8, memory_pressure: 8, io_pressure: 8}
     traffic_pairs:
       description: How many pairs of servers have traffic.
       type: int

@@ -37,6 +37,15 @@ def test_effort_and_workers_reach_the_planner(playbook, name, option):
     assert f"{option}: expected a number from 0 up" in run.task("migration_plan").result["msg"]
 
 
+def test_a_surveys_answers_on_the_drain_reach_the_planner(playbook):
+    snapshot = ROOT / "examples/snapshot.yml"
+    answers = {"rebalance_drain_excluded": "yes", "rebalance_drain_nothing_else": ""}
+    policy = {"drain": yaml.safe_load(snapshot.read_text())["hosts"][0]["name"], "drain_nothing_else": True}
+    run = playbook("plan", extra_vars={"evenkeel_snapshot_file": snapshot, "evenkeel_policy": policy, **answers})
+    planned = run.task("migration_plan").result["ansible_facts"]["evenkeel_plan"]["policy"]
+    assert (planned["drain_excluded"], planned["drain_nothing_else"]) == (True, True)
+
+
 def test_every_path_under_load_starts_from_the_current_folder(playbook, tmp_path):
     keys = [key for key, option in LOAD_OPTIONS["load"]["options"].items() if option["type"] == "path"]
     for key in keys:

@@ -36,6 +36,16 @@ class Replay:
     def load(self, host: str) -> HostLoad:
         return HostLoad(servers=len(self.servers_on[host]), vcpus=self._vcpus[host], memory_mb=self._memory_mb[host])
 
+    def balanced_load(self, host: str) -> HostLoad:
+        """The part of the load that the policy wants even."""
+        load, servers = self.load(host), self.servers_on[host].values()
+        stopped = [] if self.context.policy.balance_stopped else [each for each in servers if each.is_stopped]
+        return HostLoad(
+            servers=load.servers - len(stopped),
+            vcpus=load.vcpus - sum(each.vcpus for each in stopped),
+            memory_mb=load.memory_mb - sum(each.memory_mb for each in stopped),
+        )
+
     def free_vcpus(self, host: str) -> int:
         return self.context.hosts[host].vcpu_capacity - self._vcpus[host]
 

@@ -115,7 +115,7 @@ def figures(cloud: Replay, found: list[Violation], compared: Collection[str] | N
     by_kind: Counter[str] = Counter()
     for violation in found:
         by_kind[violation.kind] += violation.count
-    loads = [(host, cloud.load(host.name)) for host in cloud.context.snapshot.hosts if host.name in compared]
+    loads = [(host, cloud.balanced_load(host.name)) for host in cloud.context.snapshot.hosts if host.name in compared]
     return Figures(
         violations=by_kind.total(),
         violations_by_kind=dict(sorted(by_kind.items())),

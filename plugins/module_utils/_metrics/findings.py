@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .._model.errors import abridge
-from .._model.load import Load
+from .._model.load import PRESSURES, Load
 from .._model.snapshot import Snapshot
 from .matching import running_servers
 from .plausibility import SERVER_FIGURES
@@ -54,10 +54,14 @@ class Findings:
             if figure in self.expected and servers[figure] < servers["running"]
         ]
         occupied = {server.host for server in running_servers(snapshot).values()}
-        if "host_cpu" in self.expected and (unknown := occupied - load.hosts.keys()):
+        measured = {name for name, use in load.hosts.items() if use.cpu is not None}
+        if "host_cpu" in self.expected and (unknown := occupied - measured):
             short.append(f"cpu for {len(unknown)} of {hosts['total']} hosts ({abridge(sorted(unknown))})")
         if short:
             yield f"Some load is not known, so allocations are used in its place: {'; '.join(short)}."
+        for figure in PRESSURES:
+            if figure in self.expected and hosts[figure] < hosts["total"]:
+                yield f"{figure} is known for only {hosts[figure]} of {hosts['total']} hosts."
 
     def coverage(self, snapshot: Snapshot, load: Load) -> dict[str, Any]:
         return {
@@ -82,6 +86,7 @@ def _host_counts(snapshot: Snapshot, load: Load) -> dict[str, int]:
         "total": len(snapshot.hosts),
         "cpu": sum(use.cpu is not None for use in load.hosts.values()),
         "recent_cpu": sum(bool(use.recent_cpu) for use in load.hosts.values()),
+        **{figure: sum(getattr(use, figure) is not None for use in load.hosts.values()) for figure in PRESSURES},
     }
 
 

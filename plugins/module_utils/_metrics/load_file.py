@@ -9,10 +9,10 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from .._model.errors import InputError
-from .._model.load import HostUse, Load, ServerUse, Traffic
+from .._model.load import PRESSURES, HostUse, Load, ServerUse, Traffic
 from .._model.reading.files import read_file
 from .._model.reading.records import read_record
-from .._model.snapshot import Snapshot
+from .._model.snapshot import Host, Snapshot
 from .figures import GAP, server_uses
 from .findings import Findings
 from .matching import match_hosts, server_ids
@@ -57,7 +57,7 @@ class LoadFile:
         return server_uses(figures)
 
     def _hosts(self) -> dict[str, HostUse]:
-        limits = {host.name: host_limit(host) for host in self._snapshot.hosts}
+        hosts = {host.name: host for host in self._snapshot.hosts}
         host_of = match_hosts(self._snapshot.hosts, self._given.hosts)
         self._findings.unmatched_hosts |= self._given.hosts.keys() - host_of.keys()
         uses: dict[str, HostUse] = {}
@@ -66,16 +66,17 @@ class LoadFile:
             if name in keys:
                 raise InputError(f"{self._path}: hosts: {keys[name]!r} and {key!r} are the same host. Keep one.")
             keys[name] = key
-            if (use := self._host_use(name, self._given.hosts[key], limits[name])) != HostUse():
+            if (use := self._host_use(hosts[name], self._given.hosts[key])) != HostUse():
                 uses[name] = use
         return uses
 
-    def _host_use(self, name: str, given: HostUse, limit: float) -> HostUse:
-        row = tuple(value if value != GAP and self._sound(name, value, limit) else GAP for value in given.recent_cpu)
-        return HostUse(
-            cpu=given.cpu if given.cpu is not None and self._sound(name, given.cpu, limit) else None,
-            recent_cpu=row if set(row) - {GAP} else (),
-        )
+    def _host_use(self, host: Host, given: HostUse) -> HostUse:
+        def sound(figure: str, value: float | None) -> bool:
+            return value is not None and self._sound(host.name, value, host_limit(host, figure))
+
+        row = tuple(value if value != GAP and sound("cpu", value) else GAP for value in given.recent_cpu)
+        kept = {figure: value for figure in ("cpu", *PRESSURES) if sound(figure, value := getattr(given, figure))}
+        return HostUse(recent_cpu=row if set(row) - {GAP} else (), **kept)
 
     def _server(self, key: str) -> str | None:
         if (server_id := self._ids.get(key.strip().lower())) is None:

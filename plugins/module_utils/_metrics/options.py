@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
+from .._model.load import Pressure
 from .._model.reading.records import Between, Invalid, read_record
 
 Source = Literal["prometheus", "diagnostics", "file", "none"]
 Preset = Literal["ceilometer", "libvirt_inovex", "libvirt_tinkoff", "node_exporter"]
-Figure = Literal["cpu", "cpu_steal", "disk_bytes_per_second", "network_bytes_per_second", "host_cpu"]
+Figure = Literal["cpu", "cpu_steal", "disk_bytes_per_second", "network_bytes_per_second", "host_cpu", Pressure]
 Minutes = Annotated[float, Between(1, 31 * 24 * 60)]
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from .._model.load import PRESSURES
 from .._model.snapshot import Host, Server
 
 SERVER_FIGURES = ("cpu", "cpu_steal", "disk_bytes_per_second", "network_bytes_per_second")
@@ -13,10 +14,12 @@ MOST_BYTES_PER_SECOND = 1e12
 def server_limit(server: Server, figure: str) -> float:
     if figure.endswith("bytes_per_second"):
         return MOST_BYTES_PER_SECOND
-    return 1.5 * (server.vcpus + server.resources.get("PCPU", 0)) + 1  # QEMU's own threads count too
+    return 1.5 * server.cores + 1  # QEMU's own threads count too
 
 
-def host_limit(host: Host) -> float:
+def host_limit(host: Host, figure: str = "cpu") -> float:
+    if figure in PRESSURES:
+        return 100.0
     pinned = host.resources["PCPU"].total if "PCPU" in host.resources else 0
     return 1.5 * (host.vcpus + pinned) + 8  # Placement does not know the cores that a host keeps for itself
 

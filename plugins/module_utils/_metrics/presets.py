@@ -6,6 +6,7 @@ import json
 from collections.abc import Callable
 from functools import partial
 
+from .._model.load import PRESSURES
 from .options import Figure, LoadOptions
 
 Select = Callable[..., str]  # a metric and its own matchers, to a selector
@@ -38,7 +39,11 @@ def _slope(counter: str) -> str:
 
 def _node(select: Select) -> dict[Figure, str]:
     waiting = _slope(select("node_cpu_seconds_total", 'mode=~"idle|iowait"'))
-    return {"host_cpu": f"sum without (cpu) (clamp_min(1 - sum without (mode) {waiting}, 0))"}
+    queries: dict[Figure, str] = {"host_cpu": f"sum without (cpu) (clamp_min(1 - sum without (mode) {waiting}, 0))"}
+    for figure in PRESSURES:
+        stalled = _slope(select(f"node_pressure_{figure.removesuffix('_pressure')}_waiting_seconds_total"))
+        queries[figure] = f"clamp_max(100 * {stalled}, 100)"
+    return queries
 
 
 def _ceilometer(select: Select) -> dict[Figure, str]:

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
-from .._model.load import HostUse, Load, Traffic
+from .._model.load import PRESSURES, HostUse, Load, Traffic
 from .._model.snapshot import Snapshot
 from .client import Client
 from .figures import GAP, fully_measured_hosts, rounded, server_uses
 from .findings import Findings
 from .matching import match_hosts, running_servers, server_ids
 from .options import Figure, LoadOptions
-from .plausibility import MOST_BYTES_PER_SECOND, flaw, host_limit, server_limit
+from .plausibility import MOST_BYTES_PER_SECOND, SERVER_FIGURES, flaw, host_limit, server_limit
 from .presets import queries_for, with_rate
 from .series import STEP_SECONDS, Grid, Points, Series, highest, summarise, total
 
@@ -32,12 +34,13 @@ class Prometheus:
         self._recent = Grid(self._window.end, STEP_SECONDS, options.recent_minutes)
 
     def load(self) -> Load:
-        # Steal needs libvirt 7.2, and is no loss where the operator did not ask for it.
-        self._findings.expected |= {f for f in self._queries if f != "cpu_steal" or f in self._options.queries}
+        # Steal needs libvirt 7.2, and pressure a kernel with PSI. Neither is a loss unless the operator asked for it.
+        rare = ("cpu_steal", *PRESSURES)
+        self._findings.expected |= {f for f in self._queries if f not in rare or f in self._options.queries}
         cpu = self._servers("cpu", self._window)
         figures: dict[str, dict[str, float]] = {"cpu": self._summaries(cpu)}
         for figure in self._queries:
-            if figure not in ("cpu", "host_cpu"):
+            if figure != "cpu" and figure in SERVER_FIGURES:
                 figures[figure] = self._summaries(self._servers(figure, self._window))
         return Load(
             source="prometheus",
@@ -63,14 +66,19 @@ class Prometheus:
         ]
 
     def _host_uses(self, server_cpu: Mapping[str, Points]) -> dict[str, HostUse]:
-        window, recent = self._hosts(self._window), self._hosts(self._recent)
+        window, recent = self._hosts("host_cpu", self._window), self._hosts("host_cpu", self._recent)
         lacking = {host.name for host in self._snapshot.hosts} - window.keys()
         self._findings.unmatched_hosts_matter = bool(lacking)  # node_exporter runs on other machines too
         if lacking and server_cpu:
             window = self._sums(server_cpu) | window
             recent = self._sums(self._servers("cpu", self._recent)) | recent
         cpu = self._summaries(window)
-        return {name: HostUse(cpu=rounded(cpu[name]), recent_cpu=self._row(recent.get(name))) for name in sorted(cpu)}
+        uses = {name: HostUse(cpu=rounded(cpu[name]), recent_cpu=self._row(recent.get(name))) for name in cpu}
+        for figure in PRESSURES:
+            for name, share in self._summaries(self._hosts(figure, self._window)).items():
+                measured: dict[str, Any] = {figure: rounded(share)}
+                uses[name] = replace(uses.get(name, HostUse()), **measured)
+        return dict(sorted(uses.items()))
 
     def _sums(self, server_cpu: Mapping[str, Points]) -> dict[str, Points]:
         guests = fully_measured_hosts(self._snapshot, server_cpu)
@@ -85,7 +93,9 @@ class Prometheus:
     def _ask(self, figure: Figure, grid: Grid) -> list[Series]:
         if figure not in self._queries:
             return []
-        promql = with_rate(self._queries[figure], self._options, grid.step_seconds, of_hosts=figure == "host_cpu")
+        promql = with_rate(
+            self._queries[figure], self._options, grid.step_seconds, of_hosts=figure not in SERVER_FIGURES
+        )
         return self._client.query(f"load.queries.{figure}", promql, grid)
 
     def _servers(self, figure: Figure, grid: Grid) -> dict[str, Points]:
@@ -107,11 +117,11 @@ class Prometheus:
             self._findings.unmatched_servers.add(names[0] if names else f"(no label {labels[0]})")
         return server_id
 
-    def _hosts(self, grid: Grid) -> dict[str, Points]:
+    def _hosts(self, figure: Figure, grid: Grid) -> dict[str, Points]:
         labels = [self._options.host_label] if self._options.host_label else HOST_LABELS
         fresh: list[Series] = []
         stale: list[Series] = []
-        for series in self._ask("host_cpu", grid):
+        for series in self._ask(figure, grid):
             (fresh if self._is_fresh(series.points, grid) else stale).append(series)
         # A name that a host had before a relabelling must not rival its present one.
         host_of = self._match(stale, labels) | self._match(fresh, labels)
@@ -125,7 +135,7 @@ class Prometheus:
         return {
             host.name: points
             for host in self._snapshot.hosts
-            if (points := self._sound(host.name, found[host.name], host_limit(host), grid))
+            if (points := self._sound(host.name, found[host.name], host_limit(host, figure), grid))
         }
 
     def _match(self, several: Iterable[Series], labels: Sequence[str]) -> dict[str, str]:

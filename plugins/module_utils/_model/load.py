@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal, get_args
 
 from .reading.records import AtMostItems, Between, Factor
 
 MAX_TRAFFIC_PAIRS = 200_000
+
+Pressure = Literal["cpu_pressure", "memory_pressure", "io_pressure"]
+PRESSURES: tuple[Pressure, ...] = get_args(Pressure)
 
 Sample = Annotated[float, Between(-(10**15), 10**15)]
 
@@ -30,6 +33,10 @@ class HostUse:
 
     cpu: Sample | None = None  # busy cores, the host's own work included
     recent_cpu: Annotated[tuple[Sample, ...], AtMostItems(1_000)] = ()  # one for each step, the newest last
+    # Linux's pressure stall information: the per cent of the time in which some task waited for the resource.
+    cpu_pressure: Sample | None = None
+    memory_pressure: Sample | None = None
+    io_pressure: Sample | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -78,7 +78,7 @@ class Idleness:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Unresolved:
-    """Something that the plan could not mend or reach."""
+    """Something that the plan could not fix or reach."""
 
     code: str = "unresolved"  # what is wrong
     cause: str | None = None  # why it stays so

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Literal, NamedTuple
 
+from .load import PRESSURES, Pressure
 from .reading.records import Amount, Between, Factor, Invalid
 
 PresetName = Literal["none", "evenly_distributed", "power_saving", "vm_evenly_distributed"]
@@ -14,7 +15,7 @@ BalancerName = Literal["whole_cloud", "none", "even_distribution", "power_saving
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Thresholds:
-    """The names, ranges and defaults are oVirt's, but for `max_cpu_steal`. Shares are in per cent."""
+    """The names, ranges and defaults are oVirt's, but for steal and pressure. Shares are in per cent."""
 
     high_utilization: Annotated[float, Between(50, 99)] = 80.0
     low_utilization: Annotated[float, Between(0, 49)] = 20.0
@@ -25,6 +26,14 @@ class Thresholds:
     high_vm_count: Amount = 10
     migration_threshold: Annotated[int, Between(2, 10**6)] = 5
     max_cpu_steal: Annotated[float, Between(0, 100)] = 10.0
+    max_cpu_pressure: Annotated[float, Between(0, 100)] = 0.0  # 0 turns this off, as for the next two
+    max_memory_pressure: Annotated[float, Between(0, 100)] = 0.0
+    max_io_pressure: Annotated[float, Between(0, 100)] = 0.0
+
+    @property
+    def pressure_limits(self) -> dict[Pressure, float]:
+        """Those that are set."""
+        return {figure: limit for figure in PRESSURES if (limit := getattr(self, f"max_{figure}"))}
 
     def __post_init__(self) -> None:
         if 0 < self.min_free_memory_for_under_utilized < self.max_free_memory_for_over_utilized:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields
 from typing import Annotated, Literal
 
 from .reading.patterns import Pattern, compiled
-from .reading.records import Between, Invalid, Setting
+from .reading.records import Amount, Between, Invalid, Setting, folded, key_of
 
 PREFER_WEIGHT = 10_000.0
 
@@ -15,18 +15,69 @@ RuleKind = Literal["always_with", "never_with"]
 _KINDS = ("always_with", "never_with", "require", "prefer", "avoid", "spread")
 
 
-def _described(**keys: object) -> str:
+# Those in which a server is on a host.
+Status = Literal[
+    "ACTIVE",
+    "BUILD",
+    "ERROR",
+    "HARD_REBOOT",
+    "MIGRATING",
+    "PASSWORD",
+    "PAUSED",
+    "REBOOT",
+    "REBUILD",
+    "RESCUE",
+    "RESIZE",
+    "REVERT_RESIZE",
+    "SHELVED",
+    "SHUTOFF",
+    "SOFT_DELETED",
+    "SUSPENDED",
+    "UNKNOWN",
+    "VERIFY_RESIZE",
+]
+_MAY_BE_EMPTY = ("name", "project", "tag", "flavor", "metadata")  # as in policies that are already saved
+
+
+def _described(record: Criteria | Scope) -> str:
     def text(value: object) -> str:
         if isinstance(value, Mapping):
             return ",".join(f"{key}={item}" for key, item in value.items())
-        return "|".join(value) if isinstance(value, tuple) else str(value)
+        if isinstance(value, tuple):
+            return "|".join(map(text, value))
+        return f"({value})" if isinstance(value, Criteria) else str(value)
 
-    return " ".join(f"{key} {text(value)}" for key, value in keys.items() if value)
+    values = ((each.name, getattr(record, each.name)) for each in fields(record))
+    return " ".join(f"{key_of(name)} {text(value)}" for name, value in values if value or value == 0)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Selector:
-    """A server is selected if it meets each key that is given: by any entry of a list, and by all of `metadata`."""
+class Range:
+    """Both ends are part of it."""
+
+    SPARSE_FROM = "min"
+
+    min: Amount | None = None
+    max: Amount | None = None
+
+    @staticmethod
+    def check_written(written: Mapping[str, object]) -> None:
+        Criteria.check_written(written)
+
+    def __post_init__(self) -> None:
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise Invalid(f"is above max ({self.max}), so no size would fit. Swap them.", "min")
+
+    def __contains__(self, amount: int) -> bool:
+        return (self.min or 0) <= amount and (self.max is None or amount <= self.max)
+
+    def __str__(self) -> str:
+        return f"{self.min} or more" if self.max is None else f"{self.min or 0} to {self.max}"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Criteria:
+    """A server meets them if it meets each key that is given: by any entry of a list, and by all of a mapping."""
 
     SPARSE_FROM = "name"
 
@@ -35,21 +86,34 @@ class Selector:
     tag: tuple[str, ...] = ()
     flavor: tuple[str, ...] = ()
     metadata: Mapping[str, Setting] = field(default_factory=dict)
+    group: tuple[str, ...] = ()  # server groups, by id or name
+    status: tuple[Status, ...] = ()
+    vcpus: Amount | Range | None = None
+    memory_mb: Amount | Range | None = None
+    extra_specs: Mapping[str, Setting] = field(default_factory=dict)
 
     @staticmethod
     def check_written(written: Mapping[str, object]) -> None:
         """A variable that came out empty must not turn a rule for one project into a rule for all."""
-        if empty := [str(key) for key, value in written.items() if value is None]:
-            raise Invalid("is empty, which would select more servers. Give it a value, or leave it out.", empty[0])
+        for key, value in written.items():
+            blank = value in ([], {}) or not str(value).strip()
+            if value is None or (blank and folded(str(key)) not in _MAY_BE_EMPTY):
+                raise Invalid("is empty, which would select other servers. Give it a value, or leave it out.", str(key))
 
     def __post_init__(self) -> None:
         if not str(self):
-            raise Invalid("selects nothing. Give name, project, tag, flavor or metadata; for all servers, write '.*'.")
+            keys = ", ".join(key_of(each.name) for each in fields(self))
+            raise Invalid(f"selects nothing. Give one of {keys}; for all servers, write '.*'.")
 
     def __str__(self) -> str:
-        return _described(
-            name=self.name, project=self.project, tag=self.tag, flavor=self.flavor, metadata=self.metadata
-        )
+        return _described(self)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Selector(Criteria):
+    """The servers that meet its own keys, and no entry of `not`."""
+
+    not_: tuple[Pattern | Criteria, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -69,7 +133,7 @@ class Scope:
             raise Invalid(problem, str(next(iter(written))))
 
     def __str__(self) -> str:
-        return _described(zones=self.zones, aggregates=self.aggregates, hosts=self.hosts)
+        return _described(self)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

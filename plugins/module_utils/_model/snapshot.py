@@ -146,6 +146,16 @@ class Server:
     metadata: Mapping[str, str] = field(default_factory=dict)
 
     @property
+    def cores(self) -> int:
+        """The vCPUs that the guest sees, shared and pinned."""
+        return self.vcpus + self.resources.get("PCPU", 0)
+
+    @property
+    def is_stopped(self) -> bool:
+        """It holds its room, and uses none of it."""
+        return self.status in ("SHUTOFF", "SUSPENDED", "SHELVED")
+
+    @property
     def has_host_disk(self) -> bool:
         """Whether Nova keeps a disk of it in the host's own storage, be that files, LVM or RBD."""
         return not self.volume_backed or self.other_disks or bool(self.resources.get("DISK_GB"))

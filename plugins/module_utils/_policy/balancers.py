@@ -9,7 +9,7 @@ from typing import NamedTuple
 from .._model.plugins import Verdicts
 from .._model.presets import BalancerName
 from .._model.snapshot import Host
-from .ceilings import CPU_CEILING, Ceiling, count_ceilings, cpu_ceiling, load_ceilings
+from .ceilings import CPU_CEILING, Ceiling, count_ceilings, cpu_ceiling, load_ceilings, pressure_ceilings
 from .context import Context
 
 
@@ -25,6 +25,7 @@ class Balancer(NamedTuple):
     ceilings: Callable[[Context], Iterable[Ceiling]] = lambda context: ()  # those that it relieves hosts of
     follows_costs: bool = False  # a lower cost is reason enough for a move
     empties_hosts: bool = False  # the under-used ones
+    roams: bool = False  # once the over-used hosts are relieved, a server may move between any two
 
     @property
     def only_repairs(self) -> bool:
@@ -32,14 +33,24 @@ class Balancer(NamedTuple):
 
 
 def balancer_of(context: Context) -> Balancer:
-    return BALANCERS[context.policy.balancer or "none"]
+    balancer = BALANCERS[context.policy.balancer or "none"]
+    return balancer._replace(mark=_by_pressure) if balancer.roams and context.shared(pressure_ceilings) else balancer
 
 
 def ceilings_of(context: Context) -> list[Ceiling]:
     """Only while planning, since the facts on which a plan is checked later hold no load."""
     picked = [cpu_ceiling(context)] if CPU_CEILING in (context.policy.filters or ()) else []
-    ceilings = (*picked, *balancer_of(context).ceilings(context)) if context.planning else ()
+    ceilings = (*picked, *_ceilings_to_relieve(context)) if context.planning else ()
     return list({each.code: each for each in ceilings}.values())
+
+
+def _ceilings_to_relieve(context: Context) -> list[Ceiling]:
+    return [*balancer_of(context).ceilings(context), *context.shared(pressure_ceilings)]
+
+
+def _by_pressure(context: Context) -> Marking:
+    marking, rest = _over_ceilings(context)
+    return marking._replace(targets=frozenset(host.name for host in rest))
 
 
 def _by_plugin(context: Context) -> Marking:
@@ -71,7 +82,7 @@ def _even_guest_count(context: Context) -> Marking:
 def _over_ceilings(context: Context) -> tuple[Marking, list[Host]]:
     """The over-used hosts, marked; and the other hosts that take servers."""
     hosts, relieved = list(filter(context.takes_servers, context.snapshot.hosts)), set()
-    for each in balancer_of(context).ceilings(context):
+    for each in _ceilings_to_relieve(context):
         used = context.by_host(each.of_server)
         relieved |= {(h.name, each.code) for h in hosts if used[h.name] > each.room(h) and each.has_lasted(h)}
     over = frozenset(host for host, _ in relieved)
@@ -98,7 +109,7 @@ def _idle(context: Context, hosts: list[Host]) -> frozenset[str]:
 
 BALANCERS: Mapping[BalancerName, Balancer] = {
     "none": Balancer(),
-    "whole_cloud": Balancer(follows_costs=True),
+    "whole_cloud": Balancer(follows_costs=True, roams=True),
     "even_distribution": Balancer(_even_distribution, load_ceilings),
     "power_saving": Balancer(_power_saving, load_ceilings, empties_hosts=True),
     "even_guest_count": Balancer(_even_guest_count, count_ceilings),

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import heapq
+import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
+from .._model.load import Pressure
 from .._model.snapshot import Host, Server
 from .context import Context
 from .utilization import CORE
 
 CPU_CEILING = "cpu_overloaded"  # a policy can also name it under `filters`
+_MOST_SHED = 0.25  # of a host's load, in one plan
+_NO_LIMIT = 1 << 40
 
 
 class Ceiling(NamedTuple):
@@ -57,6 +61,35 @@ def load_ceilings(context: Context) -> Iterator[Ceiling]:
             lambda host: host.memory_capacity_mb - host.unlisted_memory_mb - free,
             1,
         )
+
+
+def pressure_ceilings(context: Context) -> list[Ceiling]:
+    """One for each threshold on pressure that some host is past."""
+    hosts, ceilings = list(filter(context.takes_servers, context.snapshot.hosts)), []
+    for figure, limit in context.policy.thresholds.pressure_limits.items():
+        points_over = {host.name: (context.use.pressure(host, figure) or 0) - limit for host in hosts}
+        if shed := {name: min(points / 100, _MOST_SHED) for name, points in points_over.items() if points > 0}:
+            ceilings.append(_pressure_ceiling(context, figure, f"max_{figure} ({limit:g}%)", shed))
+    return ceilings
+
+
+def _pressure_ceiling(context: Context, figure: Pressure, name: str, shed: Mapping[str, float]) -> Ceiling:
+    """Nobody can tell what a move does to pressure. So a host sheds a share of its load, and is then measured again."""
+    causes: dict[Pressure, tuple[Callable[[Server], int], int, str | None]] = {
+        "cpu_pressure": (context.use.cpu, 2048 // CORE, "cpu"),
+        "memory_pressure": (lambda server: server.memory_mb, 1, None),
+        "io_pressure": (context.use.disk, 1, "disk"),
+    }
+    amount, weight, measures = causes[figure]
+
+    def of_server(server: Server) -> int:
+        return 0 if server.is_stopped else max(1, amount(server))
+
+    used = context.by_host(of_server)
+    room = {host: used[host] - max(1, math.ceil(used[host] * share)) for host, share in shed.items()}
+    return Ceiling(
+        figure, name, of_server, lambda h: room.get(h.name, _NO_LIMIT), weight, measures, lambda h: used[h.name] > 0
+    )
 
 
 def count_ceilings(context: Context) -> Iterator[Ceiling]:

@@ -11,7 +11,6 @@ from .._model.load import HostUse, Load, ServerUse
 from .._model.snapshot import Host, Server, Snapshot
 
 CORE = 1000  # CPU is counted in thousandths of a core, and I/O in kB/s
-_NOT_RUNNING = ("SHUTOFF", "SUSPENDED", "SHELVED")
 _UNMEASURED, _UNMEASURED_HOST = ServerUse(), HostUse()
 _FIGURES: dict[str, Callable[[ServerUse], float | None]] = {
     "cpu": lambda use: use.cpu,
@@ -23,10 +22,6 @@ _FIGURES: dict[str, Callable[[ServerUse], float | None]] = {
 
 def _is_known(sample: float | None) -> bool:
     return sample is not None and sample >= 0
-
-
-def _cores(server: Server) -> int:
-    return server.vcpus + server.resources.get("PCPU", 0)
 
 
 class Utilization:
@@ -47,21 +42,21 @@ class Utilization:
     def cpu(self, server: Server) -> int:
         if not self.cpu_is_measured:
             return server.vcpus * CORE
-        return round(self._figure("cpu", server, _cores(server)) * CORE)
+        return round(self._figure("cpu", server, server.cores) * CORE)
 
     def disk(self, server: Server) -> int:
-        return round(self._figure("disk", server, _cores(server) * self._usual["disk"]) / 1000)
+        return round(self._figure("disk", server, server.cores * self._usual["disk"]) / 1000)
 
     def network(self, server: Server) -> int:
-        return round(self._figure("network", server, _cores(server) * self._usual["network"]) / 1000)
+        return round(self._figure("network", server, server.cores * self._usual["network"]) / 1000)
 
     def _figure(self, name: str, server: Server, allocated: float) -> float:
-        return self._samples[name].get(server.id, 0.0 if server.status in _NOT_RUNNING else allocated)
+        return self._samples[name].get(server.id, 0.0 if server.is_stopped else allocated)
 
     @cached_property
     def _usual(self) -> dict[str, float]:
         """I/O has no allocation, so a server with no figure gets the mean of the others' for each of its cores."""
-        cores = {server.id: _cores(server) for server in self._servers}
+        cores = {server.id: server.cores for server in self._servers}
         return {
             name: sum(samples.values()) / max(1, sum(cores[each] for each in samples))
             for name, samples in self._samples.items()
@@ -98,11 +93,15 @@ class Utilization:
         """Of its servers' cores, as far as their steal was measured."""
         steal = self._samples["cpu_steal"]
         measured = [server for server in self._servers_on[host.name] if server.id in steal]
-        return sum(steal[server.id] for server in measured) / max(1, sum(map(_cores, measured)))
+        return sum(steal[server.id] for server in measured) / max(1, sum(server.cores for server in measured))
+
+    def pressure(self, host: Host, figure: str) -> float | None:
+        sample: float | None = getattr(self._load.hosts.get(host.name, _UNMEASURED_HOST), figure)
+        return sample if _is_known(sample) else None
 
     def coverage(self, servers: Sequence[Server]) -> dict[str, float]:
         """For each figure, the share of the running servers that have it."""
-        running = [server.id for server in servers if server.status not in _NOT_RUNNING]
+        running = [server.id for server in servers if not server.is_stopped]
         return {
             name: sum(each in samples for each in running) / len(running) if running else 1.0
             for name, samples in self._samples.items()

@@ -26,6 +26,12 @@ def test_a_file_as_people_write_it(read):
     assert all(words in found.warnings for words in ("'web'", "'Z'", "cpu for 1 of 3 running servers"))
 
 
+def test_pressure_is_in_per_cent(read):
+    found = read("hosts: {A: {cpu_pressure: 60, io_pressure: 101}, B: {memory_pressure: .nan}}")
+    assert found.load.hosts == {"A": HostUse(cpu_pressure=60)}
+    assert (found.coverage["left_out"]["implausible"], found.coverage["left_out"]["invalid"]) == (1, 1)
+
+
 @pytest.mark.parametrize("bad", ["NaN", ".nan", "-Infinity", "-3", "90"])
 def test_a_flawed_sample_spoils_only_itself(read, bad):
     found = read(

@@ -43,6 +43,11 @@ def history():
     past.during(until=-20).node("b.example.org:9100", 2, case="nodes")
     past.during(since=-10).node("C", 3, case="nodes")
 
+    past.node("A", 1, case="pressure")
+    for resource, share in (("cpu", 0.25), ("memory", 0), ("io", 1.01)):
+        past.counter(f"node_pressure_{resource}_waiting_seconds_total", share, instance="A", case="pressure")
+    past.counter("node_pressure_io_waiting_seconds_total", 0.5, instance="B:9100", case="pressure")
+
     past.gauge("spiky", lambda at: 4 if at > -6 else 1, uuid=ONE)
     past.gauge("gappy", 1, uuid=ONE)
     past.gauge("gappy", lambda at: "NaN" if -3 < at < -1 else 2, uuid=TWO)
@@ -91,6 +96,15 @@ def test_ceilometer_preset_leaves_out_what_ended_or_froze(ask):
     assert (use.cpu, use.disk_bytes_per_second, use.network_bytes_per_second) == approx((3, 600, 60), rel=0.03)
     assert found.load.hosts == {}
     assert f"stale, of 1 server(s), host(s) or pair(s): {TWO}" in found.warnings
+
+
+def test_pressure_is_the_share_of_time_in_which_a_task_waited(ask):
+    found = ask("pressure", preset="node_exporter")
+    pressures = {name: (u.cpu_pressure, u.memory_pressure, u.io_pressure) for name, u in found.load.hosts.items()}
+    assert pressures == {"A": (25, 0, 100), "B": (None, None, 50)}
+    assert (found.coverage["hosts"]["io_pressure"], "cpu for 1 of 3 hosts (B)" in found.warnings) == (2, True)
+    assert "pressure" not in found.warnings
+    assert "io_pressure is known for only 1 of 3 hosts" in ask(queries={"io_pressure": "by_host"}).warnings
 
 
 def test_node_exporter_preset(ask):

@@ -14,7 +14,7 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.effor
 from ansible_collections.evenkeel.cloud.plugins.module_utils._what_if.aliases import Aliases
 from ansible_collections.evenkeel.cloud.plugins.module_utils._what_if.anonymising import anonymised
 
-from tests.clouds import cloud, host, random_cloud, server, with_nova_rules, with_operators_rules
+from tests.clouds import cloud, crowd, group, host, random_cloud, server, with_nova_rules, with_operators_rules
 
 AIMS = [
     {},
@@ -106,6 +106,34 @@ def test_the_same_plan_and_none_of_the_words(seed):
     )
     new_snapshot, new_policy = json.loads(text)
     assert outline(read_snapshot(new_snapshot), read_policy(new_policy), seed) == outline(snapshot, policy, seed)
+
+
+@pytest.mark.parametrize("aim", [{}, {"goal": "consolidate"}, {"drain": ["A", "F", "L"], "drain_excluded": True}])
+def test_blazar_selectors_exclusions_and_pressure_keep_their_meaning(aim):
+    servers = [*crowd(3, tags=["acme-rest"]), *crowd(5, "B"), *crowd(1, "L"), server("spot", "F", flavor="acme-spot")]
+    snapshot = cloud(
+        "ABCDFL",
+        servers,
+        [{**group("soft-affinity", "web-B0"), "name": "acme-group"}],
+        flavors=[{"id": "acme-spot", "extra_specs": {"blazar:preemptible": "true"}}],
+        aggregates=[
+            {"name": "acme-free", "hosts": ["F"]},
+            {"name": "acme-lease", "hosts": ["L"], "metadata": {"availability_zone": "blazar_acme"}},
+        ],
+        load={"hosts": {"B": {"io_pressure": 40}}},
+    )
+    selector = {"group": "acme-group", "status": "ACTIVE", "vcpus": {"min": 1}, "not": {"extra_specs": {"acme": "1"}}}
+    written = {
+        "rules": [{"servers": selector, "require": "D"}],
+        "exclude": {"tags": "acme-rest", "ids": "web-A0"},
+        "nova": {"blazar_free_pools": "acme-free"},
+        "thresholds": {"max_io_pressure": 10},
+    }
+    policy = read_policy(written | aim)
+    text = json.dumps([to_data(each) for each in anonymised(snapshot, policy)])
+    new_snapshot, new_policy = json.loads(text)
+    assert "acme" not in text
+    assert outline(read_snapshot(new_snapshot), read_policy(new_policy), 1) == outline(snapshot, policy, 1)
 
 
 def test_names_that_look_like_aliases_or_like_our_own_words():

@@ -34,6 +34,7 @@ _LISTED_IN_TEXT = frozenset(
         "members",
         "move_unchecked",
         "remove",
+        "status",
         "tag",
         "tags",
         "traits",
@@ -97,7 +98,12 @@ def to_data(value: Any) -> Any:
         return {key: to_data(item) for key, item in value.items()}
     sparse = _sparse_defaults(value.__class__)
     fields = ((name, getattr(value, name)) for name in value.__dataclass_fields__)
-    return {name: to_data(item) for name, item in fields if name not in sparse or item != sparse[name]}
+    return {key_of(name): to_data(item) for name, item in fields if name not in sparse or item != sparse[name]}
+
+
+def key_of(field: str) -> str:
+    """A key that is a word of Python's, such as `not`, has an underscore after it as a field."""
+    return field.removesuffix("_")
 
 
 @cache
@@ -235,6 +241,7 @@ def _shapes(hint: Any) -> set[Any]:
 def _record_reader(kind: Any) -> Reader:
     readers = {name: _reader(hint) for name, hint in typing.get_type_hints(kind, include_extras=True).items()}
     shapes = {name: _shapes(hint) for name, hint in typing.get_type_hints(kind).items()}
+    field_of = {key_of(name): name for name in readers}
     listed = {name for name in _LISTED_IN_TEXT.intersection(shapes) if tuple in shapes[name]}
     # A survey gives empty text for no answer. In a list that selects, the default would be everything.
     blank_is_default = {name for name in shapes if name in ("drain", "remove") or not shapes[name] & {str, tuple}}
@@ -254,17 +261,16 @@ def _record_reader(kind: Any) -> Reader:
             check_written(value)
         values = {}
         for key, item in value.items():
-            name = key if key in readers else folded(str(key))
-            if name not in readers:
-                raise Invalid(f"unknown key {str(key)[:60]!r}. {suggest(name, readers)}")
+            if (name := field_of.get(key) or field_of.get(folded(str(key)))) is None:
+                raise Invalid(f"unknown key {str(key)[:60]!r}. {suggest(folded(str(key)), field_of)}")
             if name in values:
-                raise Invalid(f"the key {name!r} is given twice. Keep one.")
+                raise Invalid(f"the key {key_of(name)!r} is given twice. Keep one.")
             if isinstance(item, str):
                 if name in blank_is_default and not item.strip():
                     continue
                 item = (name in listed and _entries(item)) or item
             if item is not None:
-                values[name] = _within(name, readers[name], item)
+                values[name] = _within(key_of(name), readers[name], item)
         for name in required:
             if name not in values:
                 raise Invalid(f"the key {name!r} is missing or empty. Give it a value.")

@@ -52,7 +52,7 @@ def why_empty(plan: Plan, goal: Goal, left: UnresolvedViolations, resting: Mappi
         code, reason = limit.code, f"{limit.code} allows no move."
         reason = "The limits on each project's moves allow none." if code == "project_limit" else reason
     elif plan.unresolved:
-        code, reason = "no_safe_move", f"No safe move was found that mends a rule or is worth making.{held_back}"
+        code, reason = "no_safe_move", f"No safe move was found that fixes a rule or is worth making.{held_back}"
     elif goal.empties_hosts:
         code, reason = "none_to_empty", f"No rule is broken, and no way was found to empty a further host.{held_back}"
     else:

@@ -111,7 +111,7 @@ class UnresolvedViolations:
             if first := next(self.cloud.refusals(server, self.cloud.host_of[other]), None):
                 return f"{server.name} cannot join its partner, as {first.reason}, and no other safe way was found."
         if self.refusals.has_target(server):
-            return f"A host could take {server.name}, but no safe sequence of moves was found that mends this."
+            return f"A host could take {server.name}, but no safe sequence of moves was found that fixes this."
         if not refused:
             return f"There is no other host for {server.name}."
         kinds = (

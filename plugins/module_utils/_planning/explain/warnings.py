@@ -46,6 +46,8 @@ def policy_warnings(context: Context, goal: Goal, moves: Sequence[Move]) -> Iter
             "one. In nova.conf that option only leaves the check to libvirt, which can still fail the move. Take the "
             "key out. If every guest has one CPU model from cpu_models, set nova.one_cpu_baseline instead."
         )
+    if context.policy.factor("disk_balance") and not any("DISK_GB" in h.resources for h in context.snapshot.hosts):
+        yield "The cost disk_balance does nothing: no host has a DISK_GB inventory of its own."
     yield from _of_load(context)
 
 
@@ -55,6 +57,12 @@ def _of_rules(context: Context) -> Iterator[str]:
             side = rule.others if servers else rule.servers
             fault = "matches the whole name of no server" if isinstance(side, str) else "selects no server"
             yield f"The rule '{rule.label}' does nothing: '{side}' {fault}."
+    for rule, earlier, places in context.relations.overrides():
+        names = " and ".join(context.everyone[place].name for place in places)
+        yield (
+            f"The rule '{rule.label}' does not hold for some servers, such as {names}, because the earlier rule "
+            f"'{earlier.label}' decides for them. If you did not mean that, narrow one rule, or change their order."
+        )
     for label, domain_of in {group.rule.label: group.domain_of for group in context.rulebook.spreads}.items():
         if outside := sorted(context.in_scope - domain_of.keys()):
             yield f"The rule '{label}' does not count the servers on {abridge(outside)}, which it puts in no domain."
@@ -68,5 +76,10 @@ def _of_load(context: Context) -> Iterator[str]:
             yield f"{share:.0%} of the servers have a measured figure for {figure}. That of the others {instead}."
     if context.policy.factor("traffic") and not (load and load.traffic):
         yield "The cost traffic does nothing: the snapshot holds no traffic between servers."
-    if load and not coverage and not context.policy.factor("traffic") and not context.policy.plugins:
+    limits = context.policy.thresholds.pressure_limits
+    hosts = list(filter(context.takes_servers, context.snapshot.hosts))
+    for figure in limits:
+        if unknown := [host.name for host in hosts if context.use.pressure(host, figure) is None]:
+            yield f"max_{figure} does nothing on {abridge(unknown)}: the snapshot holds no {figure} for them."
+    if load and not (coverage or limits or context.policy.factor("traffic") or context.policy.plugins):
         yield "The snapshot holds measured load, which the policy does not use. Add a preset, or cpu_load_balance."

@@ -19,7 +19,7 @@ from ..searching import Searcher
 from ..stages.cooldown import at_rest
 from ..stages.emptying import Emptying
 from ..stages.headroom import with_headroom
-from ..stages.minimal_repair import by_balancer, cheapest, minimal_repair
+from ..stages.minimal_repair import by_balancer, cheapest, minimal_repair, with_relief
 from ..stages.project_limits import rationed
 from ..stages.spares import can_be_emptied
 from ..stages.wanted_space import WantedSpace
@@ -60,9 +60,9 @@ class Goal:
 
     def place(self, searcher: Searcher, problem: Problem) -> SearchResult:
         """The main search. Cooldown, room for new servers, failover and the projects' limits are laid around it."""
-        if self.balancer.follows_costs and not self.balancer.mark:
-            return searcher.search(problem)
-        return by_balancer(searcher, problem, self.marking)
+        if not self.balancer.roams:
+            return by_balancer(searcher, problem, self.marking)
+        return with_relief(searcher, problem, self.marking) if self.marking.relieved else searcher.search(problem)
 
     def empty(self, searcher: Searcher, found: SearchResult, hosts: frozenset[str]) -> SearchResult:
         """Only the servers on these hosts move, and only to the balancer's hosts."""

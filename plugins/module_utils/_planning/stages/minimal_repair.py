@@ -64,5 +64,16 @@ def by_balancer(searcher: Searcher, problem: Problem, marking: Marking) -> Searc
     return found.amended(Walk(relieved, walk.steps).route(), relieved)
 
 
+def with_relief(searcher: Searcher, problem: Problem, marking: Marking) -> SearchResult:
+    """Follows the costs everywhere, unless that fixes fewer rules or relieves less than relief alone does."""
+    relief = by_balancer(searcher, problem, marking)
+    balanced = searcher.search(relief.problem)
+
+    def left_broken(found: SearchResult) -> tuple[int, int]:
+        return Walk(problem.only_rules(), found.route.steps).hard, Walk(relief.problem, found.route.steps).hard
+
+    return min(balanced, relief, key=left_broken)
+
+
 def _moved(problem: Problem, route: Route) -> Mask:
     return np.isin(np.arange(problem.blocks), [step.block for step in route.steps])

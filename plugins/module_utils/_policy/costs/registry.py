@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..._model.scheduling import Inventory
 from ..._model.snapshot import Host
 from ..context import Context
 from ..utilization import CORE
@@ -14,6 +15,15 @@ def _vcpu_balance(context: Context) -> BalanceCost:
 
 def _memory_balance(context: Context) -> BalanceCost:
     return BalanceCost(lambda s: s.memory_mb, lambda h: h.unlisted_memory_mb, lambda h: h.memory_capacity_mb, 1024)
+
+
+def _disk_balance(context: Context) -> BalanceCost:
+    """A host on shared storage has no capacity of its own, and so is not compared."""
+
+    def disk(host: Host) -> Inventory:
+        return host.resources.get("DISK_GB") or Inventory(total=0)
+
+    return BalanceCost(lambda s: s.resources.get("DISK_GB", 0), lambda h: disk(h).unlisted, lambda h: disk(h).capacity)
 
 
 def _cpu_load_balance(context: Context) -> BalanceCost:
@@ -46,6 +56,7 @@ def _traffic(context: Context) -> PairCost | None:
 COSTS = (
     CostFunction("vcpu_balance", _vcpu_balance, None, always_reported=True),
     CostFunction("memory_balance", _memory_balance, None, always_reported=True),
+    CostFunction("disk_balance", _disk_balance, "balance"),
     CostFunction("server_count_balance", lambda _: BalanceCost(lambda s: 1, lambda h: h.unlisted_servers), "balance"),
     CostFunction("cpu_load_balance", _cpu_load_balance, "load", "cpu"),
     CostFunction("disk_load_balance", lambda context: BalanceCost(context.use.disk, unit=1000), "load", "disk"),

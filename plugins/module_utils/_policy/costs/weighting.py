@@ -53,6 +53,8 @@ def _weighted(context: Context) -> Iterator[Weighted[Any]]:
         yield Weighted(rule.label, rule.weight or 0.0, PairCost(_links(context, selection), rule.kind == "always_with"))
     for each in COSTS:
         shape: Any = each.build(context) if policy.factor(each.name) or each.always_reported else None
+        if isinstance(shape, BalanceCost) and not policy.balance_stopped:
+            shape = _without_stopped(shape)
         if shape is not None:
             yield Weighted(each.name, policy.factor(each.name), shape, each.move_code)
     for soft in context.rulebook.host_rules:
@@ -61,6 +63,10 @@ def _weighted(context: Context) -> Iterator[Weighted[Any]]:
     for plugin in policy.plugins:
         if policy.verdicts and (table := policy.verdicts.costs.get(plugin.label)) is not None:
             yield Weighted(plugin.label, 1.0 if plugin.factor is None else plugin.factor, _of_plugin(table))
+
+
+def _without_stopped(shape: BalanceCost) -> BalanceCost:
+    return shape._replace(of_server=lambda server: 0 if server.is_stopped else shape.of_server(server))
 
 
 def _of_host_rule(soft: HostRule) -> HostCost:

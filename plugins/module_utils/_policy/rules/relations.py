@@ -4,10 +4,21 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from itertools import combinations, islice, product
+from typing import NamedTuple, cast
 
 from ..._model.rules import Rule, RuleKind
 from .selectors import Match, Selection
+
+_MOST_PAIRS_TRIED = 100  # for two keys. The first pair serves, unless a third rule relates it too
+
+
+class Override(NamedTuple):
+    """Two servers, by place, that a rule matches and does not relate, since an earlier one decides."""
+
+    rule: Rule
+    earlier: Rule
+    servers: tuple[int, int]
 
 
 class Profile(NamedTuple):
@@ -72,3 +83,34 @@ class Relations:
         for one, other in sorted(pairs):
             if rule := self.between(one, other, "always_with"):
                 yield one, other, rule
+
+    def overrides(self) -> Iterator[Override]:
+        """One example for each two rules."""
+        if len({rule.kind for rule in self.rules}) < 2:
+            return
+        members: dict[int, list[int]] = defaultdict(list)
+        for place, profile in enumerate(self.profile_of):
+            members[profile].append(place)
+        left, right = self._by_opposed_keys(0), self._by_opposed_keys(1)
+        told: set[tuple[int, int]] = set()
+        for keys in sorted(left.keys() & right.keys()):
+            rule = self.rule_of(keys[1])
+            for one, other in islice(product(left[keys], right[keys]), _MOST_PAIRS_TRIED):
+                first = min(self.profiles[one].left & self.profiles[other].right)
+                numbers = self._rule_of_key[first], self._rule_of_key[keys[1]]
+                if numbers in told:
+                    break
+                servers = members[one][0], members[other][-1]
+                if servers[0] != servers[1] and not self.between(one, other, cast(RuleKind, rule.kind)):
+                    told.add(numbers)
+                    yield Override(rule, self.rule_of(first), servers)
+
+    def _by_opposed_keys(self, side: int) -> dict[tuple[int, int], list[int]]:
+        """The profiles that have, on one side, both a key of always_with and one of never_with."""
+        kinds = [rule.kind for rule in self.rules]
+        found = defaultdict(list)
+        for number, profile in enumerate(self.profiles):
+            for first, later in combinations(sorted(profile[side]), 2):
+                if kinds[self._rule_of_key[first]] != kinds[self._rule_of_key[later]]:
+                    found[first, later].append(number)
+        return found

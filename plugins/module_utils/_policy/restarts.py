@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
-from functools import cache, cached_property
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache
+from operator import add, le, sub
 from typing import NamedTuple
 
-from .._model.snapshot import Server
+from .._model.snapshot import Host, Server
 from .context import Context
-from .filters.masks import FilterMasks
+from .filters.masks import FilterMasks, Needs
 
 _MOST_TRIES = 2_000  # of a server on a host, for one failure, once the first attempt has failed
-_SLOTS = "servers"  # what max_instances_per_host limits
+_TRIES_IN_A_START = 12  # starting a server takes as long as passing over so many hosts
+_VCPUS, _MEMORY, _SLOTS = range(3)  # the first places in `Amounts`; slots are what max_instances_per_host limits
+
+Amounts = tuple[float, ...]  # by resource; infinite where a host sets no limit of its own
 
 
 class Restart(NamedTuple):
@@ -20,145 +25,305 @@ class Restart(NamedTuple):
     stranded: list[Server]
 
 
+class Exposure(NamedTuple):
+    """What the failures of single hosts would strand, added up. Lower is better.
+
+    Memory ranks before the number of servers, which leaps when one large server takes the room of many small ones.
+    """
+
+    hosts: int
+    memory_mb: int
+    servers: int
+
+    def is_within(self, other: Exposure) -> bool:
+        return self.hosts <= other.hosts and self.memory_mb <= other.memory_mb
+
+    def beats(self, other: Exposure) -> bool:
+        """Whether one more host is protected, or one more server has a place and not at another's expense."""
+        if self.hosts != other.hosts:
+            return self.hosts < other.hosts
+        return self.servers < other.servers and self.memory_mb < other.memory_mb
+
+
 def largest_first(servers: Collection[Server]) -> list[Server]:
     return sorted(servers, key=lambda server: (-server.memory_mb, -server.vcpus, server.id))
 
 
-class RestartSearch:
-    """For the servers as `servers_on` places them now. Hosts in `off` are powered off."""
+class _Guest(NamedTuple):
+    """A server, as a restart sees it."""
+
+    server: Server
+    shape: int  # the same for servers that only their rivals and foes tell apart
+    demand: Amounts
+    least_free: Amounts  # a host may be over its limit in a class that the server does not use
+    passed: bytes  # by host
+    rivals: tuple[tuple[frozenset[str], int], ...]  # a host with so many of these servers is closed to it
+    profile: int | None  # if a rule relates it to others
+
+
+class _Guests:
+    """What no move changes. Take it from `Context.shared`."""
+
+    def __init__(self, context: Context) -> None:
+        self._context, self._masks = context, context.shared(FilterMasks)
+        self.hosts = self._masks.hosts
+        self.classes = sorted({name for server in context.everyone for name in server.resources})
+        self.demand = {
+            each.id: (each.vcpus, each.memory_mb, 1, *[each.resources.get(name, 0) for name in self.classes])
+            for each in context.everyone
+        }
+        self._known: dict[tuple[str, str], _Guest] = {}
+        self._shapes: dict[tuple[Amounts, Needs], tuple[int, Amounts, Amounts, bytes]] = {}
+        self._members = {
+            group.id: frozenset(group.members)
+            for group in context.snapshot.server_groups
+            if group.policy == "anti-affinity"
+        }
+        self.are_foes = cache(lambda one, other: bool(context.relations.between(one, other, "never_with")))
+        self.capacity = [self._capacity(host) for host in self.hosts]
+
+    def of(self, server: Server, source: Host) -> _Guest:
+        if (key := (server.id, source.name)) not in self._known:
+            context = self._context
+            groups = [each for each in context.groups_of.get(server.id, ()) if each.id in self._members]
+            rivals = [(self._members[each.id], each.max_server_per_host) for each in groups]
+            if server.scheduler_hints:
+                rivals.append((frozenset(each.id for each in context.hinted(server, "different_host")), 1))
+            profile = context.profile_of[server.id]
+            shape = self._shape(self.demand[server.id], self._masks.needs(server, source))
+            related = any(context.relations.profiles[profile])
+            self._known[key] = _Guest(server, *shape, tuple(rivals), profile if related else None)
+        return self._known[key]
+
+    def _shape(self, demand: Amounts, needs: Needs) -> tuple[int, Amounts, Amounts, bytes]:
+        if (demand, needs) not in self._shapes:
+            least_free = *demand[:_SLOTS], *(amount or -math.inf for amount in demand[_SLOTS:])
+            passed = self._masks.flags(self._masks.open_to(needs, lambda each: each.at_restart))
+            self._shapes[demand, needs] = len(self._shapes), demand, least_free, passed
+        return self._shapes[demand, needs]
+
+    def _capacity(self, host: Host) -> Amounts:
+        limit, inventories = self._context.instance_limit(host), map(host.resources.get, self.classes)
+        return (
+            host.vcpu_capacity - host.unlisted_vcpus,
+            host.memory_capacity_mb - host.unlisted_memory_mb - self._context.policy.headroom_mb,
+            math.inf if limit is None else limit - host.unlisted_servers,
+            *(own.capacity - own.unlisted if own else math.inf for own in inventories),
+        )
+
+
+class _Rooms:
+    """What each host, by number, holds and has free."""
 
     def __init__(self, context: Context, servers_on: Mapping[str, Mapping[str, Server]]) -> None:
-        self._context, self._servers_on, self._masks = context, servers_on, context.shared(FilterMasks)
-        self._free = cache(self._free_at_first)
-        self._arrived: dict[str, list[Server]] = defaultdict(list)
-        self._tries = 0
-        self._refuges: dict[str | None, list[str]] = defaultdict(list)
-        for name in sorted(context.hosts, key=lambda name: (-self._free_memory_mb(name), name)):
-            if (host := context.hosts[name]).enabled and host.up and name not in context.drained:
-                self._refuges[host.zone].append(name)
+        self.guests, self._profile_of = context.shared(_Guests), context.profile_of
+        self.servers = [dict(servers_on[host.name]) for host in self.guests.hosts]
+        self.free: list[Amounts] = []
+        self._pools: list[list[tuple[int, str]]] = [[] for _ in self.servers]
+        self._pool_free: Counter[tuple[int, str]] = Counter()
+        for number, (host, capacity) in enumerate(zip(self.guests.hosts, self.guests.capacity, strict=True)):
+            demands = [self.guests.demand[each] for each in self.servers[number]]
+            used = [sum(each) for each in zip(*demands, strict=True)] or [0] * len(capacity)
+            self.free.append(tuple(map(sub, capacity, used)))
+            for place, name in enumerate(self.guests.classes, _SLOTS + 1):
+                if pool := context.pool_of.get((host.name, name)):
+                    self._pools[number].append(key := (place, pool.name))
+                    self._pool_free.setdefault(key, pool.inventory.capacity - pool.inventory.unlisted)
+                    self._pool_free[key] -= used[place]
+
+    def move(self, server: Server, source: int, target: int) -> None:
+        demand = self.guests.demand[server.id]
+        self.servers[target][server.id] = self.servers[source].pop(server.id)
+        for host, change in ((source, add), (target, sub)):
+            self.free[host] = tuple(map(change, self.free[host], demand))
+            for key in self._pools[host]:
+                self._pool_free[key] = change(self._pool_free[key], demand[key[0]])
+
+    def has_rivals(self, guest: _Guest, host: int, arrived: Collection[str] = ()) -> bool:
+        present = self.servers[host].keys()
+        return any(len(present & rivals) + len(rivals.intersection(arrived)) >= most for rivals, most in guest.rivals)
+
+    def objects_to(self, guest: _Guest, host: int, arrived: Collection[str]) -> bool:
+        """For any reason but the filters and the host's own room."""
+        if guest.rivals and self.has_rivals(guest, host, arrived):
+            return True
+        if guest.profile is not None:
+            profiles = {self._profile_of[each] for each in (*self.servers[host], *arrived)}
+            if any(self.guests.are_foes(guest.profile, each) for each in profiles):
+                return True
+        return self.lacks_in_pool(guest, host)
+
+    def lacks_in_pool(self, guest: _Guest, host: int) -> bool:
+        pools = self._pools[host]
+        return bool(pools) and any(guest.least_free[key[0]] > self._pool_free[key] for key in pools)
+
+
+class _Attempt:
+    """Servers that start one after another on the refuges. What they hold in a shared pool, they hold already."""
+
+    def __init__(self, rooms: _Rooms, refuges: Sequence[int]) -> None:
+        self._rooms, self._refuges, self._free = rooms, refuges, rooms.free.copy()
+        self._arrived: dict[int, list[str]] = defaultdict(list)
+        self.placed: list[tuple[_Guest, int]] = []  # each with a position among the refuges
+        self.tries = 0
+
+    def first_fit(self, guests: Sequence[_Guest]) -> list[_Guest]:
+        """Returns those that found no place."""
+        stranded, full_until = [], dict[int, int]()
+        for guest in guests:
+            position = self.next_place(guest, full_until.get(guest.shape, 0))
+            if not guest.rivals and guest.profile is None:
+                full_until[guest.shape] = position
+            if position < len(self._refuges):
+                self._arrive(guest, position)
+            else:
+                stranded.append(guest)
+        return stranded
+
+    def backtrack(self, guests: Sequence[_Guest]) -> bool:
+        """Whether all found a place. The tries are limited, so a failure does not prove that there is no way."""
+        for resource in (_VCPUS, _MEMORY):
+            room = sum([max(0, self._free[host][resource]) for host in self._refuges])
+            if sum([guest.demand[resource] for guest in guests]) > room:
+                return False
+        start, most = 0, self.tries + _MOST_TRIES
+        while len(self.placed) < len(guests) and self.tries < most:
+            guest = guests[len(self.placed)]
+            if (position := self.next_place(guest, start)) < len(self._refuges):
+                self._arrive(guest, position)
+                start = 0
+            elif self.placed:
+                start = self._leave() + 1
+            else:
+                break
+        return len(self.placed) == len(guests)
+
+    def next_place(self, guest: _Guest, start: int = 0) -> int:
+        """The first position from `start` on whose host takes the guest; past the end if there is none."""
+        refuges, free, passed, least = self._refuges, self._free, guest.passed, guest.least_free
+        memory, found = least[_MEMORY], len(refuges)
+        for position in range(start, found):
+            host = refuges[position]
+            fits = memory <= free[host][_MEMORY] and passed[host] and all(map(le, least, free[host]))
+            if fits and not self._rooms.objects_to(guest, host, self._arrived[host]):
+                found = position
+                break
+        self.tries += 1 + found - start
+        return found
+
+    def _arrive(self, guest: _Guest, position: int) -> None:
+        host = self._refuges[position]
+        self._free[host] = tuple(map(sub, self._free[host], guest.demand))
+        self._arrived[host].append(guest.server.id)
+        self.placed.append((guest, position))
+
+    def _leave(self) -> int:
+        guest, position = self.placed.pop()
+        host = self._refuges[position]
+        self._free[host] = tuple(map(add, self._free[host], guest.demand))
+        self._arrived[host].pop()
+        return position
+
+
+class RestartSearch:
+    """Starts from the servers as `servers_on` places them, and follows `move`. Hosts in `off` are powered off.
+
+    An answer depends on the placement alone, never on the moves that led to it, so the checker gets the same one.
+    """
+
+    def __init__(self, context: Context, servers_on: Mapping[str, Mapping[str, Server]]) -> None:
+        self._rooms = _Rooms(context, servers_on)
+        self._hosts = self._rooms.guests.hosts
+        self._number = {host.name: number for number, host in enumerate(self._hosts)}
+        self.may_fail = [host.name for host in self._hosts if host.up and host.name in context.in_scope]
+        self._open: dict[str | None, list[int]] = defaultdict(list)
+        for number, host in enumerate(self._hosts):
+            if host.enabled and host.up and host.name not in context.drained:
+                self._open[host.zone].append(number)
+        self._zones: dict[str | None, _Zone] = {}
+        self._guests_on: dict[int, list[_Guest]] = {}
+        self.work = 0  # in tries of a server on a host, or what takes as long
+
+    def move(self, server: Server, source: str, target: str) -> None:
+        ends = self._number[source], self._number[target]
+        self._rooms.move(server, *ends)
+        for host in ends:
+            self._guests_on.pop(host, None)
+            self._zones.pop(self._hosts[host].zone, None)
+
+    def stranded(self, failed: str, off: Collection[str] = ()) -> list[Server]:
+        """Kept until the zone changes."""
+        known = self._zone(failed, off).stranded
+        if failed not in known:
+            known[failed] = self.restart(failed, off).stranded
+        return known[failed]
 
     def exposed(self, off: Collection[str] = ()) -> Iterator[tuple[str, list[Server]]]:
         """Each host in scope whose failure would strand servers, with those servers."""
-        for host in sorted(self._context.in_scope):
-            if self._context.hosts[host].up and (servers := self.restart(host, off).stranded):
-                yield host, servers
+        off = frozenset(off)
+        return ((host, servers) for host in self.may_fail if (servers := self.stranded(host, off)))
+
+    def exposure(self, off: Collection[str] = ()) -> Exposure:
+        return exposure_of([servers for _, servers in self.exposed(off)])
 
     def count_stranded(self, off: Collection[str] = ()) -> int:
-        return sum(len(servers) for _, servers in self.exposed(off))
+        return self.exposure(off).servers
 
     def restart(self, failed: str, off: Collection[str] = ()) -> Restart:
-        found = Restart([], [])
-        for server in largest_first(self._servers_on[failed].values()):
-            if host := next(self._hosts_for(server, failed, off), None):
-                self._arrive(server, host)
-                found.placed.append((server, host))
-            else:
-                found.stranded.append(server)
-        for _, host in found.placed:
-            self._leave(host)
-        self._tries = 0
-        if found.stranded and all(next(self._hosts_for(server, failed, off), None) for server in found.stranded):
-            return self._backtrack([*found.stranded, *(server for server, _ in found.placed)], failed, off) or found
-        return found
+        source = self._number[failed]
+        return self._place(self._guests(source), [host for host in self._zone(failed, off).refuges if host != source])
 
     def could_be_cleared_for(self, server: Server, failed: str) -> list[str]:
         """The hosts that lack only room, or hold a server that never_with keeps from it. The roomiest come first."""
-        passed, hosts = self._passed(server, failed), self._refuges[self._context.hosts[failed].zone]
-        return [host for host in hosts if passed & self._masks.bit[host] and not self._nova_parts(server, host)]
+        rooms, source = self._rooms, self._number[failed]
+        guest = rooms.guests.of(server, self._hosts[source])
+        return [
+            self._hosts[host].name
+            for host in self._zone(failed, ()).refuges
+            if host != source
+            and guest.passed[host]
+            and all(map(le, guest.least_free, rooms.guests.capacity[host]))
+            and not (rooms.has_rivals(guest, host) or rooms.lacks_in_pool(guest, host))
+        ]
 
-    def _backtrack(self, servers: list[Server], failed: str, off: Collection[str]) -> Restart | None:
-        """Within a limit, so a failure to find a way does not prove that there is none."""
-        ways, taken = [self._hosts_for(servers[0], failed, off)], list[str]()
-        while ways and len(taken) < len(servers) and self._tries < _MOST_TRIES:
-            if host := next(ways[-1], None):
-                self._arrive(servers[len(taken)], host)
-                taken.append(host)
-                ways += [self._hosts_for(server, failed, off) for server in servers[len(taken) :][:1]]
-            else:
-                ways.pop()
-                if taken:
-                    self._leave(taken.pop())
-        for host in taken:
-            self._leave(host)
-        return Restart(list(zip(servers, taken, strict=True)), []) if len(taken) == len(servers) else None
+    def _place(self, guests: Sequence[_Guest], refuges: Sequence[int]) -> Restart:
+        best = _Attempt(self._rooms, refuges)
+        stranded = best.first_fit(guests)
+        self.work += best.tries + len(refuges) + _TRIES_IN_A_START * len(guests)
+        if stranded:
+            second = _Attempt(self._rooms, refuges)
+            fit_alone = {each.server.id for each in stranded if second.next_place(each) < len(refuges)}
+            crowded_out = [each for each in stranded if each.server.id in fit_alone]
+            if crowded_out and second.backtrack([*crowded_out, *(guest for guest, _ in best.placed)]):
+                best, stranded = second, [each for each in stranded if each.server.id not in fit_alone]
+            self.work += 2 * second.tries
+        placed = [(guest.server, self._hosts[refuges[position]].name) for guest, position in best.placed]
+        return Restart(placed, [guest.server for guest in stranded])
 
-    def _hosts_for(self, server: Server, failed: str, off: Collection[str]) -> Iterator[str]:
-        passed, demand = self._passed(server, failed), _demand(server)
-        for host in self._refuges[self._context.hosts[failed].zone]:
-            if host in off:
-                continue
-            self._tries += 1
-            free = self._free(host)
-            if server.memory_mb > free["MEMORY_MB"] or not passed & self._masks.bit[host]:
-                continue
-            fits = all(amount <= free.get(name, amount) for name, amount in demand)
-            if fits and not self._nova_parts(server, host) and not self._has_foe(server, host):
-                yield host
+    def _guests(self, host: int) -> list[_Guest]:
+        if host not in self._guests_on:
+            servers = largest_first(self._rooms.servers[host].values())
+            self._guests_on[host] = [self._rooms.guests.of(server, self._hosts[host]) for server in servers]
+        return self._guests_on[host]
 
-    def _passed(self, server: Server, failed: str) -> int:
-        masks = self._masks
-        needs = masks.needs(server, self._context.hosts[failed])
-        return masks.open_to(needs, lambda each: each.at_restart) & ~masks.bit[failed]
-
-    def _present(self, host: str) -> list[str]:
-        return [*self._servers_on[host], *(server.id for server in self._arrived[host])]
-
-    def _nova_parts(self, server: Server, host: str) -> bool:
-        """Whether a different_host hint or an anti-affinity group keeps the server from those on the host."""
-        groups = [each for each in self._context.groups_of.get(server.id, ()) if each.policy == "anti-affinity"]
-        if not (groups or server.scheduler_hints):
-            return False
-        present = set(self._present(host))
-        shunned = any(other.id in present for other in self._context.hinted(server, "different_host"))
-        return shunned or any(len(present.intersection(each.members)) >= each.max_server_per_host for each in groups)
-
-    def _has_foe(self, server: Server, host: str) -> bool:
-        relations, profile_of = self._context.relations, self._context.profile_of
-        others = self._present(host) if any(relations.profiles[own := profile_of[server.id]]) else ()
-        return any(relations.between(own, profile_of[other], "never_with") for other in others)
-
-    def _arrive(self, server: Server, host: str) -> None:
-        self._arrived[host].append(server)
-        self._take(server, host, 1)
-
-    def _leave(self, host: str) -> None:
-        self._take(self._arrived[host].pop(), host, -1)
-
-    def _take(self, server: Server, host: str, sign: int) -> None:
-        """What the server holds in a shared pool, it holds already."""
-        free = self._free(host)
-        for name, amount in _demand(server):
-            if name in free and (host, name) not in self._context.pool_of:
-                free[name] -= sign * amount
-
-    def _free_memory_mb(self, name: str) -> int:
-        host, used = self._context.hosts[name], sum([server.memory_mb for server in self._servers_on[name].values()])
-        return host.memory_capacity_mb - host.unlisted_memory_mb - self._context.policy.headroom_mb - used
-
-    def _free_at_first(self, name: str) -> dict[str, int]:
-        """A resource that is left out has no limit here."""
-        host, servers = self._context.hosts[name], self._servers_on[name].values()
-        free = {
-            resource: own.capacity - own.unlisted - sum(server.resources.get(resource, 0) for server in servers)
-            for resource, own in host.resources.items()
-        }
-        for pool in self._context.snapshot.shared_pools:
-            if self._context.pool_of.get((name, pool.resource_class)) is pool:
-                held = self._held_in_pools[pool.name, pool.resource_class]
-                free[pool.resource_class] = pool.inventory.capacity - pool.inventory.unlisted - held
-        if (limit := self._context.instance_limit(host)) is not None:
-            free[_SLOTS] = limit - host.unlisted_servers - len(servers)
-        free["VCPU"] = host.vcpu_capacity - host.unlisted_vcpus - sum(server.vcpus for server in servers)
-        return free | {"MEMORY_MB": self._free_memory_mb(name)}
-
-    @cached_property
-    def _held_in_pools(self) -> Counter[tuple[str, str]]:
-        held: Counter[tuple[str, str]] = Counter()
-        for (host, resource), pool in self._context.pool_of.items():
-            held[pool.name, resource] += sum(s.resources.get(resource, 0) for s in self._servers_on[host].values())
-        return held
+    def _zone(self, member: str, off: Collection[str]) -> _Zone:
+        name, off, free = self._hosts[self._number[member]].zone, frozenset(off), self._rooms.free
+        zone = self._zones.get(name)
+        if zone is None or (zone.off is not off and zone.off != off):
+            refuges = [host for host in self._open[name] if self._hosts[host].name not in off]
+            refuges.sort(key=lambda host: -free[host][_MEMORY])
+            zone = _Zone(off, refuges, zone.stranded if zone and zone.refuges == refuges else {})
+            self._zones[name] = zone
+        return zone
 
 
-def _demand(server: Server) -> list[tuple[str, int]]:
-    others = (each for each in server.resources.items() if each[1])
-    return [("VCPU", server.vcpus), ("MEMORY_MB", server.memory_mb), (_SLOTS, 1), *others]
+class _Zone(NamedTuple):
+    off: frozenset[str]
+    refuges: list[int]  # the roomiest first
+    stranded: dict[str, list[Server]]  # by failed host, as far as they were asked for
+
+
+def exposure_of(stranded: Collection[Collection[Server]]) -> Exposure:
+    """From the servers that each failure strands."""
+    memory_mb = sum(server.memory_mb for servers in stranded for server in servers)
+    return Exposure(sum(map(bool, stranded)), memory_mb, sum(map(len, stranded)))

@@ -7,8 +7,9 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from ..._checking.replay import Replay
+from ..._model.snapshot import Server
 from ..._policy.context import Context
-from ..._policy.restarts import RestartSearch
+from ..._policy.restarts import RestartSearch, exposure_of
 
 
 class EmptyHosts(NamedTuple):
@@ -41,18 +42,30 @@ def empty_hosts(cloud: Replay, among: Collection[str]) -> EmptyHosts:
         turn[host.name] = seen[host.zone]
         seen[host.zone] += 1
     usable = sorted(turn, key=turn.__getitem__)
-    off = {host.name for host in hosts}.difference(usable[: cloud.context.policy.spare_hosts])
+    off = frozenset(host.name for host in hosts).difference(usable[: cloud.context.policy.spare_hosts])
     if cloud.context.policy.failover:
         off = _not_needed(cloud, off, usable)
     return EmptyHosts(tuple(sorted(off)), tuple(sorted(host.name for host in hosts if host.name not in off)))
 
 
-def _not_needed(cloud: Replay, off: set[str], usable: list[str]) -> set[str]:
-    search = RestartSearch(cloud.context, cloud.servers_on)
-    exposed = dict(search.exposed(off))
-    for name in usable:
-        if exposed and name in off:
-            left = {host: servers for host in exposed if (servers := search.restart(host, off - {name}).stranded)}
-            if sum(map(len, left.values())) < sum(map(len, exposed.values())):
+def _not_needed(cloud: Replay, off: frozenset[str], usable: list[str]) -> frozenset[str]:
+    """Hosts that were empty before the plan are the first to stay on, and the last to be let go again."""
+    if not (unsure := [name for name in usable if name in off]):
+        return off
+    search, hosts = RestartSearch(cloud.context, cloud.servers_on), cloud.context.hosts
+    occupied, exposed, kept = {server.host for server in cloud.context.snapshot.servers}, dict(search.exposed(off)), []
+
+    def stranded(among: Iterable[str], without: frozenset[str]) -> dict[str, list[Server]]:
+        return {host: servers for host in among if (servers := search.stranded(host, without))}
+
+    at_risk = list(exposed)
+    for name in sorted(unsure, key=occupied.__contains__):
+        if any(hosts[host].zone == hosts[name].zone for host in exposed):
+            left = stranded(exposed, off - {name})
+            if exposure_of(left.values())[:2] < exposure_of(exposed.values())[:2]:
                 off, exposed = off - {name}, left
+                kept.append(name)
+    for name in reversed(kept[:-1]):  # a later one may do its work too
+        if exposure_of(stranded(at_risk, off | {name}).values()).is_within(exposure_of(exposed.values())):
+            off |= {name}
     return off

@@ -19,11 +19,11 @@ def blockers(run):
     return {each["server_name"]: each["code"] for each in run.task("drain_check").result["blockers"]}
 
 
-def test_a_plain_drain_with_both_opt_ins_finishes_a_killed_one_and_is_undone(empty_lab, playbook, tmp_path):
+def test_a_plain_drain_with_every_opt_in_finishes_a_killed_one_and_is_undone(empty_lab, playbook, tmp_path):
     lab = empty_lab
     lab.seed(
         [
-            Server("locked", "cmp01", locked=True),
+            Server("locked", "cmp01", locked=True, metadata={"rest": "1"}),
             Server("stopped", "cmp02", status="SHUTOFF"),
             Server("half-moved", "cmp01", status="SHUTOFF"),
         ],
@@ -32,6 +32,7 @@ def test_a_plain_drain_with_both_opt_ins_finishes_a_killed_one_and_is_undone(emp
     lab.start_cold_migration("half-moved", "cmp03")
     lab.update_service("cmp02", status="disabled", disabled_reason="bad fan")
     options = {"drain_locked": "yes", "drain_stopped": "yes", "drain_note": "firmware"}
+    options |= {"drain_excluded": "yes", "drain_nothing_else": "", "evenkeel_policy": "exclude: {metadata: {rest: 1}}"}
 
     run = run_on(lab, playbook, "cmp01, cmp02", **options)
     assert (run.rc, "allocations that no guest uses" in run.output) == (0, True), run.output

@@ -134,4 +134,4 @@ def test_the_queries_do_not_depend_on_the_cloud(gateway):
     large = cloud(["A", "B"], [server("s1", "A"), *crowd(300, "B")])
     for snapshot in (CLOUD, large):
         measured(snapshot, source="prometheus", url=gateway.url, preset="libvirt_inovex", traffic_query="flows")
-    assert gateway.seen[:8] == gateway.seen[8:]
+    assert gateway.seen[:11] == gateway.seen[11:]

@@ -62,7 +62,7 @@ def calls(tmp_path_factory):
     env = {"ANSIBLE_COLLECTIONS_PATH": str(folder), "AWX_CALLS": str(folder / "calls")}
 
     class Setup(Playbook):
-        def _locate(self, playbook):
+        def locate(self, playbook):
             return str(AWX / playbook)
 
     run = Setup(folder)("setup.yml", extra_vars=SETTINGS, env=env)

@@ -1,7 +1,9 @@
 """Failover on random clouds, against brute force where they are tiny."""
 
+import json
 import random
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.failover import all_violations, stranded
@@ -9,6 +11,7 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.plan_chec
 from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.replay import Replay
 from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.violations import figures, violations
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import Move
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import read_snapshot
 from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.planner import make_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.context import Context
 from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.reading import read_policy
@@ -107,9 +110,20 @@ def test_consolidation_empties_no_host_that_stays_on_and_uses_up_no_head_room(se
     repair = make_plan(snapshot, policy, effort=Effort(0.1))
     plan = make_plan(snapshot, replace(policy, goal="consolidate", spare_hosts=spares), effort=Effort(0.1))
     repaired, end = replayed(snapshot, policy, repair.moves), replayed(snapshot, policy, plan.moves)
-    emptied = {name for name, servers in repaired.servers_on.items() if servers and not end.servers_on[name]}
-    assert len(emptied - set(plan.emptied_hosts)) <= spares
+    kept_on = {move.source for move in plan.moves if move.code == "consolidate"} - set(plan.emptied_hosts)
+    kept_on = {name for name in kept_on if repaired.servers_on[name]}  # a move for head-room may empty its source
+    assert len(kept_on) <= spares
+    assert kept_on <= set(plan.spare_hosts)
     assert exposure(end, plan.emptied_hosts).is_within(exposure(repaired))
+
+
+def test_a_site_of_unlike_hosts_switches_off_every_host_that_it_empties():
+    snapshot = read_snapshot(json.loads((Path(__file__).parents[2] / "fixtures" / "site-16.json").read_text()))
+    plan = plan_for(snapshot, goal="consolidate", failover=True)
+    assert plan.emptied_hosts
+    assert {move.source for move in plan.moves if move.code == "consolidate"} == set(plan.emptied_hosts)
+    assert {each.host for each in snapshot.servers}.isdisjoint(plan.spare_hosts)
+    assert plan.after.violations == 0
 
 
 def test_a_drain_goes_to_the_host_that_keeps_the_head_room_with_no_further_move():

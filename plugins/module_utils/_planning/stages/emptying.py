@@ -20,6 +20,7 @@ from .headroom import Headroom
 from .minimal_repair import cheapest
 from .spares import empty_hosts
 
+_LOOSER_PACKINGS = 3
 _LARGE_HOSTS_FILLED = 3
 
 
@@ -55,7 +56,8 @@ class Emptying:
         # The search fills no host that is empty, though a large one may do the work of several.
         for host in self._large_and_empty(start, best) if fills_empty_hosts else ():
             among[host] = False
-            filled = self._given_back(problem, start, self._packed(problem, start, among, problem.hosts))
+            packed = self._packed(problem, start, among, problem.hosts)
+            filled = min(self._choices(problem, start, packed, among), key=rank)
             if self._useful(filled) <= self._useful(best):
                 break
             best = filled
@@ -64,12 +66,13 @@ class Emptying:
     def _useful(self, candidate: _Candidate) -> int:
         return len(candidate.off) + min(len(candidate.spare), self._policy.spare_hosts)
 
-    def _in_vain(self, start: _Candidate, now: _Candidate) -> frozenset[str]:
-        """The hosts that were emptied, but stay on for failover."""
-        return frozenset(now.spare if len(now.spare) > self._policy.spare_hosts else ()) - start.empty
+    def _in_vain(self, start: _Candidate, now: _Candidate) -> Mask:
+        """The hosts that were emptied on purpose, but stay on for failover. A repair may empty one by the way."""
+        spares = frozenset(now.spare if len(now.spare) > self._policy.spare_hosts else ())
+        return self._mask(spares - start.empty) & now.found.problem.drained
 
     def _is_sound(self, start: _Candidate, now: _Candidate) -> bool:
-        return now.exposure.is_within(start.exposure) and not self._in_vain(start, now)
+        return now.exposure.is_within(start.exposure) and not self._in_vain(start, now).any()
 
     def _packed(self, problem: Problem, start: _Candidate, among: Mask, most: int) -> _Candidate:
         """With no thought of failover."""
@@ -83,19 +86,29 @@ class Emptying:
         """If failover needs some of the hosts that the tightest packing empties, others may be the ones to empty."""
         if self._is_sound(start, tight) and len(tight.spare) <= max(self._policy.spare_hosts, len(start.spare)):
             return [self._tidied(start, tight)]
-        bases = [start, self._given_back(problem, start, tight)]
-        if is_small(problem):  # elsewhere another search would take too long
-            most = max(1, self._useful(tight) - self._useful(start))
-            bases.append(self._given_back(problem, start, self._packed(problem, start, among, most)))
+        bases, packed, most = [start, self._given_back(start, tight)], tight, len(tight.empty - start.empty)
+        for _ in range(_LOOSER_PACKINGS if is_small(problem) else 0):  # elsewhere they would take too long
+            most -= max(1, len(packed.spare) - max(self._policy.spare_hosts, len(start.spare)))
+            if most < 1 or self._searcher.effort.timer.out_of_time():
+                break
+            bases.append(self._given_back(start, packed := self._packed(problem, start, among, most)))
+            if bases[-1] is packed:
+                break
         distinct = {tuple(each.found.route.steps): each for each in reversed(bases)}.values()
         grown = [self._one_by_one(problem, start, each, tight.found.stopped_by) for each in distinct]
-        return [self._tidied(start, each) for each in (*distinct, *grown)]
+        best = max(grown, key=self._useful)
+        # The packer can also make room for the servers of one more host, so the next plan must not be left to do it.
+        while is_small(problem) and len(best.empty) < len(tight.empty):
+            further = self._given_back(start, self._packed(problem, best, among, 1))
+            if self._useful(further) <= self._useful(best):
+                break
+            grown.append(best := further)
+        return [self._tidied(start, each) for each in grown]
 
-    def _given_back(self, problem: Problem, start: _Candidate, now: _Candidate) -> _Candidate:
+    def _given_back(self, start: _Candidate, now: _Candidate) -> _Candidate:
         """Without the moves that emptied hosts in vain. Their servers take room again, so more hosts may follow."""
         while not self._is_sound(start, now):
-            found = now.found
-            reopened = self._mask(self._in_vain(start, now)) & found.problem.drained & ~problem.drained
+            found, reopened = now.found, self._in_vain(start, now)
             if not reopened.any() or self._searcher.effort.timer.out_of_time():
                 return start
             looser = replace(found.problem, drained=found.problem.drained & ~reopened)
@@ -123,7 +136,7 @@ class Emptying:
             cheaper = self._candidate(found.amended(cheapest(searcher, closed, found.route)))
             if self._is_sound(start, cheaper) and self._useful(cheaper) >= self._useful(now):
                 return cheaper
-        return self._given_back(problem, start, now)
+        return self._given_back(start, now)
 
     def _tidied(self, start: _Candidate, now: _Candidate) -> _Candidate:
         """A move that won head-room at the start may be needless once hosts are emptied."""

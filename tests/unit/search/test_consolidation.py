@@ -135,6 +135,27 @@ def test_a_cloud_of_several_windows_is_packed_as_tightly(monkeypatch):
     assert case.empty(case.consolidate().route.end).sum() == 30
 
 
+def test_breeding_finds_a_cheaper_packing_than_the_first_founder():
+    case = Case(*random_cloud(2, 20, 200, 0.75, affinity={}))
+    first, bred = (case.consolidate(effort=Effort(factor)) for factor in (0.1, 3))
+    assert bred.generations > first.generations
+    assert case.empty(bred.route.end).sum() == case.empty(first.route.end).sum()
+    assert bred.route.score.cost < first.route.score.cost
+
+
+@pytest.mark.parametrize(
+    ("hosts", "servers", "keys", "stopped_by"),
+    [
+        ("AB", [*crowd(5, "A"), *crowd(5, "B")], {}, "bound"),
+        ("AB", [*crowd(2, "A"), *crowd(2, "B")], {"max_moves": 1}, "bound"),
+        (["A", "B", host("C", 32)], [*crowd(5, "A"), *crowd(5, "B")], {}, "stall"),  # C could take them all
+        ("AB", [server("db-1", "A"), server("db-2", "A"), *crowd(7, "B")], {"affinity": RULES}, "stall"),
+    ],
+)
+def test_bound_is_said_only_where_no_plan_empties_more_or_costs_less(hosts, servers, keys, stopped_by):
+    assert Case(cloud(hosts, servers), **keys).consolidate().stopped_by == stopped_by
+
+
 def test_the_host_with_least_memory_goes_first():
     case = Case(cloud("ABC", [server("a", "A", gib=16), *crowd(3, "B"), server("c", "C", gib=32)]))
     assert case.empty(case.consolidate(most=1).route.end).tolist() == [False, True, False]

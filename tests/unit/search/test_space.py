@@ -1,13 +1,15 @@
 """The search for room for new servers."""
 
+import random
+
 import numpy as np
 import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.effort import Effort, Timer
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.walk import Walk
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.walk import Step, Walk
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.ordering.routes import pruned
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.packing.space import make_space
 
-from tests.clouds import cloud, crowd, host, server
+from tests.clouds import RULES, cloud, crowd, host, server
 from tests.unit.search.test_consolidation import Case, lopsided_cloud, tiny_case, varied_case
 
 
@@ -40,7 +42,9 @@ def test_a_tiny_cloud_gets_the_plan_of_brute_force():
     for case in map(tiny_case, range(30)):
         wish = half_a_host(case)
         most, price = min((-wish.slots(end), paid) for end, paid in case.reachable())
-        route = wish.pursue().route
+        found = wish.pursue()
+        route = found.route
+        assert found.stopped_by != "bound" or not route.steps
         assert wish.slots(route.end) == -most
         assert route.score.cost == pytest.approx(price)
 
@@ -64,6 +68,49 @@ def test_exchanges_make_room_where_no_single_move_does():
     assert wish.slots(wish.case.start.end) == 0
     assert wish.slots(found.route.end) >= 9
     assert wish.pursue().route.steps == found.route.steps
+
+
+def cloud_of(*sorts):
+    """Each sort is a number of hosts, their vCPUs, their servers' vCPUs, and perhaps a zone.
+
+    A server with a name is locked, unless it is `loud`.
+    """
+    rows = [sort[1:] for sort in sorts for _ in range(sort[0])]
+    random.Random(1).shuffle(rows)
+    hosts, servers = [], []
+    for number, (vcpus, guests, *zone) in enumerate(rows):
+        hosts.append(host(on := f"h{number:03}", vcpus, 360, zone=zone[0] if zone else None))
+        for n, guest in enumerate(guests):
+            name, size = guest if isinstance(guest, tuple) else ("web", guest)
+            servers.append(server(f"{name}-{on}-{n}", on, size, 2 * size, locked=name not in ("web", "loud")))
+    return cloud(hosts, servers)
+
+
+DECOYS = {
+    "servers as large as a slot": (4, [(4, 48, [32, 8]), (300, 44, [16])]),
+    "two moves for each slot": (8, [(4, 48, [32, 4, 4]), (150, 44, [16]), (100, 44, [32]), (50, 76, [64])]),
+    "few hosts with room": (4, [(8, 48, [("pet", 32), 12]), (4, 12, []), (300, 42, [16, 16])]),
+    "foes on every host with room": (
+        8,
+        [(4, 48, [("pet", 32), 4, 4]), (150, 48, [("pet", 34), ("loud", 8)]), (150, 44, [("quiet", 32)])],
+    ),
+    "a zone with no room": (8, [(4, 48, [32, 4, 4], "a"), (20, 44, [16], "a"), (280, 48, [("pet", 28), 12], "b")]),
+    "a move that displaces three slots": (4, [(4, 64, [56]), (4, 60, []), (300, 44, [16])]),
+    "only swaps help": (8, [(4, 46, [("pet", 24), 12]), (4, 13, [6]), (150, 37, [16]), (150, 37, [32])]),
+}
+
+
+@pytest.mark.parametrize("decoys", DECOYS)
+def test_hosts_that_look_cheap_and_gain_nothing_hide_no_slot(decoys):
+    moves, sorts = DECOYS[decoys]
+    wish = Wish(Case(cloud_of(*sorts), affinity=RULES, max_moves=moves), 16, 32)
+    assert wish.slots(wish.pursue().route.end) - wish.slots(wish.case.start.end) == 4
+
+
+def test_room_that_a_repair_leaves_proves_nothing():
+    case = Case(cloud("ABC", [server("db-1", "A", gib=32), server("db-2", "A")]), affinity=RULES)
+    case.start = Walk(case.problem, [Step(0, 0, 1)]).route()
+    assert Wish(case, 4, 1).pursue(1).stopped_by == "stall"
 
 
 def test_a_budget_goes_on_the_slots_that_take_one_move():

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..model.bounds import least_repair_moves
 from ..model.effort import Effort
 from ..model.problem import Floats, Ints, Mask, Problem
 from ..model.walk import Route, Step, Walk
@@ -23,11 +24,8 @@ from .feasibility import FeasibilitySearch
 WORK = 30
 GROWTH = 0.89
 LEAST_WORK = 300
-GAINING_SHARE = 0.8
 NEIGHBOURHOOD_HOSTS = 96
 NEIGHBOURHOOD_RULED_BLOCKS = 500
-STINTS = 6
-STALL_STINTS = 2
 KICK_PATIENCE = 12
 _LEAST_FACTOR = 0.1
 _MIN_HOSTS = 8
@@ -35,8 +33,12 @@ _BLOCKS_IN_A_UNIT = 25
 _BLOCKS_FOR_A_MOVE = 25  # a tight budget of moves makes a large cloud a small problem
 _BLOCKS_FOR_A_STRIDE = 150
 _NEARLY_ALL = 0.99
-_PRICE_AS_A_TIE_BREAK = 0.02
 _SAME_COST = 1e-4
+
+
+def leaves_nothing_to_do(problem: Problem, start: Route) -> bool:
+    """Whether only more claims could make a better plan: the start costs nothing, and breaks no rule."""
+    return not start.steps and not least_repair_moves(problem, start.end)
 
 
 class Ordering(NamedTuple):
@@ -65,11 +67,13 @@ class Packing(ABC):
         self.origin = self.best = Milestone(claims, start)
         self.claims, self.placement = claims.copy(), start.end.copy()
         self.cost: Floats = problem.price
+        self.bias: Floats = np.ones(problem.hosts)  # on what a claim seems to cost, when hosts are chosen
         self.work = 0.0
         affordable = problem.budget / np.maximum(problem.spend.sum(axis=1) / max(problem.blocks, 1), 1e-9)
         at_stake = float((_BLOCKS_FOR_A_MOVE * affordable).min(initial=problem.blocks))
         self.most_work = max(LEAST_WORK, WORK * at_stake**GROWTH) * max(effort.factor, _LEAST_FACTOR)
         self.met_budget = False
+        self.failed_in_a_row = 0
         self.failures = np.zeros(problem.hosts, dtype=np.int64)  # by host: the claims on it that came to nothing
         self._parking: Ints = np.zeros_like(problem.budget)  # what the best route spends on it
 
@@ -105,18 +109,6 @@ class Packing(ABC):
         """Whether the goal lets a route end there."""
         return True
 
-    def run(self) -> str:
-        """Leaves the result in `best`, and returns why it stopped."""
-        self._gain_all(self.most_work * GAINING_SHARE)
-        if self.met_budget and self.claims.sum() < self.wanted:
-            self._stretch_budgets()
-        if self.best.claims.sum() == self.origin.claims.sum():
-            self.best = self.origin
-            return "bound" if self.is_unbeatable() else self._why(self.most_work * GAINING_SHARE)
-        limit = max(self.most_work, self.work + self.most_work * (1 - GAINING_SHARE))
-        self._economise_all(limit)
-        return self._why(limit)
-
     def hosts_around(self, focus: Ints, among: Mask) -> Ints:
         """The hosts in focus, which share a region, and others up to a neighbourhood's size. Room is favoured."""
         problem = self.problem
@@ -148,6 +140,13 @@ class Packing(ABC):
         search.commit()
         return True
 
+    def send_all_home(self, search: FeasibilitySearch) -> None:
+        """Those of the moved items that fit there as things are."""
+        while search.return_what_fits():
+            if not self.adopt(search):
+                return search.undo()
+        return None
+
     def send_one_home(self, search: FeasibilitySearch) -> bool:
         """Force a moved item home, and keep the result if it costs no more. Returns whether there was one to try."""
         neighbourhood = search.neighbourhood
@@ -158,32 +157,29 @@ class Packing(ABC):
             return False
         item = moved.item(self.rng.integers(len(moved)))
         search.put(item, neighbourhood.home.item(item))
-        settled = search.settle(KICK_PATIENCE, item, ceiling=1 - search.extra / 2)
+        settled = search.settle(KICK_PATIENCE, [item], ceiling=1 - search.extra / 2)
         if not (settled and search.extra < _SAME_COST and self.adopt(search)):
             search.undo()
         return True
 
-    def _why(self, limit: float) -> str:
-        return "work" if self.work >= limit else "stall"
-
-    def _has_time(self, limit: float) -> bool:
+    def has_time(self, limit: float) -> bool:
         self.timer.report(f"{self.claims.sum()} {self.unit}; best cost {self.best.route.score.cost:.0f}")
         return self.work < limit and not self.timer.out_of_time()
 
-    def _gain_all(self, limit: float) -> None:
+    def gain_all(self, limit: float) -> None:
         """Ordering is slow in a large cloud, so it is put off for a stride of gains, which a failure shortens."""
         stride, may_grow = max(1, self.problem.blocks // _BLOCKS_FOR_A_STRIDE), True
         self.failures[:] = 0
         while True:
             claimed: list[int] = []
-            while len(claimed) < stride and self._has_time(limit) and not self.is_unbeatable():
+            while len(claimed) < stride and self.has_time(limit) and not self.is_unbeatable():
                 if (more := self.gain(stride - len(claimed))) is None:
                     break
                 claimed += more
             if not claimed:
                 return
             hoped, had = self.claims, self.best.claims.sum()
-            if self._confirm() and self.claims.sum() > had:
+            if self.confirm() and self.claims.sum() > had:
                 if self.claims.sum() < hoped.sum():
                     self.failures += self.claims < hoped
                 stride *= 1 + may_grow
@@ -193,42 +189,35 @@ class Packing(ABC):
                 if len(claimed) > 1:
                     limit = max(limit, self.work + self.most_work / 16)  # or the whole stride might be lost
 
-    def _stretch_budgets(self) -> None:
-        """A budget is what stops the gains, so let each move cost its share of the budgets, and spend any savings."""
-        problem, by_price = self.problem, self.best
-        outlay = (problem.spend / np.maximum(problem.budget, 1)[:, None]).sum(axis=0)
-        outlay, price = outlay / max(outlay.mean(), 1e-12), problem.price / problem.price.mean()
-        limit = self.work + self.most_work * GAINING_SHARE
-        if not np.allclose(outlay, price):
-            self.cost = outlay + _PRICE_AS_A_TIE_BREAK * price
-            self._return_to(self.origin)
-            self._gain_all(limit)
-        saved_on = self.origin
-        while self.best is not saved_on and self.claims.sum() < self.wanted and self._has_time(limit):
-            before = self.best
-            self._economise_all(min(limit, self.work + self.most_work / 6))
-            saved_on = self.best
-            if saved_on is not before:
-                self._gain_all(limit)
-        self.cost = problem.price
-        self._return_to(min(by_price, self.best, key=lambda each: each.rank))
+    def regain(self, limit: float) -> None:
+        """Go on until there are as many claims as the best has."""
+        self.failures[:] = self.failed_in_a_row = 0
+        while (lacking := int(self.best.claims.sum() - self.claims.sum())) > 0 and self.has_time(limit):
+            if self.gain(lacking) is None:
+                return
 
-    def _economise_all(self, limit: float) -> None:
-        stint, stalled = (limit - self.work) / STINTS, 0
-        while stalled < STALL_STINTS and self._has_time(limit):
-            before, until = self.placement, self.work + stint
-            moved = np.flatnonzero(before != self.problem.home)
-            windows = -(-len({*before[moved].tolist(), *self.problem.home[moved].tolist()}) // NEIGHBOURHOOD_HOSTS)
-            for _ in range(max(windows, len(np.unique(self.problem.region[before[moved]])))):
-                if self._has_time(until):
-                    self.economise(self._linked_hosts(), stint / windows)
-            stalled = 0 if (before != self.placement).any() and self._confirm() else stalled + 1
-            self._return_to(self.best)
+    def economise_everywhere(self, work: float) -> None:
+        problem, until = self.problem, self.work + work
+        moved = np.flatnonzero(self.placement != problem.home)
+        windows = -(-len({*self.placement[moved].tolist(), *problem.home[moved].tolist()}) // NEIGHBOURHOOD_HOSTS)
+        for _ in range(max(windows, len(np.unique(problem.region[self.placement[moved]])))):
+            if self.has_time(until):
+                self.economise(self.linked_hosts(moved[:0]), work / windows)
 
-    def _linked_hosts(self) -> Ints:
-        """A neighbourhood that holds both ends of many moves."""
+    def is_promising(self) -> bool:
+        """Whether the present claims and placement would be the best, if they need no parking."""
+        hoped = -int(self.claims.sum()), float(self.cost @ (self.placement != self.problem.home))
+        better = hoped < (self.best.rank[0], self.paid(self.best) * (1 - 1e-12))
+        return better and not np.array_equal(self.placement, self.best.route.end)
+
+    def paid(self, milestone: Milestone) -> float:
+        return float(self.cost[[step.block for step in milestone.route.steps]].sum())
+
+    def linked_hosts(self, first: Ints) -> Ints:
+        """A neighbourhood that holds both ends of many moves, beginning with those from the `first` hosts."""
         problem = self.problem
         moved = self.rng.permutation(np.flatnonzero(self.placement != problem.home))
+        moved = moved[np.argsort(~np.isin(problem.home[moved], first), kind="stable")]
         moved = moved[problem.region[self.placement[moved]] == problem.region[self.placement[moved[:1]]]]
         sources, targets = problem.home[moved], self.placement[moved]
         focus: dict[int, None] = {}
@@ -238,18 +227,18 @@ class Packing(ABC):
                 break
         return self.hosts_around(np.array(list(focus) or [0]), ~problem.drained)
 
-    def _confirm(self) -> bool:
+    def confirm(self) -> bool:
         """Make the present claims the best, if safe steps reach them and it is a gain. Otherwise go back."""
         better = [each for each in self._milestones() if self._merit(each) < self._merit(self.best)]
-        self._return_to(min(better, key=self._merit, default=self.best))
+        self.return_to(min(better, key=self._merit, default=self.best))
         return bool(better)
 
     def _merit(self, milestone: Milestone) -> tuple[int, float]:
         if self.cost is self.problem.price:
             return milestone.rank
-        return milestone.rank[0], float(self.cost[[step.block for step in milestone.route.steps]].sum())
+        return milestone.rank[0], self.paid(milestone)
 
-    def _return_to(self, milestone: Milestone) -> None:
+    def return_to(self, milestone: Milestone) -> None:
         problem, route = self.problem, milestone.route
         self.best, self.claims, self.placement = milestone, milestone.claims.copy(), route.end.copy()
         spent = problem.spend[:, [step.block for step in route.steps]].sum(axis=1)

@@ -12,7 +12,8 @@ from ..model.problem import Floats, Ints, Mask, Problem, by_host
 from ..model.result import SearchResult
 from ..model.walk import Route, Step, Walk
 from ..ordering.routes import pruned
-from .claims import Ordering, Packing
+from .claims import Ordering, Packing, leaves_nothing_to_do
+from .evolution import Evolution
 from .feasibility import FeasibilitySearch
 
 HOSTS_AT_ONCE = 8
@@ -21,13 +22,31 @@ STALL_TRIES = 12
 PATIENCE = 0.25  # iterations for each item of the neighbourhood
 LEAST_PATIENCE = 15
 EXCHANGE_SHARE = 0.4
+TRIES_OF_A_CHOICE = 6  # for each host, and for each block that has left a host which stays in use
 
 
 def consolidate(problem: Problem, start: Route, candidates: Mask, most: int, seed: int, effort: Effort) -> SearchResult:
     """Empties up to `most` of the candidates, beyond those that `start` leaves empty."""
     search = _Consolidation(problem, start, candidates, most, seed, effort)
-    stopped_by = search.run()
-    return SearchResult(search.closed(search.best.claims), search.best.route, stopped_by)
+    if leaves_nothing_to_do(problem, start) and _none_can_be_gained(problem, candidates):
+        return SearchResult(search.closed(search.claims), start, "bound")
+    stopped_by = (evolution := Evolution(search)).run()
+    return SearchResult(search.closed(search.best.claims), search.best.route, stopped_by, evolution.generations)
+
+
+def _none_can_be_gained(problem: Problem, candidates: Mask) -> bool:
+    """A proof. Unlike the search, it allows for filling an empty host in order to empty two others."""
+    usage, empty = problem.usage(problem.home), np.bincount(problem.home, minlength=problem.hosts) == 0
+    holds = np.where(problem.allowed.any(axis=0), np.maximum(problem.capacity, usage), usage)
+    affordable = (by_host(problem.home, problem.spend, problem.hosts) <= problem.budget[:, None]).all(axis=0)
+    possible = candidates & affordable & (np.bincount(problem.home, ~problem.movable, problem.hosts) == 0)
+    for region in np.unique(problem.region[possible & ~empty]).tolist():
+        inside = problem.region == region
+        slack = (holds - usage)[:, inside].sum(axis=1, keepdims=True)
+        most = (np.sort(holds[:, inside & possible], axis=1).cumsum(axis=1) <= slack).all(axis=0).sum()
+        if most > np.count_nonzero(inside & possible & empty):
+            return False
+    return True
 
 
 class _Consolidation(Packing):
@@ -47,7 +66,6 @@ class _Consolidation(Packing):
             [sorts.setdefault(problem.affinity.marks(k), len(sorts)) for k in problem.plain.affinity_class], np.int64
         )
         self.outcomes = np.zeros((2, len(sorts)))
-        self._failed_in_a_row = 0
 
     def closed(self, claims: Ints) -> Problem:
         return replace(self.problem, drained=self.problem.drained | (claims > 0))
@@ -76,10 +94,10 @@ class _Consolidation(Packing):
     def gain(self, most: int) -> list[int] | None:
         possible, wasteful = self._prospects()
         hosts = np.flatnonzero(possible & (self.failures < TRIES_OF_A_HOST))
-        if not len(hosts) or self._failed_in_a_row >= STALL_TRIES + self.problem.hosts // HOSTS_AT_ONCE:
-            self._failed_in_a_row = 0
+        if not len(hosts) or self.failed_in_a_row >= STALL_TRIES + self.problem.hosts // HOSTS_AT_ONCE:
+            self.failed_in_a_row = 0
             return None
-        costs = (self._cost_of_emptying() * (1 + self.failures) / self._chances())[hosts]
+        costs = (self._cost_of_emptying() * self.bias * (1 + self.failures) / self._chances())[hosts]
         order = np.lexsort((-self.bulk[hosts], costs, self.failures[hosts] + 1.5 * wasteful[hosts]))
         focus = hosts[order[:HOSTS_AT_ONCE]]
         focus = focus[self.problem.region[focus] == self.problem.region[focus[0]]]
@@ -97,19 +115,23 @@ class _Consolidation(Packing):
             fits = self._close(search, position, int(patience))
             self.outcomes[int(fits), sorts] += 1
             if fits and self.adopt(search):
-                self.claims[host], self._failed_in_a_row = 1, 0
+                self.claims[host], self.failed_in_a_row = 1, 0
                 claimed.append(host)
             else:
                 search.undo()
                 search.closed[position] = False
                 self.failures[host] += 1
-                self._failed_in_a_row += 1
+                self.failed_in_a_row += 1
         self.work += search.iterations
         return claimed
 
     def economise(self, hosts: Ints, work: float) -> None:
         search, exchanging, tries = self._search_of(hosts), 0, 0
-        while search.iterations < work and tries < 4 * search.items and not self.timer.out_of_time():
+        self.send_all_home(search)
+        home = search.neighbourhood.home
+        displaced = np.count_nonzero(~search.closed[home] & (search.host[: search.items] != home))
+        most_tries = min(4 * search.items, TRIES_OF_A_CHOICE * (displaced + len(hosts)))
+        while search.iterations < work and tries < most_tries and not self.timer.out_of_time():
             tries += 1
             before = search.iterations
             if exchanging <= EXCHANGE_SHARE * before or not self.send_one_home(search):

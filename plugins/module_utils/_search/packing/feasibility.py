@@ -5,7 +5,7 @@ A host may be overfull and foes may meet on the way. Whatever stays wrong gets d
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -42,6 +42,7 @@ class FeasibilitySearch:
         self._journal: list[tuple[int, int]] = []
         self._load: Singles = np.pad(neighbourhood.load, ((0, 0), (0, hosts))).astype(np.float32)
         self._site: Singles = np.pad(neighbourhood.site, ((0, 0), (0, hosts)))
+        self.entry: Singles = np.zeros(hosts, dtype=np.float32)  # by host: breaks ties between targets
         self._typical = np.maximum(neighbourhood.load.sum(axis=1), 1) / np.maximum(
             np.count_nonzero(neighbourhood.load, axis=1), 1
         )
@@ -93,13 +94,26 @@ class FeasibilitySearch:
         self.iterations += 1 + len(items) // 4
         return True
 
-    def settle(self, patience: int, held: int = -1, ceiling: float = np.inf) -> bool:
+    def return_what_fits(self) -> bool:
+        """Whether any item went home, to room that was free and to no foe."""
+        home, load, before = self.neighbourhood.home, self.neighbourhood.load, len(self._journal)
+        items = np.flatnonzero(~self.closed[home] & (self.over[:, home] + load <= 0).all(axis=0))
+        items = items[self._site[home[items], items] < self._site[self.host[items], items]]
+        for item in self.rng.permutation(items).tolist():
+            host = home.item(item)
+            if (self.over[:, host] + load[:, item] <= 0).all() and not self._pair_weights[host, self._rule_of[item]]:
+                self.put(item, host)
+        self.iterations += 1 + len(items) // 8
+        return len(self._journal) > before
+
+    def settle(self, patience: int, held: Sequence[int] = (), ceiling: float = np.inf) -> bool:
         """Whether all came to fit. Gives up after `patience` iterations with no progress, or past a `ceiling` on cost.
 
-        A `held` item stays where it is.
+        The `held` items stay where they are.
         """
         self._relax()
-        least, waited = np.inf, 0
+        least, waited, free = np.inf, 0, self.movable.copy()
+        free[list(held)] = False
         while True:
             self.iterations += 1
             clashing = self._pair_weights[self.host[: self._ruled], self._rule_of[: self._ruled]].nonzero()[0]
@@ -117,7 +131,7 @@ class FeasibilitySearch:
             troubled = trouble.nonzero()[0]
             host = troubled.item(int(self.rng.random() * len(troubled)))
             clashing = clashing[self.host[clashing] == host]
-            if not self._improve(host, self.on(host) if excess[host] else clashing, held):
+            if not self._improve(host, self.on(host) if excess[host] else clashing, free):
                 self._raise_weights(host, clashing)
 
     def _shift(self, item: int, target: int) -> None:
@@ -137,14 +151,14 @@ class FeasibilitySearch:
         keys = map(tuple, np.vstack([neighbourhood.load, neighbourhood.home, own]).T.tolist())
         return np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.int64)
 
-    def _improve(self, host: int, leavers: Ints, held: int) -> bool:
+    def _improve(self, host: int, leavers: Ints, free: Mask) -> bool:
         """Make the best move or swap that takes one of the leavers off the host, if it pays."""
-        leavers = leavers[self.movable[leavers] & (leavers != held)]
+        leavers = leavers[free[leavers]]
         if len(leavers) > LEAVERS_EXAMINED:
             leavers = self.rng.permutation(leavers)
             distinct = dict(zip(self._likeness[leavers].tolist(), leavers.tolist(), strict=True))
             leavers = self.rng.permutation(list(distinct.values()))[:LEAVERS_EXAMINED]
-        partners = self._partners(host, held)
+        partners = self._partners(host, free)
         if not (len(leavers) and len(partners)):
             return False
         changes = self._changes(host, leavers, partners)
@@ -157,13 +171,11 @@ class FeasibilitySearch:
             self.put(partner, host)
         return True
 
-    def _partners(self, host: int, held: int) -> Ints:
+    def _partners(self, host: int, free: Mask) -> Ints:
         """The vacancies and a sample of the items. Those that have left home are favoured: they move on for nothing."""
         chosen = ~self.closed.take(self.host) & (self.host != host)
         items = chosen[: self.items]
-        items &= self.movable
-        if held >= 0:
-            items[held] = False
+        items &= free
         if self.items > PARTNERS_EXAMINED:
             away = self.host[: self.items] != self.neighbourhood.home
             moved = int(np.count_nonzero(away))
@@ -192,7 +204,7 @@ class FeasibilitySearch:
             changes += np.maximum(flow + there, 0) * weight_there
             changes += np.maximum(over[host] - flow, 0) * weight[host]
             returning -= np.maximum(there, 0) * weight_there + max(over[host], 0) * weight[host]
-        changes += returning
+        changes += returning + self.entry.take(targets)
         return changes
 
     def _rows_at_stake(self, leavers: Ints) -> list[int]:

@@ -8,22 +8,27 @@ from dataclasses import replace
 import numpy as np
 
 from ..model.effort import Effort
-from ..model.problem import VIOLATION, Floats, Ints, Mask, Problem, Score
+from ..model.problem import VIOLATION, Ints, Mask, Problem, Score, by_host
 from ..model.result import SearchResult
 from ..model.walk import Route, Step, Walk
 from ..ordering.routes import pruned
-from .claims import Ordering, Packing
+from .claims import Ordering, Packing, leaves_nothing_to_do
+from .evolution import Evolution
 from .feasibility import FeasibilitySearch
+from .slot_costs import Guesses, SlotCosts
 
 HOSTS_AT_ONCE = 16
 NEW_SLOTS_AT_ONCE = 64
 LOOSE_SLOTS = 2  # of those that a host keeps, how many may go to other hosts
+MOST_LOOSE_SLOTS = 8  # on a host that is to take a large block
 TRIES_OF_A_HOST = 2
 STALL_TRIES = 16
 PATIENCE = 0.1  # iterations for each item of the neighbourhood
 LEAST_PATIENCE = 15
 KICKS_OF_A_MOVE = 8
+TARGETS_OF_A_HOST = 3
 _TOLERANCE = 1.05
+_TIE_BREAK = 0.01  # in mean moves
 _BLOCKS_IN_A_BATCH = 3
 
 
@@ -32,12 +37,15 @@ def make_space(
 ) -> SearchResult:
     """The route may park a block in room that the returned problem reserves, so it is safe on the given one."""
     slots = slots_by_host(problem.free(start.end), size, open_hosts)
-    route, stopped_by = start, "bound"
+    route, stopped_by, generations = start, "bound" if leaves_nothing_to_do(problem, start) else "stall", 0
     if slots.sum() < count and problem.movable.any():
         search = _Space(problem, start, size, open_hosts, slots, count, seed, effort)
-        stopped_by, route = search.run(), search.best.route
+        if not search.is_unbeatable():
+            stopped_by = (evolution := Evolution(search)).run()
+            route, generations = search.best.route, evolution.generations
     reserved = _reserved(problem.free(route.end), size, open_hosts, count)
-    return SearchResult(replace(problem, capacity=problem.capacity - size[:, None] * reserved), route, stopped_by)
+    held = replace(problem, capacity=problem.capacity - size[:, None] * reserved)
+    return SearchResult(held, route, stopped_by, generations)
 
 
 def slots_by_host(free: Ints, size: Ints, open_hosts: Mask) -> Ints:
@@ -105,8 +113,8 @@ class _Space(Packing):
         pinned = replace(problem, demand=problem.demand * ~problem.movable).usage(problem.home)
         self.ceiling = slots_by_host(problem.capacity - pinned, size, open_hosts)
         super().__init__(problem, start, slots, min(count, self._most_slots(problem)), seed, effort)
+        self.slot_costs = SlotCosts(problem, self.bundle, size)
         self.quotes = np.zeros(problem.hosts)  # what the next slot on each host cost when it was last tried
-        self._failed_in_a_row = 0
 
     def room(self) -> Ints:
         return self.problem.free(self.placement) - self.size[:, None] * self.claims
@@ -128,59 +136,87 @@ class _Space(Packing):
 
     def gain(self, most: int) -> list[int] | None:
         """Cheapest first. A slot that costs more than was thought is given back, until it is the cheapest again."""
-        costs = np.maximum(self._least_costs(), self.quotes) * (1 + self.failures)
+        self.slot_costs.survey(self.room(), self.claims)
+        guesses = self._guesses(self._have_prospects())
+        costs = np.maximum(guesses.expected, self.quotes) * (1 + self.failures)
         if (self.problem.spent_on(self.placement) >= self.problem.budget).any():
             self.met_budget = True
             costs[costs > 0] = np.inf
         hosts = np.flatnonzero(np.isfinite(costs) & (self.failures < TRIES_OF_A_HOST))
-        if not len(hosts) or self._failed_in_a_row >= STALL_TRIES:
-            self._failed_in_a_row, self.quotes[:] = 0, 0
+        if not len(hosts) or self.failed_in_a_row >= STALL_TRIES + len(hosts) // HOSTS_AT_ONCE:
+            self.failed_in_a_row, self.quotes[:] = 0, 0
             return None
-        order = hosts[np.lexsort((self.rng.random(len(hosts)), costs[hosts], self.failures[hosts]))]
+        order = hosts[np.lexsort((self.rng.random(len(hosts)), (costs * self.bias)[hosts], self.failures[hosts]))]
         focus = order[:HOSTS_AT_ONCE]
         focus = focus[self.problem.region[focus] == self.problem.region[focus[0]]]
         most = min(most, NEW_SLOTS_AT_ONCE, self.wanted - int(self.claims.sum()))
-        search = self._search_of(self.hosts_around(focus, ~self.problem.drained), most)
-        claimed = self._open_slots(search, most, costs[focus], np.delete(costs, focus).min(initial=np.inf))
+        targets, loose = self._targets(focus, guesses)
+        hosts = self.hosts_around(np.array([*dict.fromkeys([*focus.tolist(), *targets])]), ~self.problem.drained)
+        search = self._search_of(hosts, most, loose[hosts])
+        # Of two targets, the better is the one whose own next slot is dearer, and that no other slot counts on.
+        search.entry[:-1] = _TIE_BREAK * (1 / (1 + costs[hosts]) + np.isin(hosts, targets))
+        claimed = self._open_slots(search, most, focus, np.delete(costs, focus).min(initial=np.inf))
         self.work += search.iterations
         return claimed
 
     def economise(self, hosts: Ints, work: float) -> None:
-        search = self._search_of(hosts, 0)
+        search = self._search_of(hosts, 0, np.full(len(hosts), LOOSE_SLOTS))
         before = self._loose_slots(search)
+        self.send_all_home(search)
         for _ in range(KICKS_OF_A_MOVE * (1 + np.count_nonzero(self.placement != self.problem.home))):
             if search.iterations >= work or self.timer.out_of_time() or not self.send_one_home(search):
                 break
         self.claims[hosts] += self._loose_slots(search) - before
         self.work += search.iterations
 
-    def _open_slots(self, search: FeasibilitySearch, most: int, costs: Floats, elsewhere: float) -> list[int]:
-        """`costs` are expected of the neighbourhood's first hosts, and `elsewhere` of the cheapest other host."""
-        hosts, slots, bar = search.neighbourhood.hosts, self._loose_slots(search), max(elsewhere, costs[0])
-        bar = bar if self._can_be_choosy() else np.inf
+    def _open_slots(self, search: FeasibilitySearch, most: int, focus: Ints, elsewhere: float) -> list[int]:
+        """`focus` is the neighbourhood's first hosts. `elsewhere` is the cost expected of the cheapest other host."""
+        hosts, slots = search.neighbourhood.hosts, self._loose_slots(search)
+        untried = np.isin(np.arange(self.problem.hosts), focus)
         claimed: list[int] = []
-        while len(claimed) < most and np.isfinite(expected := costs.min()) and expected <= bar:
+        bar = None
+        while len(claimed) < most and not self.timer.out_of_time():
+            guesses = self._guesses(untried)
+            costs = (np.maximum(guesses.expected, self.quotes) * (1 + self.failures))[focus]
             position = int(costs.argmin())
-            host, costs[position] = hosts.item(position), np.inf
+            host, expected, costs[position] = hosts.item(position), costs.item(position), np.inf
+            bar = max(elsewhere, expected) * _TOLERANCE if bar is None else bar
+            if np.isinf(expected) or (expected > bar and (self.failed_in_a_row or self._can_be_choosy())):
+                break
             batch = search.on(len(hosts))[: self._batch(host)].tolist()
-            if fits := bool(np.isfinite(search.neighbourhood.site[position, batch[0]])):
-                for slot in batch:
-                    search.put(slot, position)
-                fits = search.settle(int(max(LEAST_PATIENCE, PATIENCE * search.items) * (1 + self.failures[host])))
+            fits = self._force(search, batch, position, guesses.hindrances)
+            self.slot_costs.learn(guesses, host, search.extra / len(batch) if fits else None)
             fair = max(expected, min(elsewhere, costs.min())) * _TOLERANCE
             if fits and search.extra > fair and self._can_be_choosy():
-                costs[position] = self.quotes[host] = search.extra
+                self.quotes[host] = search.extra
             elif fits and self.adopt(search):
                 before, slots = slots, self._loose_slots(search)
                 self.claims[hosts] += slots - before
-                self.quotes[host] = self._failed_in_a_row = 0
-                costs[position] = self._least_costs()[host]
+                self.quotes[host] = self.failed_in_a_row = 0
                 claimed += [host] * len(batch)
             else:
+                untried[host] = False
                 self.failures[host] += 1
-                self._failed_in_a_row += 1
+                self.failed_in_a_row += 1
             search.undo()
         return claimed
+
+    def _force(self, search: FeasibilitySearch, batch: list[int], position: int, hindrances: Ints) -> bool:
+        """Whether the new slots came to fit. At a first try, the host's slots and the hindrances are held.
+
+        To move either often lessens the excess at once, but only hands it on among hosts that nearly hold a slot.
+        """
+        if np.isinf(search.neighbourhood.site[position, batch[0]]):
+            return False
+        for slot in batch:
+            search.put(slot, position)
+        search.entry[position] = 0
+        neighbourhood, here = search.neighbourhood, search.on(position)
+        slots = here[here > neighbourhood.item_of.max(initial=-1)]
+        held = np.append(slots, np.intersect1d(here, neighbourhood.item_of[np.isin(neighbourhood.blocks, hindrances)]))
+        failures = self.failures[neighbourhood.hosts[position]]
+        patience = int(max(LEAST_PATIENCE, PATIENCE * search.items) * (1 + failures))
+        return search.settle(patience, [] if failures else held.tolist())
 
     def _batch(self, host: int) -> int:
         """Slots that are small beside a block are claimed several at once, if there is no work for one by one."""
@@ -195,7 +231,8 @@ class _Space(Packing):
         problem, claimed = self.problem, self.claims.sum()
         moves = (problem.budget - problem.spent_on(self.placement)) / np.maximum(problem.spend.mean(axis=1), 1e-9)
         to_come = moves.min(initial=self.wanted - claimed)
-        return bool(to_come * self.work / (1 + claimed - self.origin.claims.sum()) <= self.most_work)
+        gained = max(claimed, self.best.claims.sum()) - self.origin.claims.sum()
+        return bool(to_come * self.work / (1 + gained) <= self.most_work)
 
     def _most_slots(self, problem: Problem) -> int:
         """If the free room of each region were in one piece."""
@@ -207,21 +244,32 @@ class _Space(Packing):
             most += min(pooled.item(), int(self.ceiling[inside].sum()))
         return most
 
-    def _least_costs(self) -> Floats:
-        """By host, roughly what one more slot costs in mean moves: one block that frees enough, or several."""
-        problem, placement = self.problem, self.placement
-        self.work += problem.blocks / 2000
-        lacking = np.maximum(self.size[:, None] - self.room(), 0) * (self.size > 0)[:, None]
-        times = np.ceil(lacking[:, placement] / np.maximum(problem.demand, 1e-9)).max(axis=0)
-        each = np.minimum(times, 1e3) * self.cost / self.cost.mean()
-        costs = np.where(lacking.any(axis=0), np.inf, 0.0)
-        np.minimum.at(costs, placement[problem.movable], each[problem.movable])
-        return np.where(self.claims < self.ceiling, costs, np.inf)
+    def _have_prospects(self) -> Mask:
+        """The hosts that could hold another slot, in regions whose unclaimed room would make one."""
+        _, region = np.unique(self.problem.region, return_inverse=True)
+        pooled = by_host(region, np.maximum(self.room(), 0), int(region.max()) + 1)
+        return np.asarray((pooled[:, region] >= self.size[:, None]).all(axis=0) & (self.claims < self.ceiling))
 
-    def _search_of(self, hosts: Ints, new_slots: int) -> FeasibilitySearch:
+    def _guesses(self, among: Mask) -> Guesses:
+        self.work += self.problem.blocks / 2000
+        return self.slot_costs.guess(self.placement, self.room(), self.cost, among & (self.claims < self.ceiling))
+
+    def _targets(self, focus: Ints, guesses: Guesses) -> tuple[list[int], Ints]:
+        """Hosts that can take what would leave those in focus, and by host how many slots may then have to move."""
+        room, loose = self.room(), np.full(self.problem.hosts, LOOSE_SLOTS)
+        targets: list[int] = []
+        for host in focus[guesses.expected[focus] > 0].tolist():
+            best, toll = self.slot_costs.targets(guesses, host, self.placement, room, self.claims)
+            order = np.lexsort((self.rng.random(len(best)), np.isin(best, targets), np.isin(best, focus)))
+            chosen = best[order[: min(guesses.leavers.item(host), TARGETS_OF_A_HOST)]]
+            loose[chosen] = np.maximum(loose[chosen], min(toll, MOST_LOOSE_SLOTS))
+            targets += chosen.tolist()
+        return targets, loose
+
+    def _search_of(self, hosts: Ints, new_slots: int, loose: Ints) -> FeasibilitySearch:
         """A search in which the last items are slots. New ones wait outside."""
         neighbourhood, claims = self.neighbourhood(hosts), self.claims[hosts]
-        loose = np.minimum(claims, LOOSE_SLOTS)
+        loose = np.minimum(claims, loose)
         capacity = neighbourhood.capacity.copy()
         capacity[: neighbourhood.resources, :-1] -= self.size[:, None] * (claims - loose)
         within = (self.room()[self.size > 0][:, hosts] >= 0).all(axis=0)

@@ -22,7 +22,7 @@ evenkeel_awx_operators: Evenkeel operators
 # Variables for every job, and the surveys' defaults. A policy file's path starts from the repository's top.
 evenkeel_awx_vars:
   migrate_max_parallel: 2
-  # evenkeel_policy_file: policy.yml
+  # evenkeel_policy_file: examples/nightly.yml
   # migrate_control_aggregate: evenkeel
 
 # Seconds. Less than migrate_max_plan_age, and than the time to the next nightly run, which would have to wait.

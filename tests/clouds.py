@@ -164,3 +164,32 @@ def with_operators_rules(snapshot, policy, seed):
     written = to_data(policy)
     written["rules"] += [rule for rule in rules if rng.random() < 0.7]
     return read_snapshot(data), read_policy(written)
+
+
+def mixed_cloud(seed, hosts, servers, **policy):
+    """Unlike hosts in pools and racks, with a soft group, a spread rule, and limits on the projects' moves."""
+    rng = random.Random(f"mixed {seed}")
+    scale = -(-servers // hosts)
+    machines = [
+        host(
+            f"h{number}",
+            (size := rng.choice([4, 6, 8]) * scale),
+            4 * size,
+            zone=f"az{number % 2}" if seed % 3 == 0 else None,
+            hypervisor_version=rng.choice([8, 8, 9]) if seed % 3 == 1 else None,
+        )
+        for number in range(hosts)
+    ]
+    names, free, guests = [each["name"] for each in machines], {m["name"]: m["vcpus"] for m in machines}, []
+    for number in range(servers):
+        vcpus = rng.randint(1, 4)
+        roomy = [name for name in names if free[name] >= vcpus] or names
+        free[on := rng.choices(roomy, [2.0**-place for place in range(len(roomy))])[0]] -= vcpus
+        name = f"{rng.choice(['db', 'web'])}-{number}"
+        guests.append(server(name, on, vcpus, vcpus * rng.choice([1, 2, 4]), project_id=rng.choice("pq")))
+    soft = [group("soft-anti-affinity", *rng.sample([each["id"] for each in guests], 3))] * (rng.random() < 0.5)
+    spread = {"servers": "db-.*", "spread": {"key": "rack", "even": rng.random() < 0.5}}
+    limit = rng.choice([None, scale // 2, scale]) or None
+    drawn = {"rules": [spread] * (rng.random() < 0.6), "max_moves_per_project": limit}
+    aggregates = racks(names[: hosts // 2], names[hosts // 2 : -1], names[-1:])
+    return cloud(machines, guests, soft, aggregates=aggregates), read_policy(drawn | policy)

@@ -94,7 +94,7 @@ options:
     default: 1
   time_limit:
     description:
-      - Seconds after which the search stops, and the best safe plan so far is checked and returned.
+      - Seconds for the whole task. The search stops in time, and the best safe plan so far is checked and returned.
       - Without it, the search stops after an amount of work that depends only on the size of the cloud.
     type: float
   effort:

@@ -76,6 +76,7 @@ POLICY_PAGES = (
     "reference/presets",
 )
 POLICIES = [block for page in POLICY_PAGES for block in code_blocks(f"docs/{page}.md")]
+POLICIES.append((CHECKOUT / "examples/nightly.yml").read_text())
 
 
 @pytest.mark.parametrize("block", POLICIES, ids=lambda block: re.sub(r"\W+", "-", block)[:40])

@@ -5,6 +5,7 @@ those files. With a new release, add its names to interface.txt, and a folder if
 """
 
 import json
+from dataclasses import replace
 
 import pytest
 import yaml
@@ -65,7 +66,8 @@ def test_the_packed_plan_is_the_plan(folder):
 def test_the_plan_is_still_safe_and_does_what_it_said(folder):
     plan = opened(folder, "plan.json")
     check = check_plan(opened(folder, "snapshot.json"), plan)
-    assert (check.problems, check.before, check.after) == ((), plan.before, plan.after)
+    before, after = (replace(each, soft_anti_affinity=None) for each in (check.before, check.after))
+    assert (check.problems, before, after) == ((), plan.before, plan.after)
 
 
 @pytest.mark.parametrize(

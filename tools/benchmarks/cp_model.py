@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.balance import Balance
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.bounds import least_deviation
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.problem import Balance, Ints, Problem
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.problem import Ints, Problem
 from ortools.sat.python.cp_model import CpModel, CpSolver, IntVar, LinearExpr
 
 # These keep the squares within 64 bits.
@@ -77,7 +78,7 @@ class PlacementModel:
         for host, step in zip(hosts, raised, strict=True):
             self.model.add(self._load(host, balance.load) + balance.base.item(host) == (lower + step) * balance.grain)
         unit = balance.grain * balance.top_scale
-        return balance.cost(spare * unit, spare * unit**2)
+        return balance.cost(spare * (1 - spare / len(hosts)) * unit**2)
 
     def _imbalance(self, balance: Balance) -> LinearExpr:
         """The cost of the standard deviation, from the count of hosts x the sum of squares - the square of the sum."""

@@ -43,6 +43,7 @@ def plan_migrations(module: AnsibleModule) -> dict[str, Any]:
     refuse_overwriting(params, "dest", "snapshot_file", "policy_file")
     if params["dest"] and not module.check_mode:
         check_destination(params["dest"], params["unsafe_writes"])
+    effort.timer.report("reading the snapshot")
     snapshot = load_document(module, "snapshot", read_snapshot)
     policy = load_policy(module, partial(_policy_with_options, params, snapshot))
     if earlier:
@@ -74,6 +75,7 @@ def _overridden(written: dict[str, Any], params: dict[str, Any]) -> dict[str, An
         overrides["drain"] = hosts
     if params["only_drain"]:
         overrides |= {"goal": "drain", "balancer": "none", "make_space": None, "algorithm": "memetic"}
+        overrides["part_soft_groups"] = False
     return {key: value for key, value in written.items() if folded(str(key)) not in overrides} | overrides
 
 

@@ -9,7 +9,8 @@ from itertools import chain
 from .._model.errors import abridge
 from .._model.snapshot import Server
 from .._policy.context import Context
-from .._policy.filters.masks import FilterMasks, Needs
+from .._policy.filters.masks import FilterMasks
+from .._policy.filters.needs import Needs
 from .._policy.restarts import RestartSearch, largest_first
 from .replay import Replay
 from .violations import Violation, violations

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Set
+from copy import copy, deepcopy
 
 from .._model.plan import HostLoad, Move
 from .._model.rules import Rule, RuleKind
@@ -14,6 +15,7 @@ from .._policy.context import NOWHERE, Context, Refusal, moves_cold
 from .._policy.filters.masks import FilterMasks
 from .._policy.pins import pins
 from .._policy.rules.rulebook import SpreadGroup
+from .._policy.spreads import DomainLimit, spread_limits
 
 
 class Replay:
@@ -32,6 +34,13 @@ class Replay:
         self._in_domain: dict[tuple[int, str | None], Counter[str]] = defaultdict(Counter)
         for server in context.snapshot.servers:
             self.charge(server, server.host)
+
+    def copy(self) -> Replay:
+        twin = copy(self)
+        twin.host_of, twin.servers_on = dict(self.host_of), {h: dict(each) for h, each in self.servers_on.items()}
+        twin._vcpus, twin._memory_mb, twin._others = self._vcpus.copy(), self._memory_mb.copy(), self._others.copy()
+        twin._in_domain = deepcopy(self._in_domain)
+        return twin
 
     def load(self, host: str) -> HostLoad:
         return HostLoad(servers=len(self.servers_on[host]), vcpus=self._vcpus[host], memory_mb=self._memory_mb[host])
@@ -84,21 +93,31 @@ class Replay:
     def full_groups(self, server: Server, host: str) -> Iterator[ServerGroup]:
         """The server's anti-affinity groups whose other members use up the host's allowance."""
         for group in self.context.groups_of.get(server.id, ()):
-            if group.policy == "anti-affinity":
-                peers = sum(
-                    other != server.id and any(each is group for each in self.context.groups_of.get(other, ()))
-                    for other in self.servers_on[host]
-                )
-                if peers >= group.max_server_per_host:
-                    yield group
-
-    def full_domains(self, server: Server, host: str) -> Iterator[SpreadGroup]:
-        """The server's hard spread rules whose other members use up the allowance of the host's domain."""
-        for place in self._spreads_of.get(server.id, ()):
-            group = self.context.rulebook.spreads[place]
-            present = self._in_domain[place, group.domain_of.get(host)]
-            if host in group.domain_of and len(present) - (server.id in present) >= group.limit:
+            if group.policy == "anti-affinity" and len(self.peers(server, group, host)) >= group.max_server_per_host:
                 yield group
+
+    def peers(self, server: Server, group: ServerGroup, host: str) -> Set[str]:
+        """The ids of the group's other members on the host."""
+        return (self.servers_on[host].keys() & self.context.members_of[group.id]) - {server.id}
+
+    def full_domains(self, server: Server, host: str) -> Iterator[tuple[SpreadGroup, int]]:
+        """The server's hard spread rules whose other members use up the limit of the host's domain, with the limit."""
+        for group, limit, others in self._spreads(server, host):
+            if others >= limit.most:
+                yield group, limit.most
+
+    def needing_domains(self, server: Server, host: str) -> Iterator[SpreadGroup]:
+        """The server's hard spread rules by which the host's domain has too few without it."""
+        return (group for group, limit, others in self._spreads(server, host) if others < limit.least)
+
+    def in_domain(self, place: int, domain: str) -> int:
+        return len(self._in_domain[place, domain])
+
+    def _spreads(self, server: Server, host: str) -> Iterator[tuple[SpreadGroup, DomainLimit, int]]:
+        for place in self._spreads_of.get(server.id, ()):
+            if domain := (group := self.context.rulebook.spreads[place]).domain_of.get(host):
+                present = self._in_domain[place, domain]
+                yield group, self.context.shared(spread_limits)[place][domain], len(present) - (server.id in present)
 
     def under_ceiling(self, ceiling: Ceiling, host: str) -> int:
         return ceiling.room(self.context.hosts[host]) - self._others[host, ceiling.code]
@@ -122,14 +141,18 @@ class Replay:
             found.append(Refusal("not_on_source", f"it is on {self.host_of[server.id]}, not on {move.source}"))
         if self.host_of[server.id] == move.target:
             return [*found, Refusal("already_on_target", f"it is already on {move.target}")]
-        return [*found, *self.refusals(server, move.target)]
+        # A server that breaks a rule on hosts already breaks it no further by waiting on another such host.
+        before, after = (self.context.rulebook.broken_on(server.id, h) for h in (self.host_of[server.id], move.target))
+        waived = "host_rule" if before == after else None
+        refusals = self.refusals(server, move.target)
+        return [*found, *(each for each in refusals if not each.last_resort and each.code != waived)]
 
     def refusals(self, server: Server, target: str) -> Iterator[Refusal]:
         """Why a host other than its own would not take the server now."""
         context, source = self.context, self.source_of(server)
         for each, need in context.shared(FilterMasks).needs(server, source).pairs:
             if why := each.refuses(context, need, context.hosts[target]):
-                yield Refusal(each.code, f"{target} {why}", each.kind, each.at_restart)
+                yield Refusal(each.code, f"{target} {why}", each.kind, each.at_restart, each.last_resort)
         yield from self.shortages(server, target)
         yield from self.clashes(server, target)
 
@@ -158,8 +181,13 @@ class Replay:
                 yield Refusal("different_host", f"{other.name} is on {target}, against its different_host hint")
         for group in self.full_groups(server, target):
             yield Refusal("anti_affinity", f"{target} can take no more of the anti-affinity group {group.name}")
-        for spread in self.full_domains(server, target):
-            if (domain := spread.domain_of[target]) != spread.domain_of.get(self.source_of(server).name):
+        source = self.source_of(server).name
+        for spread in self.needing_domains(server, source):
+            if (domain := spread.domain_of[source]) != spread.domain_of.get(target):
+                reason = f"{target} is outside {domain}, which would have too few by the rule '{spread.rule.label}'"
+                yield Refusal("spread", reason, at_restart=False)
+        for spread, _ in self.full_domains(server, target):
+            if (domain := spread.domain_of[target]) != spread.domain_of.get(source):
                 reason = f"{target} is in {domain}, which is full by the rule '{spread.rule.label}'"
                 yield Refusal("spread", reason, at_restart=False)
         for other, rule in self.foes(server, target):

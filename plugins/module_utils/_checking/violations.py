@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import math
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
+from .._model.errors import abridge
 from .._model.plan import Figures
 from .._model.rules import Rule
 from .._model.snapshot import Server
-from .._policy.context import Context
+from .._policy.pools import pools_of
+from .._policy.spreads import spread_limits
 from .replay import Replay
 
 
@@ -31,19 +34,24 @@ def violations(cloud: Replay) -> list[Violation]:
     scope = cloud.context.in_scope
     found = [each for host in cloud.servers_on if host in scope for each in host_violations(cloud, host)]
     found += crowded_domains(cloud, cloud.context.rulebook.hard_spreads_of)
+    found += sparse_domains(cloud, range(len(cloud.context.rulebook.spreads)))
     return found + [v for v in split_partners(cloud) if any(cloud.host_of[each] in scope for each in v.server_ids)]
 
 
 def host_violations(cloud: Replay, host: str) -> Iterator[Violation]:
     for resource, excess in cloud.overloads(host):
         yield Violation("capacity", host, (), resource, f"{host} is {excess} {resource} over its limit")
+    context, is_drained = cloud.context, host in cloud.context.drained
     for server in cloud.servers_on[host].values():
-        if host in cloud.context.drained:
+        if is_drained:
             yield Violation("drain", host, (server.id,), "", f"{server.name} is on {host}, which is to be emptied")
-        for place in cloud.context.rulebook.hard_host_rules_of.get(server.id, ()):
-            if host in (ruled := cloud.context.rulebook.host_rules[place]).shunned:
-                reason = f"{server.name} is on {host}, against the rule '{ruled.rule.label}'"
-                yield Violation("host_rule", host, (server.id,), ruled.rule.label, reason)
+        if not (context.policy.rules or server.id in context.groups_of):
+            continue
+        for place in context.rulebook.broken_on(server.id, host):
+            label = context.rulebook.host_rules[place].rule.label
+            yield Violation(
+                "host_rule", host, (server.id,), label, f"{server.name} is on {host}, against the rule '{label}'"
+            )
         for group in cloud.full_groups(server, host):
             reason = f"{server.name} shares {host} with too many of the anti-affinity group {group.name}"
             yield Violation("anti_affinity", host, (server.id,), group.id, reason)
@@ -58,17 +66,45 @@ def crowded_domains(cloud: Replay, server_ids: Iterable[str]) -> Iterator[Violat
     for server_id in server_ids:
         if (host := cloud.host_of.get(server_id, "")) in cloud.context.in_scope:
             server = cloud.context.servers[server_id]
-            for rule, _, domain_of, limit in cloud.full_domains(server, host):
+            for (rule, _, domain_of), limit in cloud.full_domains(server, host):
                 reason = (
                     f"{server.name} is one of more than {limit} in {domain_of[host]}, against the rule '{rule.label}'"
                 )
                 yield Violation("spread", "", (server_id,), f"{rule.label} in {domain_of[host]}", reason)
 
 
+def sparse_domains(cloud: Replay, places: Iterable[int]) -> Iterator[Violation]:
+    """Of these spread groups, the domains that have less than an even share. Each names the members that could come."""
+    for place in places:
+        rule, members, domain_of = cloud.context.rulebook.spreads[place]
+        if rule.weight or not (rule.domains and rule.domains.even):
+            continue
+        for domain, limit in sorted(cloud.context.shared(spread_limits)[place].items()):
+            if (lacking := limit.least - cloud.in_domain(place, domain)) > 0:
+                away = (
+                    each for each in members if each in cloud.host_of and domain_of.get(cloud.host_of[each]) != domain
+                )
+                reason = f"{domain} has fewer than {limit.least} of the servers of the rule '{rule.label}'"
+                yield Violation("spread", "", tuple(away), f"{rule.label} in {domain}", reason, lacking)
+
+
+def soft_breaches(cloud: Replay) -> Iterator[Violation]:
+    """Members of a soft anti-affinity group that share a host in scope. Nova allows it, so they break no rule."""
+    for group in cloud.context.snapshot.server_groups:
+        on: dict[str | None, list[str]] = defaultdict(list)
+        for member in sorted(set(group.members)) if group.policy == "soft-anti-affinity" else ():
+            on[cloud.host_of.get(member)].append(member)
+        for host, members in on.items():
+            if len(members) > 1 and host in cloud.context.in_scope:
+                names = abridge(sorted(cloud.context.servers[each].name for each in members))
+                reason = f"{names} share {host}, against the soft anti-affinity group {group.name}"
+                yield Violation("soft_anti_affinity", str(host), tuple(members), group.id, reason, len(members) - 1)
+
+
 def partner_sets(cloud: Replay, servers: Iterable[Server] = ()) -> Iterator[tuple[list[Server], list[Server], Rule]]:
     """Two lists of servers, or one list twice, each of which always_with ties to all of the other."""
     members: dict[int, list[Server]] = defaultdict(list)
-    for server in servers or cloud.context.snapshot.servers:
+    for server in (servers or cloud.context.snapshot.servers) if cloud.context.relations.rules else ():
         members[cloud.profile_of[server.id]].append(server)
     for one, other, rule in cloud.context.relations.bonded_profiles():
         yield members[one], members[other], rule
@@ -105,31 +141,31 @@ def newly_split(before: dict[str, str], cloud: Replay) -> Iterator[tuple[Server,
                     break
 
 
-def hosts_compared(context: Context) -> set[str]:
-    """The hosts over which a deviation is taken."""
-    return {host.name for host in context.snapshot.hosts if context.takes_servers(host)}
-
-
-def figures(cloud: Replay, found: list[Violation], compared: Collection[str] | None = None) -> Figures:
-    compared = hosts_compared(cloud.context) if compared is None else compared
+def figures(cloud: Replay, found: list[Violation], pools: Mapping[str, int] | None = None) -> Figures:
+    pools = cloud.context.shared(pools_of) if pools is None else pools
     by_kind: Counter[str] = Counter()
     for violation in found:
         by_kind[violation.kind] += violation.count
-    loads = [(host, cloud.balanced_load(host.name)) for host in cloud.context.snapshot.hosts if host.name in compared]
+    loads = [(pools[h.name], h, cloud.balanced_load(h.name)) for h in cloud.context.snapshot.hosts if h.name in pools]
+    memory = _deviation([(pool, load.memory_mb, host.memory_capacity_mb) for pool, host, load in loads])
     return Figures(
         violations=by_kind.total(),
         violations_by_kind=dict(sorted(by_kind.items())),
-        vcpu_deviation=round(_deviation([(load.vcpus, host.vcpu_capacity) for host, load in loads]), 3),
-        memory_deviation_gib=round(
-            _deviation([(load.memory_mb, host.memory_capacity_mb) for host, load in loads]) / 1024, 3
-        ),
+        vcpu_deviation=round(_deviation([(pool, load.vcpus, host.vcpu_capacity) for pool, host, load in loads]), 3),
+        memory_deviation_gib=round(memory / 1024, 3),
         hosts_in_use=sum(bool(cloud.servers_on[host]) for host in cloud.context.in_scope),
+        soft_anti_affinity=sum(each.count for each in soft_breaches(cloud)),
     )
 
 
-def _deviation(used_and_capacity: list[tuple[int, int]]) -> float:
-    """The standard deviation of each host's used share, times the mean capacity."""
-    real = [(used, capacity) for used, capacity in used_and_capacity if capacity]
-    if not real:
+def _deviation(pool_used_and_capacity: list[tuple[int, int, int]]) -> float:
+    """The standard deviation of each host's used share from the mean of its pool, times the mean capacity."""
+    shares, capacities = defaultdict(list), []
+    for pool, used, capacity in pool_used_and_capacity:
+        if capacity:
+            shares[pool].append(used / capacity)
+            capacities.append(capacity)
+    if not capacities:
         return 0.0
-    return statistics.pstdev(used / capacity for used, capacity in real) * statistics.fmean(c for _, c in real)
+    squares = sum(statistics.pvariance(each) * len(each) for each in shares.values())
+    return math.sqrt(squares / len(capacities)) * statistics.fmean(capacities)

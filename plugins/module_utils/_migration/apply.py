@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 from .._checking.plan_check import gaps, other_cloud
 from .._checking.replay import Replay
-from .._checking.violations import hosts_compared
 from .._model.errors import EvenkeelError, InputError, abridge
 from .._model.plan import Figures, Plan
 from .._model.policy import Policy
 from .._model.result import FailedCheck, MoveResult, Result
 from .._policy.context import Context, Refusal
+from .._policy.pools import pools_of
 from .checks import safety
 from .checks.age import too_old
 from .checks.emptied import really_empty
@@ -244,13 +244,13 @@ class _Call:
 
     def _figures_after(self, after: Replay) -> Figures:
         """On the hosts of `before`. Without an empty host that Nova has just disabled, the rest would look even."""
-        compared = hosts_compared(self.context)
-        if changed := sorted(compared ^ hosts_compared(after.context)):
+        was, now = ({h.name for h in c.snapshot.hosts if c.takes_servers(h)} for c in (self.context, after.context))
+        if changed := sorted(was ^ now):
             self.ledger.warnings.append(
                 f"These hosts left or joined service during the run: {abridge(changed)}. "
                 "The deviations before and after compare the hosts that were in service before."
             )
-        return figures_of(after, self.plan.emptied_hosts, compared)
+        return figures_of(after, self.plan.emptied_hosts, self.context.shared(pools_of))
 
     def _note_emptied(self, fresh: Context | None) -> None:
         ledger, compute, planned = self.ledger, self.env.compute, self.plan.emptied_hosts

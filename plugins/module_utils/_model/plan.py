@@ -97,6 +97,8 @@ class Figures:
     vcpu_deviation: float
     memory_deviation_gib: float
     hosts_in_use: int
+    # Members of soft anti-affinity groups, beyond the first on each host. Figures without it knew of no pools either.
+    soft_anti_affinity: int | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -39,9 +39,12 @@ HiddenFit = Literal[
     "encrypted_volume",
 ]
 
+# A disk is copied once, and seldom full; memory is copied again and again while the guest changes it.
+_SMALL_MOVES = {"moves": 1.0, "moved_memory": 0.02, "moved_disk": 0.005}
 DEFAULT_COSTS: Mapping[GoalName, Mapping[str, float]] = {
-    "balance": {"vcpu_balance": 1000.0, "memory_balance": 250.0, "moves": 1.0, "moved_memory": 0.02},
-    "consolidate": {"moved_memory": 1.0, "moves": 0.001},
+    "balance": {"vcpu_balance": 1000.0, "memory_balance": 250.0, **_SMALL_MOVES},
+    "consolidate": {"moved_memory": 1.0, "moved_disk": 0.25, "moves": 1.0},
+    "make_space": {"moves": 1.0, "moved_memory": 0.001},
 }
 _MOVES_ONLY: Mapping[str, float] = {"moves": 1.0}  # for every other goal
 CLASSIC_COSTS: Mapping[str, float] = {"vcpu_balance": 1000.0, "moves": 1.0}
@@ -85,6 +88,8 @@ class Policy:
     balancer: BalancerName | None = None
     thresholds: Thresholds = field(default_factory=Thresholds)
     balance_stopped: bool = True
+    part_soft_groups: bool | None = None
+    tolerance: Annotated[float, Between(0, 100)] = 0.0  # in points of a host's used share
     min_gain: Factor = DEFAULT_MIN_GAIN
     max_moves: Amount | None = None
     max_moved_gib: Factor | None = None
@@ -103,6 +108,7 @@ class Policy:
     spare_hosts: Amount = 0
     scope: Scope = field(default_factory=Scope)
     exclude: Exclusions = field(default_factory=Exclusions)
+    huge_page_hosts: tuple[Pattern, ...] | None = None  # by default, found from the flavors
     cross_zones: bool = False
     move_unchecked: tuple[HiddenFit, ...] = ()
     nova: NovaSettings = field(default_factory=NovaSettings)
@@ -120,6 +126,9 @@ class Policy:
         for key, default in self._defaults().items():
             if getattr(self, key) is None:
                 object.__setattr__(self, key, default)
+        if self.part_soft_groups is None:
+            parts = self.goal == "balance" and self.balancer != "none" and self.algorithm != "classic"
+            object.__setattr__(self, "part_soft_groups", parts)
         self._check_goal()
         self._check_plugins()
 

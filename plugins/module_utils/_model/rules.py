@@ -145,8 +145,11 @@ class Domains:
     key: str | None = None
     aggregates: Pattern | None = None
     max_per_domain: Annotated[int, Between(1, 10**6)] | None = None  # by default, as few as the domains allow
+    even: bool = False  # no domain has fewer than its share either
 
     def __post_init__(self) -> None:
+        if self.even and self.max_per_domain:
+            raise Invalid("even works out its own limits. Leave max_per_domain out.", "max_per_domain")
         if (self.key is None) == (self.aggregates is None):
             raise Invalid("needs exactly one of key (in aggregates' metadata) and aggregates (a pattern of names).")
 

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from .._model.snapshot import Server
 from .._policy.context import Context
 from .._policy.costs.definition import BalanceCost, HostCost, PairCost, Weighted
 from .._policy.costs.weighting import costs_of
+from .._policy.pools import pools_of
 from .._policy.rules.rulebook import SpreadGroup
+from .._policy.spreads import DomainLimit, spread_limits
 
 
 class RunningCost(ABC):
@@ -31,29 +33,31 @@ class _Deviation(RunningCost):
     def __init__(self, context: Context, cost: Weighted[BalanceCost]) -> None:
         super().__init__(cost.name, cost.factor, cost.move_code)
         self._shape = shape = cost.shape
-        hosts = [host for host in context.snapshot.hosts if context.takes_servers(host) and shape.capacity(host)]
-        self.capacity = {host.name: shape.capacity(host) for host in hosts}
-        self.mean_capacity = sum(self.capacity.values()) / max(1, len(hosts)) / shape.unit
-        self.used = {host.name: shape.unlisted(host) for host in hosts}
-        self.total = sum(self._share(host) for host in self.used)
-        self.squares = sum(self._share(host) ** 2 for host in self.used)
+        self._pool = context.shared(pools_of)
+        self._capacity = {name: size for name in self._pool if (size := shape.capacity(context.hosts[name]))}
+        self._mean_capacity = sum(self._capacity.values()) / max(1, len(self._capacity)) / shape.unit
+        self._sizes = Counter(self._pool[name] for name in self._capacity)
+        self._used, self._totals, self._squares = dict.fromkeys(self._capacity, 0), dict.fromkeys(self._sizes, 0.0), 0.0
+        for name in self._capacity:
+            self._add(name, shape.unlisted(context.hosts[name]))
 
-    def _share(self, host: str) -> float:
-        return self.used[host] / self.capacity[host]
+    def _add(self, host: str, amount: int) -> None:
+        before = self._used[host] / self._capacity[host]
+        self._used[host] += amount
+        after = self._used[host] / self._capacity[host]
+        self._totals[self._pool[host]] += after - before
+        self._squares += after**2 - before**2
 
     def count(self, server: Server, host: str, sign: int) -> None:
-        if host in self.used:
-            before = self._share(host)
-            self.used[host] += sign * self._shape.of_server(server)
-            self.total += self._share(host) - before
-            self.squares += self._share(host) ** 2 - before**2
+        if host in self._used:
+            self._add(host, sign * self._shape.of_server(server))
 
     @property
     def value(self) -> float:
-        count = max(1, len(self.used))
-        variance = self.squares / count - (self.total / count) ** 2
+        count = max(1, len(self._used))
+        variance = (self._squares - sum(self._totals[pool] ** 2 / size for pool, size in self._sizes.items())) / count
         # The root would blow rounding errors up to where they show.
-        return float(variance**0.5 * self.mean_capacity) if variance > 1e-13 * (1 + self.squares / count) else 0.0
+        return float(variance**0.5 * self._mean_capacity) if variance > 1e-13 * (1 + self._squares / count) else 0.0
 
 
 class _OfHosts(RunningCost):
@@ -90,19 +94,21 @@ class _OfPairs(RunningCost):
 
 
 class _OfDomains(RunningCost):
-    """The members past the limit of their domain."""
+    """The members too many, or too few, in each domain."""
 
-    def __init__(self, groups: Sequence[SpreadGroup]) -> None:
-        super().__init__(groups[0].rule.label, groups[0].rule.weight or 0.0)
+    def __init__(self, groups: Sequence[tuple[SpreadGroup, Mapping[str, DomainLimit]]]) -> None:
+        super().__init__(groups[0][0].rule.label, groups[0][0].rule.weight or 0.0)
         self._groups, self._present = groups, Counter[Hashable]()
-        self._group_of = {member: number for number, group in enumerate(groups) for member in group.members}
+        self._group_of = {member: number for number, (group, _) in enumerate(groups) for member in group.members}
+        self._value = sum(each.least for _, limits in groups for each in limits.values())
 
     def count(self, server: Server, host: str, sign: int) -> None:
-        if (number := self._group_of.get(server.id)) is not None and host in (group := self._groups[number]).domain_of:
-            key = number, group.domain_of[host]
-            self._value -= max(0, self._present[key] - group.limit)
-            self._present[key] += sign
-            self._value += max(0, self._present[key] - group.limit)
+        if (number := self._group_of.get(server.id)) is not None:
+            group, limits = self._groups[number]
+            if domain := group.domain_of.get(host):
+                (least, most), before = limits[domain], self._present[number, domain]
+                self._present[number, domain] = after = before + sign
+                self._value += max(after - most, least - after, 0) - max(before - most, least - before, 0)
 
 
 class CostSheet:
@@ -131,5 +137,6 @@ class CostSheet:
 def _preferences(context: Context) -> Iterator[RunningCost]:
     yield from (_OfHosts(context, each) for each in costs_of(context, HostCost))
     yield from map(_OfPairs, costs_of(context, PairCost))
-    soft = (group for group in context.rulebook.spreads if group.rule.weight)
-    yield from (_OfDomains(list(groups)) for _, groups in groupby(soft, lambda group: id(group.rule)))
+    spreads = zip(context.rulebook.spreads, context.shared(spread_limits), strict=True)
+    soft = (each for each in spreads if each[0].rule.weight)
+    yield from (_OfDomains(list(groups)) for _, groups in groupby(soft, lambda each: id(each[0].rule)))

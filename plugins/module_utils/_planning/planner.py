@@ -8,16 +8,16 @@ from dataclasses import replace
 from .._checking.failover import all_violations
 from .._checking.plan_check import run_moves
 from .._checking.replay import Replay
-from .._checking.violations import figures
+from .._checking.violations import Violation, figures, soft_breaches
 from .._model.errors import EvenkeelError
 from .._model.plan import Generation, HostChange, LeftInPlace, LowerBounds, Marks, Move, Plan, RuleMatches, SearchRecord
 from .._model.policy import Policy
 from .._model.snapshot import Snapshot
 from .._policy.context import Context, Refusal
-from .._policy.pins import pins
+from .._policy.pins import pinned_servers
 from .._policy.plugins import verdicts_for, with_verdicts
 from .._policy.unchecked import unchecked
-from .._search.model.bounds import least_repair_moves
+from .._search.model.bounds import Bounds
 from .._search.model.effort import Effort
 from .._search.model.problem import VIOLATION, Score
 from .._search.ordering.priority import best_first
@@ -26,8 +26,10 @@ from .explain.empty_plan import why_empty
 from .explain.gains import Gains
 from .explain.move_reasons import MoveReasons
 from .explain.refusals import Refusals
+from .explain.targets import target_warnings
 from .explain.unresolved import UnresolvedViolations
 from .explain.warnings import load_coverage, policy_warnings
+from .goals.goal import GoalOutcome
 from .goals.registry import goal_of
 from .searching import Searcher
 from .stages.cooldown import resting_servers
@@ -39,22 +41,30 @@ _OUT_OF_TIME = "The search reached its time_limit. The plan is safe, but may be 
 def make_plan(
     snapshot: Snapshot, policy: Policy, seed: int = 1, effort: Effort | None = None, solver: Solver = solve
 ) -> Plan:
-    context, effort = with_verdicts(Context(snapshot, policy, planning=True)), effort or Effort()
+    effort = effort or Effort()
+    timer = effort.timer
+    timer.report("finding the hosts that each server may go to")
+    context = with_verdicts(Context(snapshot, policy, planning=True))
     searcher, resting, goal = Searcher(context, seed, effort, solver), resting_servers(context), goal_of(context)
+    timer.keep_back_for_the_end()
     outcome = goal.pursue(searcher, resting)
-    found = outcome.found
-    stopped_by = "time_limit" if effort.timer.ran_out else found.stopped_by
+    found, start, end = outcome.found, context.shared(Replay).copy(), context.shared(Replay).copy()
+    stopped_by = "time_limit" if timer.ran_out else _stopped_by(outcome)
+    timer.report("putting the moves in order")
     moves = list(searcher.compiled.moves(context, best_first(found.problem, found.route.steps)))
-    if problems := run_moves(end := Replay(context), moves):
+    timer.report("checking the plan")
+    if problems := run_moves(end, moves):
         raise EvenkeelError(f"The search gave an unsafe plan, which is a bug: {problems[0].reason}. Try another seed.")
 
-    start, empty = Replay(context), empty_hosts(end, outcome.may_empty)
+    empty = empty_hosts(end, outcome.may_empty)
     before, left = figures(start, all_violations(start)), all_violations(end, empty.off)
+    timer.report("explaining the plan")
     slots = goal.space.slots(start, end) if goal.space else None
     hosts = tuple(_host_changes(start, end, moves))
     gains = Gains(start, before.violations - before.violations_by_kind.get("failover", 0))
     moves = list(MoveReasons(gains, moves, lambda move: goal.purposes(move, outcome, end)).explained())
     unresolved, lower_bounds = UnresolvedViolations(Refusals(end), moves), _lower_bounds(searcher)
+    warnings = (*policy_warnings(context, goal, moves), *target_warnings(end, moves))
     marks = Marks(over_used=tuple(sorted(goal.marking.over_used)), under_used=tuple(sorted(goal.marking.under_used)))
     plan = Plan(
         created_at=snapshot.taken_at,
@@ -72,7 +82,7 @@ def make_plan(
         moves=tuple(moves),
         left_in_place=tuple(_left_in_place(context, resting, moves)),
         unchecked=tuple(unchecked(context, moves)),
-        warnings=(*policy_warnings(context, goal, moves), *[_OUT_OF_TIME] * (stopped_by == "time_limit")),
+        warnings=(*warnings, *[_OUT_OF_TIME] * (stopped_by == "time_limit")),
         hosts=hosts,
         rule_matches=tuple(
             RuleMatches(rule=rule.label, servers=len(servers), others=len(others))
@@ -83,8 +93,19 @@ def make_plan(
         ),
     )
     shortfalls = goal.shortfalls(plan, end, unresolved.obstacle(resting))
-    plan = replace(plan, unresolved=(*unresolved.entries(left), *shortfalls))
-    return plan if moves else replace(plan, why_empty=why_empty(plan, goal, unresolved, resting))
+    plan = replace(plan, unresolved=(*unresolved.entries([*left, *_soft_groups_left(end, moves)]), *shortfalls))
+    return plan if moves else replace(plan, why_empty=why_empty(plan, goal, searcher.compiled, unresolved, resting))
+
+
+def _stopped_by(outcome: GoalOutcome) -> str:
+    """One search among several may meet its own bound, which proves nothing of the plan."""
+    return "stall" if outcome.found.stopped_by == "bound" and not outcome.proven else outcome.found.stopped_by
+
+
+def _soft_groups_left(end: Replay, moves: Sequence[Move]) -> Iterator[Violation]:
+    """Those that the plan was to part, or has a hand in."""
+    moved = {move.server_id for move in moves}
+    return (each for each in soft_breaches(end) if end.context.policy.part_soft_groups or moved & {*each.server_ids})
 
 
 def _convergence(history: Sequence[Score]) -> tuple[Generation, ...]:
@@ -97,13 +118,10 @@ def _convergence(history: Sequence[Score]) -> tuple[Generation, ...]:
 
 
 def _lower_bounds(searcher: Searcher) -> LowerBounds:
-    problem = searcher.compiled.problem
-    bounds = searcher.bounds(problem)
+    bounds = Bounds(searcher.compiled.problem)
     rounded = {name: round(value, 3) for name, value in bounds.deviations.items()}
-    # Which member leaves a crowded domain was our choice, and a bound may not rest on that.
-    chosen = searcher.context.rulebook.hard_spreads_of
     return LowerBounds(
-        repair_moves=least_repair_moves(replace(problem, sites=None), problem.home) if chosen else bounds.repair_moves,
+        repair_moves=bounds.repair_moves,
         vcpu_deviation=rounded.get("vcpu_balance"),
         memory_deviation_gib=rounded.get("memory_balance"),
     )
@@ -122,7 +140,8 @@ def _host_changes(start: Replay, end: Replay, moves: Sequence[Move]) -> Iterator
 
 def _left_in_place(context: Context, resting: Mapping[str, Refusal], moves: list[Move]) -> Iterator[LeftInPlace]:
     moved = {move.server_id for move in moves}
-    cooling = {each: [why] for each, why in resting.items() if why.code == "cooldown" and each not in moved}
+    cooling = {each: why for each, why in resting.items() if why.code == "cooldown" and each not in moved}
+    held = cooling | context.shared(pinned_servers)
     for server in context.snapshot.servers:
-        if server.host in context.in_scope and (found := pins(context, server) or cooling.get(server.id)):
-            yield LeftInPlace(server_id=server.id, server_name=server.name, code=found[0].code, reason=found[0].reason)
+        if server.host in context.in_scope and (found := held.get(server.id)):
+            yield LeftInPlace(server_id=server.id, server_name=server.name, code=found.code, reason=found.reason)

@@ -31,6 +31,7 @@ class Refusal(NamedTuple):
     reason: str
     kind: RefusalKind = "not_allowed"
     at_restart: bool = True  # whether it still holds when the servers of a failed host must restart elsewhere
+    last_resort: bool = False  # the move is safe, but only to be made if there is no other way
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,11 @@ class Context:
         return groups
 
     @cached_property
+    def members_of(self) -> dict[str, frozenset[str]]:
+        """By group id."""
+        return {group.id: frozenset(group.members) for group in self.snapshot.server_groups}
+
+    @cached_property
     def drained(self) -> frozenset[str]:
         return frozenset(self.policy.drain)
 
@@ -117,7 +123,7 @@ class Context:
 
     @cached_property
     def rulebook(self) -> Rulebook:
-        return Rulebook(self.policy.rules, self.snapshot, self.everyone, self.drained)
+        return Rulebook(self.policy.rules, self.snapshot, self.everyone)
 
     @cached_property
     def use(self) -> Utilization:

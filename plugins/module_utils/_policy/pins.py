@@ -36,6 +36,11 @@ def pins(context: Context, server: Server) -> list[Refusal]:
     ]
 
 
+def pinned_servers(context: Context) -> dict[str, Refusal]:
+    """By id, with the first reason. Take it from `Context.shared`."""
+    return {server.id: found[0] for server in context.snapshot.servers if (found := pins(context, server))}
+
+
 def moves_only_for_drain(context: Context, server: Server) -> bool:
     """Once off its host such a server is pinned again, so it must go straight to its place."""
     return moves_cold(context, server) or _moves_locked(context, server) or _moves_excluded(context, server)

@@ -18,7 +18,9 @@ from .._model.plan import Move
 from .._model.plugins import Plugin, Verdicts
 from .._model.snapshot import Server
 from .context import NOWHERE, Context
-from .filters.masks import FilterMasks, Needs
+from .filters.definition import Filter
+from .filters.masks import FilterMasks
+from .filters.needs import Needs
 from .filters.policy import PLUGIN_FILTER
 from .isolation import PluginFailure, run_apart
 from .pins import pins
@@ -60,13 +62,17 @@ def verdicts_for(context: Context, moves: Sequence[Move]) -> Verdicts | None:
     return Verdicts(filters={name: dict(targets) for name in context.passed_by_plugins})
 
 
+def _is_built_in(each: Filter) -> bool:
+    return each is not PLUGIN_FILTER and not each.last_resort
+
+
 def _offers(context: Context, servers: Iterable[Server]) -> _Offers:
     """The hosts that the built-in filters leave to each server, and its own."""
     masks, offers = context.shared(FilterMasks), {}
 
     @cache
     def passed(needs: Needs) -> tuple[str, ...]:
-        return tuple(compress(masks.bit, masks.flags(masks.open_to(needs, lambda each: each is not PLUGIN_FILTER))))
+        return tuple(masks.names(masks.open_to(needs, _is_built_in)))
 
     for server in servers:
         source = context.hosts.get(server.host, NOWHERE)

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from .._model.snapshot import Host, Server
 from .context import Context
-from .filters.masks import FilterMasks, Needs
+from .filters.masks import FilterMasks
+from .filters.needs import Needs
 
 _MOST_TRIES = 2_000  # of a server on a host, for one failure, once the first attempt has failed
 _TRIES_IN_A_START = 12  # starting a server takes as long as passing over so many hosts

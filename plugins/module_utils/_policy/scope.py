@@ -24,7 +24,7 @@ def hosts_in_scope(snapshot: Snapshot, scope: Scope, key: str = "scope") -> froz
         aggregates = _grouped((each.name, host) for each in snapshot.aggregates for host in each.hosts if host in names)
         chosen &= _members(f"{key}.aggregates", scope.aggregates, aggregates)
     if scope.hosts is not None:
-        chosen &= _matching(f"{key}.hosts", scope.hosts, names)
+        chosen &= hosts_matching(f"{key}.hosts", scope.hosts, names)
     if not chosen and scope != Scope():
         raise InputError(
             f"policy: {key}: no host meets all of its keys, or a list is empty. Widen it, or leave it out."
@@ -48,7 +48,7 @@ def parts_of(snapshot: Snapshot, parts: Mapping[str, tuple[str, ...]], key: str)
     """The cell or storage domain of each host that a pattern matches."""
     names, found = {host.name for host in snapshot.hosts}, dict[str, str]()
     for part, patterns in parts.items():
-        for host in sorted(_matching(f"{key}.{part}", patterns, names)):
+        for host in sorted(hosts_matching(f"{key}.{part}", patterns, names)):
             if found.setdefault(host, part) != part:
                 raise InputError(f"policy: {key}: {host} is in both {found[host]} and {part}. Narrow a pattern.")
     return found
@@ -68,7 +68,7 @@ def _members(key: str, wanted: Iterable[str], groups: Mapping[str, set[str]]) ->
     return {host for name in wanted for host in groups[name]}
 
 
-def _matching(key: str, patterns: Iterable[str], names: Collection[str]) -> set[str]:
+def hosts_matching(key: str, patterns: Iterable[str], names: Collection[str]) -> set[str]:
     found, matcher = set[str](), Matcher()
     for pattern in patterns:
         if not (matched := matcher.names(pattern, names, f"policy: {key}")):

@@ -108,6 +108,8 @@ def _differ(stated: Figures | None, found: Figures) -> bool:
         return False
     drifts = stated.vcpu_deviation - found.vcpu_deviation, stated.memory_deviation_gib - found.memory_deviation_gib
     counts = [(each.violations, each.hosts_in_use) for each in (stated, found)]
+    if stated.soft_anti_affinity is None:  # an earlier release took other means, and other limits of spread rules
+        return stated.hosts_in_use != found.hosts_in_use
     return counts[0] != counts[1] or max(map(abs, drifts)) > 0.002
 
 

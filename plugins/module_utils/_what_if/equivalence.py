@@ -7,9 +7,11 @@ from functools import cache
 
 from .._policy.budgets import project_limits
 from .._policy.context import Context
-from .._policy.filters.masks import FilterMasks, Needs
+from .._policy.filters.masks import FilterMasks
+from .._policy.filters.needs import Needs
 from .._policy.new_servers import nova_refusals, unplaced_server
 from .._policy.pins import moves_only_for_drain, pins
+from .._policy.spreads import spread_limits
 
 
 def first_difference(one: Context, other: Context) -> str | None:
@@ -80,4 +82,7 @@ class _Decisions:
         for number, group in enumerate({id(group.rule): group for group in rulebook.spreads}.values()):
             names = [group.domain_of.get(host.name) for host in self._hosts]
             yield f"the domains of the rule '{group.rule.label}'", [n and self._number(number, n) for n in names]
-        yield "the limits of the spread rules", sorted(group.limit for group in rulebook.spreads)
+        yield (
+            "the limits of the spread rules",
+            sorted(sorted(each.values()) for each in self._context.shared(spread_limits)),
+        )

@@ -114,7 +114,9 @@ def test_consolidation_empties_no_host_that_stays_on_and_uses_up_no_head_room(se
     kept_on = {name for name in kept_on if repaired.servers_on[name]}  # a move for head-room may empty its source
     assert len(kept_on) <= spares
     assert kept_on <= set(plan.spare_hosts)
-    assert exposure(end, plan.emptied_hosts).is_within(exposure(repaired))
+    # The two goals may fix the rules by other moves, which leave other servers stranded on the same hosts.
+    left, least = exposure(end, plan.emptied_hosts), exposure(repaired)
+    assert left.hosts <= least.hosts if repair.moves else left.is_within(least)
 
 
 def test_a_site_of_unlike_hosts_switches_off_every_host_that_it_empties():

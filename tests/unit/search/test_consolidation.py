@@ -11,7 +11,7 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.compile.c
 from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.context import Context
 from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.reading import read_policy
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.effort import Effort, Timer
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.walk import Room, Walk, blocks_by_host
+from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.walk import Walk
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.ordering.routes import completed, pruned
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.packing import claims
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.packing.consolidation import consolidate
@@ -58,12 +58,12 @@ class Case:
         while unvisited:
             here = min(unvisited, key=unvisited.get)
             del unvisited[here]
-            rooms = [Room(problem, number, each) for number, each in enumerate(blocks_by_host(problem, here))]
             walk = Walk(problem)
             for block, source in enumerate(here):
                 if source != walk.where[block]:
                     walk.place(block, source)
-                for room in rooms:
+            for block, source in enumerate(here):
+                for room in walk.rooms:
                     there, price = (*here[:block], room.host, *here[block + 1 :]), paid[here] + problem.price[block]
                     if price < paid.get(there, np.inf) and problem.can_leave(block, source) and room.admits(block):
                         paid[there] = unvisited[there] = price

@@ -58,7 +58,8 @@ def test_the_bounds_know_of_whole_servers_pins_zones_and_cliques():
     three = [server(f"db-{number}", "A", 4) for number in range(3)]
     assert bounds("AB", three).vcpu_deviation == 2
     assert bounds("AB", [server("big", "A", 12, locked=True), server("web", "A", 2)]).vcpu_deviation == 5
-    assert bounds([host("A", zone="east"), host("B", zone="west")], three).vcpu_deviation == 6
+    zones = [host("A", zone="east"), host("B", zone="east"), host("C", zone="west"), host("D", zone="west")]
+    assert bounds(zones, [*three, server("web", "C", 4)]).vcpu_deviation == 2
     assert bounds("ABC", three, affinity={"db-.*": {"never_with": "db-.*"}}).repair_moves == 2
     assert bounds([host("A", 4), "B"], three).repair_moves == 2
     assert bounds("AB", three, drain="A").repair_moves == 3

@@ -107,6 +107,22 @@ def test_hosts_that_look_cheap_and_gain_nothing_hide_no_slot(decoys):
     assert wish.slots(wish.pursue().route.end) - wish.slots(wish.case.start.end) == 4
 
 
+def test_hosts_that_no_server_can_reach_change_no_plan():
+    def plans(strangers):
+        rng = random.Random(1)
+        hosts = [host(f"h{n:02}", 32, 128, zone="a") for n in range(0, 24, 2)]
+        sizes = [(each["name"], rng.choice([1, 2, 4, 6]), rng.choice([2, 8, 16])) for each in hosts * 5]
+        servers = [server(f"web-{n}", *each) for n, each in enumerate(sizes)]
+        hosts += [host(name, 32, 128, zone="b") for name in strangers]
+        servers += [server(f"pet-{name}", name, locked=True) for name in strangers[::2]]
+        case = Case(cloud(hosts, servers))
+        for found in case.consolidate(), Wish(case, 16, 32).pursue():
+            assert found.route.steps
+            yield [(move.server_id, move.target) for move in case.compiled.moves(case.context, found.route.steps)]
+
+    assert list(plans([])) == list(plans([f"h{n:02}" for n in range(1, 80, 2)]))
+
+
 def test_room_that_a_repair_leaves_proves_nothing():
     case = Case(cloud("ABC", [server("db-1", "A", gib=32), server("db-2", "A")]), affinity=RULES)
     case.start = Walk(case.problem, [Step(0, 0, 1)]).route()

@@ -91,5 +91,5 @@ def _figures_without(cloud: Replay, latest_first: Iterable[Move]) -> Figures:
     return figures_of(cloud)
 
 
-def figures_of(cloud: Replay, off: Collection[str] = (), compared: Collection[str] | None = None) -> Figures:
-    return figures(cloud, all_violations(cloud, off), compared)
+def figures_of(cloud: Replay, off: Collection[str] = (), pools: Mapping[str, int] | None = None) -> Figures:
+    return figures(cloud, all_violations(cloud, off), pools)

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Mapping
 from ..._checking.replay import Replay
 from ..._checking.violations import partner_sets
 from ..._model.plan import Move
+from ..._policy.spreads import spread_limits
 
 
 def bundles_of(cloud: Replay, moves: Mapping[int, Move]) -> dict[int, tuple[int, ...]]:
@@ -35,9 +36,11 @@ class Dependencies:
         latest: dict[str, int] = {}
         left: dict[str, dict[str, int]] = defaultdict(dict)  # by host: who has left, and at which step
         hinting: dict[str, set[int]] = defaultdict(set)  # a hint binds one way only, so its server is never overtaken
+        crossings = _Crossings(cloud)
         for step, move in sorted(moves.items()):
             left[move.target].pop(move.server_id, None)
             self.needs[step] = _in_the_way(cloud, move, left[move.target]) | hinting[move.target]
+            self.needs[step] |= crossings.needed_by(step, move)
             if move.server_id in latest:
                 self.needs[step].add(latest[move.server_id])
             for need in self.needs[step]:
@@ -46,6 +49,27 @@ class Dependencies:
                 hinting[move.target].add(step)
             cloud.apply(move)
             latest[move.server_id] = left[move.source][move.server_id] = step
+
+
+class _Crossings:
+    """The steps by which the members of spread groups have entered and left each domain."""
+
+    def __init__(self, cloud: Replay) -> None:
+        self._cloud, self._steps = cloud, defaultdict[tuple[int, str, int], list[int]](list)
+
+    def needed_by(self, step: int, move: Move) -> set[int]:
+        """The steps the other way, without which this one would take a domain past its limit. Notes the step."""
+        cloud, context, needed = self._cloud, self._cloud.context, set[int]()
+        for place in context.rulebook.hard_spreads_of.get(move.server_id, ()):
+            source, target = map(context.rulebook.spreads[place].domain_of.get, (move.source, move.target))
+            for domain, gain in ((source, -1), (target, 1)) if source != target else ():
+                if domain:
+                    least, most = context.shared(spread_limits)[place][domain]
+                    count = cloud.in_domain(place, domain) + gain
+                    slack, opposite = most - count if gain > 0 else count - least, self._steps[place, domain, -gain]
+                    needed.update(opposite[slack:] if gain > 0 or least else ())
+                    self._steps[place, domain, gain].append(step)
+        return needed
 
 
 def _in_the_way(cloud: Replay, move: Move, departures: Mapping[str, int]) -> set[int]:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..._model.snapshot import Server
 from ..._policy.context import Context
-from ..._policy.pins import pins
+from ..._policy.pins import pinned_servers
 from ..._search.model.problem import Ints
 from .affinity import RuleAffinity
 
@@ -54,23 +56,37 @@ class Blocks:
         self._read_hints()
 
         self.members = self._form()
-        self.affinity = RuleAffinity(context.relations)
+        self.affinity = RuleAffinity(context.relations, parts=bool(context.policy.part_soft_groups))
         self.quota_limits = [group.max_server_per_host for group in self._groups]
-        self.quotas = [
-            tuple(each for each in self._memberships(block, "anti-affinity") if self.quota_limits[each] > 1)
-            for block in self.members
-        ]
-        self.affinity_class = np.array([self._affinity_class(block) for block in self.members], dtype=np.int64)
+        self.block_of = {server.id: number for number, block in enumerate(self.members) for server in block}
+        self._numbers = np.array([self.block_of[server.id] for server in self._sorted], dtype=np.int64)
+        self.quotas: list[tuple[int, ...]] = [()] * len(self.members)
+        self.affinity_class = np.zeros(len(self.members), dtype=np.int64)
+        ruled = (each for each, profile in self._profile_of.items() if any(context.relations.profiles[profile]))
+        related = {*context.groups_of, *self._hinted_apart, *(ruled if context.relations.rules else ())}
+        for number in sorted({self.block_of[each] for each in related if each in self.block_of}):
+            groups = self._memberships(self.members[number], "anti-affinity")
+            self.quotas[number] = tuple(each for each in groups if self.quota_limits[each] > 1)
+            self.affinity_class[number] = self._affinity_class(self.members[number])
         profiles = [self._profile_of[block[0].id] for block in self.members]
-        roots = numbered(self._families.find(each) if each in self._families else None for each in profiles)
-        self.family: Ints = np.where([each in self._families for each in profiles], roots, -1)
+        roots = {each: self._families.find(each) for each in dict.fromkeys(profiles) if each in self._families}
+        family_of = dict(zip(roots, numbered(roots.values()).tolist(), strict=True))
+        self.family: Ints = np.array([family_of.get(each, -1) for each in profiles], dtype=np.int64)
+        self._held = context.shared(pinned_servers).keys() | self._shunned_at_home
+
+    def sum_of(self, amount: Callable[[Server], float], dtype: type = np.int64) -> NDArray[Any]:
+        """By block."""
+        amounts: NDArray[Any] = np.fromiter(map(amount, self._sorted), dtype, len(self._sorted))
+        return np.bincount(self._numbers, amounts, len(self.members)).astype(dtype)
 
     def can_move(self, block: list[Server]) -> bool:
         """A block that breaks a rule within itself would break it anew wherever it went."""
-        if any(pins(self.context, server) or server.id in self._shunned_at_home for server in block):
+        if self.context.policy.drain_nothing_else and block[0].host not in self.context.drained:
             return False
         if len(block) == 1:
-            return True
+            return block[0].id not in self._held
+        if any(server.id in self._held for server in block):
+            return False
         profiles, relate = [self._profile_of[server.id] for server in block], self.context.relations.between
         groups, distinct = self._memberships(block, "anti-affinity"), set(profiles)
         return all(groups.count(group) <= self.quota_limits[group] for group in set(groups)) and not any(
@@ -78,6 +94,8 @@ class Blocks:
         )
 
     def _form(self) -> list[list[Server]]:
+        if not self.context.relations.rules:
+            return [[server] for server in self._sorted]
         hosts_of: dict[int, set[str]] = defaultdict(set)
         for server in self._sorted:
             hosts_of[self._profile_of[server.id]].add(server.host)

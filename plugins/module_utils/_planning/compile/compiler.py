@@ -9,34 +9,40 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._checking.replay import Replay
 from ..._model.plan import Move
 from ..._model.snapshot import Host, Server
 from ..._policy.balancers import ceilings_of
 from ..._policy.budgets import budgets_of
 from ..._policy.context import Context, moves_cold
 from ..._policy.costs.definition import BalanceCost
-from ..._policy.costs.weighting import costs_of, least_gain, move_price, typical_weight
+from ..._policy.costs.weighting import costs_of
 from ..._policy.filters.hypervisor import is_one_way
+from ..._policy.filters.masks import FilterMasks
 from ..._policy.pins import moves_only_for_drain
-from ..._search.model.problem import NO_PARKING, Balance, Floats, Ints, Mask, Problem
+from ..._policy.pools import pools_of
+from ..._search.model.problem import NO_PARKING, Ints, Mask, Problem
 from ..._search.model.walk import Step
 from .blocks import Blocks
+from .costs import balances, prices
 from .preferences import with_preferences
 from .targets import Targets
 
 _UNLIMITED = 1 << 40
-# So that no move is ever free, as a share of what a typical server weighs in the balance costs.
-_LEAST_PRICE = 1e-6
 
 
 @dataclass(frozen=True)
 class Compiled:
     problem: Problem
     hosts: list[Host]
-    blocks: list[list[Server]]
-    threshold: float  # the least gain for an optional move, in units of cost
+    grouping: Blocks
+    troubled: Mask  # the blocks that a rule or a soft group may need to move
     resources: list[str]  # the name of each row of demand
     ceilings: dict[str, tuple[int, Ints]]  # by code: its row, and the room on each host, which some are past
+
+    @property
+    def blocks(self) -> list[list[Server]]:
+        return self.grouping.members
 
     @cached_property
     def host_numbers(self) -> dict[str, int]:
@@ -73,15 +79,15 @@ def compile_problem(context: Context) -> Compiled:
 class _Compiler:
     def __init__(self, context: Context) -> None:
         self.context = context
-        self.hosts = sorted(context.snapshot.hosts, key=lambda host: host.name)
+        self.hosts = context.shared(FilterMasks).hosts
         self.grouping = Blocks(context)
-        self.blocks = self.grouping.members
+        self.blocks, self._by_block = self.grouping.members, self.grouping.sum_of
         numbers = {host.name: number for number, host in enumerate(self.hosts)}
         self.home = np.array([numbers[block[0].host] for block in self.blocks], dtype=np.int64)
         self.size = self._by_block(lambda server: 1)
 
     def compiled(self) -> Compiled:
-        context, grouping = self.context, self.grouping
+        context, grouping, drained = self.context, self.grouping, self.context.drained
         named, ceilings = dict(self._resources()), {}
         closed = np.zeros(len(self.hosts), dtype=bool)
         for code, (demand, room, weight) in self._soft_limits():
@@ -90,16 +96,19 @@ class _Compiler:
             closed |= present > room
             ceilings[code] = len(named), room
             named[code] = _Resource(demand, np.maximum(room, present), weight)
-        resources, targets = named.values(), Targets(context, self.hosts, grouping, closed)
-        balances, budgets = self._balances(), budgets_of(context.policy)
-        price, threshold = self._prices()
+        resources, targets = named.values(), Targets(context.shared(Replay), self.hosts, grouping, closed)
+        budgets, costs = budgets_of(context.policy), costs_of(context, BalanceCost)
+        movable = np.asarray(targets.allowed.any(axis=1))[targets.kind]
         spend = np.array([self._by_block(each.of_server) for each in budgets], dtype=np.int64)
-        # Once off the host to drain, these would be pinned.
-        direct = self._by_block(lambda server: moves_only_for_drain(context, server)) > 0
+        # QEMU has crashed on the second move of a paused guest. The others are pinned once off the host to drain.
+        direct = (
+            self._by_block(lambda s: s.status == "PAUSED" or (s.host in drained and moves_only_for_drain(context, s)))
+            > 0
+        )
         problem = Problem(
             home=self.home,
             size=self.size,
-            price=price,
+            price=prices(context, grouping, movable),
             demand=np.array([each.demand for each in resources]),
             kind=targets.kind,
             affinity_class=grouping.affinity_class,
@@ -108,18 +117,18 @@ class _Compiler:
             quotas=grouping.quotas,
             capacity=np.array([each.capacity for each in resources]),
             drained=self._by_host(lambda host: host.name in context.drained).astype(bool),
-            region=targets.regions(self.home),
+            region=targets.region,
             source_class=targets.source_class,
             allowed=targets.allowed,
             excess_weight=[each.excess_weight for each in resources],
             quota_limits=grouping.quota_limits,
             affinity=grouping.affinity,
-            balances=balances,
+            balances=balances(grouping, costs, context.shared(pools_of)),
             spend=spend.reshape(len(budgets), len(self.blocks)),
             budget=np.array([each.limit for each in budgets], dtype=np.int64),
         )
-        problem = with_preferences(problem, context, self.hosts, self.blocks, targets)
-        return Compiled(problem, self.hosts, self.blocks, threshold, list(named), ceilings)
+        problem = with_preferences(problem, context, self.hosts, grouping, targets)
+        return Compiled(problem, self.hosts, grouping, targets.troubled, list(named), ceilings)
 
     def _resources(self) -> Iterator[tuple[str, _Resource]]:
         policy = self.context.policy
@@ -149,28 +158,5 @@ class _Compiler:
         limit = self.context.instance_limit(host)
         return _UNLIMITED if limit is None else limit - host.unlisted_servers
 
-    def _by_block(self, amount: Callable[[Server], int]) -> Ints:
-        return np.array([sum(map(amount, block)) for block in self.blocks], dtype=np.int64)
-
     def _by_host(self, amount: Callable[[Host], int]) -> Ints:
         return np.array([amount(host) for host in self.hosts], dtype=np.int64)
-
-    def _balances(self) -> list[Balance]:
-        balances = []
-        for each in costs_of(self.context, BalanceCost):
-            shape = each.shape
-            capacity = self._by_host(shape.capacity) * self._by_host(self.context.takes_servers)
-            if capacity.any():
-                scale = np.where(capacity > 0, capacity[capacity > 0].mean() / np.maximum(capacity, 1), 0.0)
-                load, base = self._by_block(shape.of_server), self._by_host(shape.unlisted)
-                balances.append(Balance(each.name, each.factor, load, base, scale / shape.unit))
-        return balances
-
-    def _prices(self) -> tuple[Floats, float]:
-        """What each block's move must earn: its costs, and never less than `min_gain` asks."""
-        own = {server.id: move_price(self.context, server) for server in self.context.snapshot.servers}
-        threshold = least_gain(self.context)
-        cheapest = min(own.values(), default=0.0)
-        surcharge = max(0.0, max(threshold, _LEAST_PRICE * (typical_weight(self.context) or 1.0)) - cheapest)
-        price = [sum(own[server.id] + surcharge for server in block) for block in self.blocks]
-        return np.array(price, dtype=np.float64), float(threshold)

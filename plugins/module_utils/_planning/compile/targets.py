@@ -2,67 +2,95 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import cache, cached_property
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from itertools import compress
 
 import numpy as np
 
 from ..._checking.replay import Replay
-from ..._checking.violations import crowded_domains, violations
+from ..._checking.violations import soft_breaches, violations
 from ..._model.snapshot import Host, Server
-from ..._policy.context import Context
-from ..._policy.filters.masks import FilterMasks, HostSet
+from ..._policy.filters.definition import Filter
+from ..._policy.filters.masks import FilterMasks, HostSet, connected
 from ..._search.model.problem import Ints, Mask
-from .blocks import Blocks, Partition, numbered
+from .blocks import Blocks, numbered
+
+
+def _binds_all(each: Filter) -> bool:
+    return not each.last_resort
+
+
+def _binds_a_wait(each: Filter) -> bool:
+    return not each.last_resort and each.code != "host_rule"
 
 
 class Targets:
-    def __init__(self, context: Context, hosts: Sequence[Host], blocks: Blocks, closed: Mask) -> None:
+    def __init__(self, cloud: Replay, hosts: Sequence[Host], blocks: Blocks, closed: Mask) -> None:
         """`closed` hosts take no block, whatever the filters say."""
-        self._context, self._hosts, self._masks = context, hosts, context.shared(FilterMasks)
-        self._open = self._masks.set_of(host.name for host in compress(hosts, ~closed))
-        self.source_class = numbered(map(self._masks.source_class, hosts))
-        self._passed = cache(self._masks.open_to)
-        rows = [self._row(block) if blocks.can_move(block) else 0 for block in blocks.members]
+        self._context = context = cloud.context
+        self._masks = masks = context.shared(FilterMasks)
+        self._open = masks.set_of(host.name for host in compress(hosts, ~closed))
+        self.source_class = numbered(map(masks.source_class, hosts))
+        in_breach = {each for v in violations(cloud) for each in v.server_ids or cloud.servers_on.get(v.host, ())}
+        to_part = {each for v in soft_breaches(cloud) for each in v.server_ids if context.policy.part_soft_groups}
+        # The blocks that a rule or a soft group may need to move.
+        self.troubled = np.zeros(len(blocks.members), dtype=bool)
+        self.troubled[[blocks.block_of[each] for each in in_breach | to_part]] = True
+        self.last_resorts: dict[int, HostSet] = {}  # by block
+        self.waiting_hosts: dict[int, HostSet] = {}  # by block: where it may be parked, and may not stay
+
+        rows = [self._passed(block) if blocks.can_move(block) else 0 for block in blocks.members]
+        for number, peers in self._hosts_of_soft_peers(blocks).items():
+            rows[number] &= -1 if self.troubled[number] else ~peers
+        for number in {blocks.block_of[each] for each in in_breach}:
+            if blocks.can_move(block := blocks.members[number]):
+                rows[number] = self._widened(number, block, rows[number])
         self.kind, distinct = numbered(rows), dict.fromkeys(rows)
-        flags = np.frombuffer(b"".join(map(self._masks.flags, distinct)), dtype=bool)
+        flags = np.frombuffer(b"".join(map(masks.flags, distinct)), dtype=bool)
         self.allowed: Mask = flags.reshape(len(distinct), len(hosts))
+        self.region = self._regions(rows, blocks)
 
-    def regions(self, home: Ints) -> Ints:
+    def mask(self, hosts: HostSet) -> Mask:
+        return np.frombuffer(self._masks.flags(hosts), dtype=bool)
+
+    def _regions(self, rows: list[HostSet], blocks: Blocks) -> Ints:
         """Hosts between which some block can move share a number."""
-        regions = Partition()
-        for kind, row in enumerate(self.allowed):
-            if row.any():
-                first, *others = np.union1d(np.flatnonzero(row), home[self.kind == kind]).tolist()
-                for host in others:
-                    regions.join(host, first)
-        return numbered(regions.find(host) for host in range(len(self._hosts)))
+        reach: dict[str, HostSet] = defaultdict(int)
+        for host, row in {(block[0].host, row) for block, row in zip(blocks.members, rows, strict=True)}:
+            reach[host] |= row
+        region = np.arange(len(self._masks.hosts))
+        for hosts in connected(row | self._masks.bit[host] for host, row in reach.items() if row):
+            inside = self.mask(hosts)
+            region[inside] = inside.argmax()
+        return numbered(region.tolist())
 
-    def _row(self, block: list[Server]) -> HostSet:
-        row = self._open & ~self._masks.set_of(self._hosts_of_soft_peers(block))
+    def _passed(self, block: list[Server], *heeded: Callable[[Filter], bool]) -> HostSet:
+        row = self._open
         for server in block:
-            row &= self._passed(self._masks.needs(server, self._context.hosts[server.host]))
+            row &= self._masks.open_to(self._masks.needs_at_home[server.id], *heeded)
         return row
 
-    def _hosts_of_soft_peers(self, block: list[Server]) -> frozenset[str]:
-        """A move that mends nothing never joins members of a soft anti-affinity group, even in passing."""
-        context = self._context
-        groups = [g for s in block for g in context.groups_of.get(s.id, ()) if g.policy == "soft-anti-affinity"]
-        if not groups or any(server.id in self.troubled or server.id in self._crowding for server in block):
-            return frozenset()
-        return frozenset(context.servers[each].host for g in groups for each in g.members if each in context.servers)
+    def _widened(self, number: int, block: list[Server], row: HostSet) -> HostSet:
+        """A block that breaks a rule may use a last resort, and may wait where it breaks just the same rules."""
+        home, broken_on = block[0].host, self._context.rulebook.broken_on
+        at_home, waiting = [broken_on(server.id, home) for server in block], 0
+        if any(at_home):
+            hosts = self._masks.names(self._passed(block, _binds_a_wait))
+            waiting = self._masks.set_of(h for h in hosts if [broken_on(s.id, h) for s in block] == at_home)
+        last_resorts = self._passed(block, _binds_all) & ~row
+        for table, found in (self.last_resorts, last_resorts), (self.waiting_hosts, waiting):
+            if elsewhere := found & ~self._masks.bit[home]:
+                table[number] = elsewhere
+        return row | last_resorts | waiting
 
-    @cached_property
-    def _cloud(self) -> Replay:
-        return Replay(self._context)
-
-    @cached_property
-    def troubled(self) -> set[str]:
-        """The servers that break a rule, other than by crowding a domain."""
-        found = [each for each in violations(self._cloud) if each.kind != "spread"]
-        return {each for v in found for each in v.server_ids or self._cloud.servers_on[v.host]}
-
-    @cached_property
-    def _crowding(self) -> set[str]:
-        return {each.server_ids[0] for each in crowded_domains(self._cloud, self._context.rulebook.hard_spreads_of)}
+    def _hosts_of_soft_peers(self, blocks: Blocks) -> dict[int, HostSet]:
+        """By block. A move that fixes nothing never joins members of a soft anti-affinity group, even in passing."""
+        context, found = self._context, defaultdict[int, HostSet](int)
+        for group in context.snapshot.server_groups:
+            if group.policy == "soft-anti-affinity":
+                members = [each for each in group.members if each in blocks.block_of]
+                hosts = self._masks.set_of(context.servers[each].host for each in members)
+                for member in members:
+                    found[blocks.block_of[member]] |= hosts
+        return found

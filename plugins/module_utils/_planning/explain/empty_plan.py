@@ -3,37 +3,37 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from ..._model.plan import Idleness, Plan
 from ..._policy.context import Refusal
-from ..._policy.pins import pins
+from ..._policy.pins import pinned_servers
+from ..compile.compiler import Compiled
 from ..goals.goal import Goal
+from ..stages.pools import has_uneven_zone
 from .unresolved import UnresolvedViolations
 
 
-def why_empty(plan: Plan, goal: Goal, left: UnresolvedViolations, resting: Mapping[str, Refusal]) -> Idleness:
+def why_empty(
+    plan: Plan, goal: Goal, compiled: Compiled, left: UnresolvedViolations, resting: Mapping[str, Refusal]
+) -> Idleness:
     context, refusals = left.context, left.refusals
     servers = [server for server in context.snapshot.servers if server.host in context.in_scope]
-    blocked: Counter[str] = Counter()
+    held = {**resting, **context.shared(pinned_servers)}
+    blocked = Counter(held[server.id].code for server in servers if server.id in held)
     narrowed: Counter[str] = Counter()  # servers that can move, but are not allowed everywhere
-    examples: dict[str, str] = {}
-    for server in servers:
-        if held := pins(context, server):
-            blocked[held[0].code] += 1
-        elif server.id in resting:
-            blocked[resting[server.id].code] += 1
-        else:
-            refused = refusals.counts(server)
-            examples = {each.filter: each.example for each in refused} | examples
-            if refusals.has_target(server):
-                narrowed.update(each.filter for each in refused if each.kind == "not_allowed")
-            else:
-                blocked[refused[0].filter if refused else "no_other_host"] += 1
+    examples: dict[str, Callable[[], str]] = {}
+    for server, count in refusals.examples(each for each in servers if each.id not in held):
+        closing, has_target = refusals.closing(server)
+        examples = {each.code: each.example for each in closing} | examples
+        for code in [each.code for each in closing if each.kind == "not_allowed"] if has_target else ():
+            narrowed[code] += count
+        if not has_target:
+            blocked[closing[0].code if closing else "no_other_host"] += count
 
     def told(counter: Counter[str]) -> str:
         return ", ".join(
-            f"{count} by {code}" + (f" ({examples[code]})" if code in examples else "")
+            f"{count} by {code}" + (f" ({examples[code]()})" if code in examples else "")
             for code, count in counter.most_common()
         )
 
@@ -48,6 +48,13 @@ def why_empty(plan: Plan, goal: Goal, left: UnresolvedViolations, resting: Mappi
         code, reason = "nothing_can_move", f"None of the {len(servers)} servers can move. They are held: {counts}."
     elif not plan.unresolved and (content := goal.why_met(plan)):
         code, reason = content.code, f"No rule is broken, and {content.reason}.{held_back}"
+        if code == "well_placed" and goal.balancer.follows_costs and has_uneven_zone(compiled):
+            code, reason = (
+                "stuck",
+                f"No rule is broken. The hosts are uneven, but no allowed move would help.{held_back}",
+            )
+    elif plan.search and plan.search.stopped_by == "time_limit":
+        code, reason = "time_limit", "The search ran out of time before it found a move. Raise time_limit."
     elif limit := left.spent_limit:
         code, reason = limit.code, f"{limit.code} allows no move."
         reason = "The limits on each project's moves allow none." if code == "project_limit" else reason

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..._checking.replay import Replay
-from ..._checking.violations import crowded_domains, host_violations
+from ..._checking.violations import crowded_domains, host_violations, sparse_domains
 from ..._model.plan import Cost, Move, Progress
 from ..._model.snapshot import Server
 from ..._policy.costs.definition import MoveCost
@@ -54,7 +54,10 @@ class Gains:
         rulebook = self.cloud.context.rulebook
         groups = (rulebook.spreads[place] for place in rulebook.hard_spreads_of.get(server.id, ()))
         peers = {member for group in groups for member in group.members}
-        return sum(1 for _ in (*host_violations(self.cloud, host), *crowded_domains(self.cloud, peers)))
+        sparse = sparse_domains(self.cloud, rulebook.hard_spreads_of.get(server.id, ()))
+        return sum(
+            each.count for each in (*host_violations(self.cloud, host), *crowded_domains(self.cloud, peers), *sparse)
+        )
 
 
 def _rounded(value: float) -> float:

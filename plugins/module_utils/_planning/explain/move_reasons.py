@@ -43,10 +43,12 @@ class MoveReasons:
             yield "never_with", f"leaves {other.name}, by the rule '{rule.label}'"
         for group in cloud.full_groups(server, source):
             yield "anti_affinity", f"spreads the anti-affinity group {group.name}"
-        for place in cloud.context.rulebook.hard_host_rules_of.get(server.id, ()):
-            if source in (ruled := cloud.context.rulebook.host_rules[place]).shunned:
-                yield "host_rule", f"leaves {source}, by the rule '{ruled.rule.label}'"
-        for spread in cloud.full_domains(server, source):
+        for place in cloud.context.rulebook.broken_on(server.id, source):
+            yield "host_rule", f"leaves {source}, by the rule '{cloud.context.rulebook.host_rules[place].rule.label}'"
+        for spread in cloud.needing_domains(server, move.target):
+            if spread.domain_of[move.target] != spread.domain_of.get(source):
+                yield "spread", f"goes to {spread.domain_of[move.target]}, by the rule '{spread.rule.label}'"
+        for spread, _ in cloud.full_domains(server, source):
             if spread.domain_of[source] != spread.domain_of.get(move.target):
                 yield "spread", f"leaves {spread.domain_of[source]}, by the rule '{spread.rule.label}'"
         for other, rule in cloud.partners(server, move.target):
@@ -60,6 +62,9 @@ class MoveReasons:
             yield "capacity", f"relieves {source}, which is over its limit"
         yield from self.for_the_goal(move)
         for group in cloud.context.groups_of.get(server.id, ()):
+            here, there = (len(cloud.peers(server, group, host)) for host in (source, move.target))
+            if group.policy == "soft-anti-affinity" and here > there:
+                yield "soft_anti_affinity", f"spreads the soft anti-affinity group {group.name}"
             peers = (each.server_id for _, each in self.arrivals[move.target] if each.source == source)
             if group.policy == "soft-affinity" and any(each != server.id and each in group.members for each in peers):
                 yield "soft_affinity", f"stays with others of the soft affinity group {group.name}"

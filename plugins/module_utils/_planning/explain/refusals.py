@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from functools import cache, partial, reduce
-from operator import or_
+from functools import cache, partial
 from typing import NamedTuple
 
 from ..._checking.replay import Replay
@@ -13,7 +12,8 @@ from ..._model.plan import RefusalKind, Refused
 from ..._model.snapshot import Host, Server
 from ..._policy.context import Refusal
 from ..._policy.filters.definition import Filter
-from ..._policy.filters.masks import FilterMasks, HostSet, Needs
+from ..._policy.filters.masks import FilterMasks, HostSet
+from ..._policy.filters.needs import Needs
 from ..._policy.rules.relations import Profile
 
 
@@ -22,6 +22,13 @@ class _Closed(NamedTuple):
     kind: RefusalKind
     hosts: HostSet
     reason: Callable[[Host], str]
+
+
+class Closing(NamedTuple):
+    code: str
+    kind: RefusalKind
+    hosts: int
+    example: Callable[[], str]
 
 
 class Refusals:
@@ -34,23 +41,41 @@ class Refusals:
         self._by_filters = cache(self._filters)
         self._by_occupants: dict[Hashable, list[_Closed]] = {}
         self._holders: dict[tuple[int, int], set[str]] = defaultdict(set)  # by the side and key of a rule
-        for server_id, host in cloud.host_of.items():
+        for server_id, host in cloud.host_of.items() if self.context.relations.rules else ():
             for side, keys in enumerate(self.context.relations.profiles[cloud.profile_of[server_id]]):
                 for key in keys:
                     self._holders[side, key].add(host)
 
     def counts(self, server: Server) -> tuple[Refused, ...]:
-        """The filter that refuses most comes first. A host can be counted under several."""
-        others = self._others(server)
-        found = [
-            Refused(filter=code, kind=kind, hosts=hosts.bit_count(), example=reason(self._masks.first(hosts)))
-            for code, kind, closed, reason in self._closed(server)
-            if (hosts := closed & others)
-        ]
-        return tuple(sorted(found, key=lambda each: -each.hosts))
+        return tuple(
+            Refused(filter=each.code, kind=each.kind, hosts=each.hosts, example=each.example())
+            for each in self.closing(server)[0]
+        )
 
     def has_target(self, server: Server) -> bool:
-        return bool(self._others(server) & ~reduce(or_, (each.hosts for each in self._closed(server)), 0))
+        return self.closing(server)[1]
+
+    def closing(self, server: Server) -> tuple[list[Closing], bool]:
+        """The filters, that which refuses most first, and whether a host is left. A host can count under several."""
+        left = others = self._others(server)
+        found = []
+        for code, kind, closed, reason in self._closed(server):
+            if hosts := closed & others:
+                found.append(Closing(code, kind, hosts.bit_count(), partial(reason, self._masks.first(hosts))))
+                left &= ~hosts
+        return sorted(found, key=lambda each: -each.hosts), bool(left)
+
+    def examples(self, servers: Iterable[Server]) -> Iterator[tuple[Server, int]]:
+        """For servers that are at home: one of each kind that is refused alike, and how many it stands for."""
+        context, first, counts = self.context, dict[Hashable, Server](), Counter[Hashable]()
+        for server in servers:
+            has_peers = server.id in context.groups_of or server.id in context.rulebook.hard_spreads_of
+            is_own = has_peers or server.scheduler_hints or self.cloud.ceilings
+            needs = self._masks.needs_at_home[server.id]  # they hold its size
+            key = server.id if is_own else (server.host, needs, self.cloud.profile_of[server.id])
+            first.setdefault(key, server)
+            counts[key] += 1
+        return ((server, counts[key]) for key, server in first.items())
 
     def _others(self, server: Server) -> HostSet:
         return self._in_scope & ~self._masks.bit[self.cloud.host_of[server.id]]

@@ -19,6 +19,7 @@ from .refusals import Refusals
 
 MAX_ENTRIES = 10_000
 _FAMILY_MEMBERS_COMPARED = 200
+_SERVERS_ASKED = 50
 
 
 class UnresolvedViolations:
@@ -70,8 +71,10 @@ class UnresolvedViolations:
         if violation.kind == "failover":
             code, why, *_ = self.spent_limit or Refusal("no_safe_move", "No safe way was found to make that room.")
             return Unresolved(code="failover", cause=code, reason=f"{violation.reason}. {why}", host=violation.host)
-        involved = [self.context.servers[each] for each in violation.server_ids[:2]]
-        involved = involved or sorted(self.cloud.servers_on[violation.host].values(), key=lambda s: (s.memory_mb, s.id))
+        involved = [self.context.servers[each] for each in violation.server_ids[:_SERVERS_ASKED]]
+        involved = involved if violation.kind in ("spread", "soft_anti_affinity") else involved[:2]
+        present = self.cloud.servers_on.get(violation.host, {}).values()
+        involved = involved or sorted(present, key=lambda s: (s.memory_mb, s.id))
         loose = [server for server in involved if not pins(self.context, server)]
         subject = next(iter(loose or involved), None)
         refused = self.refusals.counts(loose[0]) if loose else ()
@@ -98,6 +101,8 @@ class UnresolvedViolations:
         if not loose:
             held = (f"{server.name} stays: {pins(self.context, server)[0].reason}" for server in involved)
             return Refusal("cannot_move", abridge(held, 3, "; ") + ".")
+        if self.context.policy.drain_nothing_else and all(s.host not in self.context.drained for s in loose):
+            return Refusal("drain_nothing_else", "With drain_nothing_else, only the servers of drained hosts move.")
         for budget in self.budgets_left:
             if all(budget.of_server(server) > budget.limit for server in loose):
                 return Refusal(budget.key, f"The plan has used up {budget.key}.")

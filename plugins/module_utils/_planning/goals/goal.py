@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 
+import numpy as np
+
 from ..._checking.replay import Replay
 from ..._model.plan import Move, Plan, Unresolved
 from ..._policy.balancers import Marking, balancer_of
-from ..._policy.budgets import project_limits
 from ..._policy.context import Context, Refusal
+from ..._policy.pools import hosts_past_tolerance
 from ..._search.model.problem import Problem
 from ..._search.model.result import SearchResult
 from ..._search.model.walk import Step, Walk
@@ -19,8 +21,8 @@ from ..searching import Searcher
 from ..stages.cooldown import at_rest
 from ..stages.emptying import Emptying
 from ..stages.headroom import with_headroom
-from ..stages.minimal_repair import by_balancer, cheapest, minimal_repair, with_relief
-from ..stages.project_limits import rationed
+from ..stages.minimal_repair import by_balancer, cheapest, evenest, minimal_repair, with_relief
+from ..stages.pools import within_pools
 from ..stages.spares import can_be_emptied
 from ..stages.wanted_space import WantedSpace
 
@@ -59,10 +61,26 @@ class Goal:
         return self.marking.under_used if self.empties_hosts else ()
 
     def place(self, searcher: Searcher, problem: Problem) -> SearchResult:
-        """The main search. Cooldown, room for new servers, failover and the projects' limits are laid around it."""
+        """The main search. Cooldown, room for new servers and failover are laid around it."""
+        tolerated = np.zeros(problem.blocks, dtype=bool)
+        if self.context.policy.tolerance and self.balancer.follows_costs:
+            tolerated = ~searcher.compiled.host_mask(self._past_tolerance | self.marking.over_used)[problem.home]
+        free, earlier = at_rest(searcher, problem, tolerated, parts=bool(self.context.policy.part_soft_groups))
         if not self.balancer.roams:
-            return by_balancer(searcher, problem, self.marking)
-        return with_relief(searcher, problem, self.marking) if self.marking.relieved else searcher.search(problem)
+            found = by_balancer(searcher, free, self.marking)
+        elif self.marking.relieved:
+            found = with_relief(searcher, free, self.marking)
+        else:
+            found = searcher.search(within_pools(searcher.compiled, free))
+        found = _no_worse_than(earlier, found)
+        if not (problem.balances or self.empties_hosts or self.context.policy.algorithm == "classic"):
+            found = evenest(searcher, found)
+        whole = replace(found.problem, allowed=problem.allowed, kind=problem.kind)
+        return replace(found, problem=problem if found.problem is free else whole, proven=found.proven and not earlier)
+
+    @cached_property
+    def _past_tolerance(self) -> set[str]:
+        return hosts_past_tolerance(self.context)
 
     def empty(self, searcher: Searcher, found: SearchResult, hosts: frozenset[str]) -> SearchResult:
         """Only the servers on these hosts move, and only to the balancer's hosts."""
@@ -73,20 +91,9 @@ class Goal:
         return Emptying(searcher, hosts).after(found, problem, fills_empty_hosts=False)
 
     def pursue(self, searcher: Searcher, resting: Mapping[str, Refusal]) -> GoalOutcome:
-        """Searches again, with fewer servers free to move, for as long as a project goes over its limit."""
-        compiled, limits = searcher.compiled, project_limits(self.context)
         hosts = can_be_emptied(self.context, self.hosts_to_empty())
-        problem, by_host, tries = compiled.problem, bool(self.space or hosts or self.marking.relieved), 1
-        outcome = self._through_stages(searcher, problem, resting, hosts)
-        while narrower := rationed(compiled, problem, outcome.found, limits, by_host=by_host, tries=tries):
-            problem, tries = narrower, tries + 1
-            outcome = replace(self._through_stages(searcher, problem, resting, hosts), proven=False)
-        return outcome
-
-    def _through_stages(
-        self, searcher: Searcher, problem: Problem, resting: Mapping[str, Refusal], hosts: frozenset[str]
-    ) -> GoalOutcome:
-        problem, earlier = at_rest(searcher, problem, resting)
+        rests = searcher.compiled.grouping.sum_of(lambda server: server.id in resting) > 0
+        problem, earlier = at_rest(searcher, searcher.compiled.problem, rests, parts=False)
         capacity, compiled, made_way = problem.capacity, searcher.compiled, frozenset[int]()
         if reserved := self.space and self.space.reserve(searcher, problem):
             problem, earlier = reserved.problem, reserved.route.steps
@@ -105,7 +112,7 @@ class Goal:
         if reserved:  # a server may be parked in room that is to be free only at the end
             found = found.amended(found.route, replace(found.problem, capacity=capacity))
         # Each of these makes a choice, by rule of thumb, on which the search's proof then rests.
-        guessed = resting or reserved or failover or hosts or self.context.rulebook.spreads
+        guessed = earlier or reserved or failover or hosts or self.marking.over_used
         servers = frozenset(server.id for block in made_way for server in compiled.blocks[block])
         return GoalOutcome(found, hosts, servers, proven=found.proven and not guessed)
 
@@ -113,10 +120,10 @@ class Goal:
         """A code and a reason for each thing that the move does for the goal."""
         if move.source in self.marking.over_used:
             yield "over_used", f"relieves {move.source}, which is over-used"
-        if move.source in outcome.may_empty and not end.servers_on[move.source]:
-            yield "consolidate", f"empties {move.source}"
         if move.server_id in outcome.made_way:
             yield "failover", f"leaves room on {move.source} for the servers of a host that fails"
+        if move.source in outcome.may_empty and not end.servers_on[move.source]:
+            yield "consolidate", f"empties {move.source}"
         if self.space and self.balancer.only_repairs and self.space.slots_on(end, move.source):
             yield "make_space", f"frees room on {move.source} for new servers"
 
@@ -148,6 +155,9 @@ class Goal:
             return Refusal("none_over_used", "no host has been over-used for long enough")
         if self.balancer.only_repairs:
             return Refusal("well_placed", "the policy asks for nothing more")
+        if self.context.policy.tolerance and not self._past_tolerance:
+            tolerance = self.context.policy.tolerance
+            return Refusal("within_tolerance", f"no two hosts of a pool differ by more than {tolerance:g} points")
         bounds = plan.lower_bounds
         least = {"vcpu_balance": bounds.vcpu_deviation, "memory_balance": bounds.memory_deviation_gib} if bounds else {}
         unbounded = any(plugin.kind == "cost" for plugin in self.context.policy.plugins)  # its costs may be below zero

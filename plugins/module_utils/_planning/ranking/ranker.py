@@ -15,9 +15,10 @@ from ..._model.ranking import RankedHost, Ranking, RefusedHosts
 from ..._model.snapshot import Server, Snapshot
 from ..._policy.context import NOWHERE, Context, Refusal
 from ..._policy.costs.definition import MoveCost
-from ..._policy.costs.weighting import costs_of, least_gain
+from ..._policy.costs.weighting import costs_of
 from ..._policy.pins import pins
 from ..._policy.plugins import with_verdicts
+from ..._policy.pools import least_gain
 from ..._policy.restarts import RestartSearch
 from ..cost_sheet import CostSheet
 from ..goals.registry import goal_of
@@ -54,7 +55,7 @@ class _Ranker:
         table = []
         companions = list(self._companions(server))
         for host in sorted(self.context.hosts):
-            for code, reason, kind, _ in (refusals := list(self._refusals(server, host, companions))):
+            for code, reason, kind, *_ in (refusals := list(self._refusals(server, host, companions))):
                 refused[code, kind].setdefault(host, reason)
             table += [] if refusals else [self._row(server, host, home)]
         table.sort(key=self._turn)
@@ -90,7 +91,7 @@ class _Ranker:
     def _refusals(self, server: Server, host: str, companions: list[tuple[str, str, set[str]]]) -> Iterator[Refusal]:
         yield from self.cloud.refusals(server, host)
         # A plan may move a member within a crowded domain, but no rebalance would leave it there.
-        for rule, _, domain_of, _ in self.cloud.full_domains(server, host):
+        for (rule, _, domain_of), _ in self.cloud.full_domains(server, host):
             yield Refusal("spread", f"{host} is in {domain_of[host]}, which is full by the rule '{rule.label}'")
         for code, tie, hosts in companions:
             if host not in hosts:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import replace
 from datetime import timedelta
 
@@ -44,12 +43,13 @@ def resting_servers(context: Context) -> dict[str, Refusal]:
     return resting
 
 
-def at_rest(searcher: Searcher, problem: Problem, resting: Mapping[str, Refusal]) -> tuple[Problem, list[Step]]:
-    """The problem with resting servers pinned, but for those that a repair moves; and the steps of that repair."""
-    if not resting:
+def at_rest(searcher: Searcher, problem: Problem, rests: Mask, *, parts: bool) -> tuple[Problem, list[Step]]:
+    """The problem with resting blocks pinned, but for those that a repair moves; and the steps of that repair.
+
+    With `parts`, it counts as a repair to part a soft group.
+    """
+    if not rests.any():
         return problem, []
-    rests: Mask = np.array([any(server.id in resting for server in block) for block in searcher.compiled.blocks])
-    repair = replace(problem.only_rules(), price=np.where(rests, _RESTING_PRICE * problem.size, problem.size))
+    repair = replace(problem.only_rules().parting(parts), price=np.where(rests, _RESTING_PRICE, 1) * problem.price)
     steps = searcher.solve(repair).route.steps
-    rests[[step.block for step in steps]] = False
-    return problem.narrowed(rests), steps
+    return problem.narrowed(rests & ~np.isin(np.arange(problem.blocks), [step.block for step in steps])), steps

@@ -132,8 +132,8 @@ class Emptying:
         closed = replace(problem, drained=problem.drained | empty)
         found = SearchResult(closed, Walk(closed, trial.walk.steps).route(), stopped_by)
         now = self._candidate(found)
-        if closed.has_soft_costs:
-            cheaper = self._candidate(found.amended(cheapest(searcher, closed, found.route)))
+        if (route := cheapest(searcher, closed, found.route)).steps != found.route.steps:
+            cheaper = self._candidate(found.amended(route))
             if self._is_sound(start, cheaper) and self._useful(cheaper) >= self._useful(now):
                 return cheaper
         return self._given_back(start, now)

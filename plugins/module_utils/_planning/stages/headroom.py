@@ -186,7 +186,7 @@ class Headroom:
         walk = self.walk
         self._restarts.work += 2 * len(hosts)
         return any(
-            self._admits(block, host) and walk.change(block, host).hard <= 0 and self._send(block, host)
+            self.walk.admits(block, host) and walk.change(block, host).hard <= 0 and self._send(block, host)
             for host in hosts
         )
 
@@ -209,13 +209,10 @@ class Headroom:
         steps = self.walk.steps
         return next(time for time in reversed(range(len(steps))) if steps[time].block == block)
 
-    def _admits(self, block: int, target: int) -> bool:
-        return self.walk.rooms[target].admits(block)
-
     def _can_go(self, block: int, target: int) -> bool:
         walk = self.walk
         is_free = walk.where[block] != target and walk.problem.can_leave(block, walk.where[block])
-        return is_free and walk.affords(block) and self._admits(block, target)
+        return is_free and walk.affords(block) and self.walk.admits(block, target)
 
     def _rewrite(self, steps: list[Step]) -> bool:
         """Make these the walk's steps, if each of them is safe."""

@@ -6,13 +6,21 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..._model.policy import DEFAULT_COSTS
 from ..._policy.balancers import Marking
-from ..._search.model.problem import Mask, Problem
+from ..._policy.costs.definition import BalanceCost
+from ..._policy.costs.weighting import costs_of
+from ..._policy.pools import pools_of
+from ..._search.model.bounds import shares_with_soft_peers
+from ..._search.model.problem import NO_PARKING, Mask, Problem
 from ..._search.model.result import SearchResult
 from ..._search.model.walk import Route, Walk
 from ..._search.ordering.descent import descend
 from ..._search.ordering.routes import pruned
+from ..compile.costs import balances, policy_prices
 from ..searching import Searcher
+
+_EVENING_EFFORT = 0.25
 
 
 def minimal_repair(searcher: Searcher, problem: Problem) -> SearchResult:
@@ -22,22 +30,43 @@ def minimal_repair(searcher: Searcher, problem: Problem) -> SearchResult:
     return repaired if problem.has_soft_costs else replace(repaired, proven=found.proven)
 
 
-def cheapest(searcher: Searcher, problem: Problem, route: Route) -> Route:
-    """As good a route in no more moves, at the least cost."""
-    best = Walk(problem, route.steps).route()
-    if not (route.steps and problem.has_soft_costs):
-        return best
-    moved = _moved(problem, route)
+def cheapest(searcher: Searcher, problem: Problem, route: Route, share: float = 1.0) -> Route:
+    """As good a route in no more moves, at the least cost, and with soft groups parted where that is free."""
+    moved, parting = _moved(problem, route), problem.parting(True)
+    if not route.steps or not (problem.has_soft_costs or shares_with_soft_peers(parting, moved)):
+        return Walk(problem, route.steps).route()
     moves = sum(problem.plain.size[step.block] for step in route.steps)
-    capped = replace(problem, spend=np.vstack([problem.spend, problem.size]), budget=np.append(problem.budget, moves))
-    # Another server from the same hosts may do as well for less, but so tight a budget can defeat that search.
-    for movers in (np.isin(problem.home, problem.home[moved]), moved):
-        found = searcher.solve(capped.narrowed(~movers)).route
-        best = min(best, Walk(problem, found.steps).route(), key=lambda each: (each.score.hard, each.score.cost))
-        if best.steps == found.steps or np.array_equal(movers, moved):
-            break
+    budget = np.append(problem.budget, moves)
+    capped = replace(parting, spend=np.vstack([problem.spend, problem.size]), budget=budget, start=route.end)
+    # Another server from the same hosts may do as well for less. One that may not be parked is never such a choice.
+    others = np.isin(problem.home, problem.home[moved]) & (problem.home_class != NO_PARKING)
+    found = searcher.solve(capped.narrowed(~(moved | others)), share).route
+    best = min(route.steps, found.steps, key=lambda steps: Walk(parting, steps).route().score)
     # If that search found a shorter way, it has spent the moves that it saved on the costs alone.
-    return Walk(problem, pruned(Walk(problem.only_rules(), best.steps)).steps).route()
+    return Walk(problem, pruned(Walk(problem.only_rules(), best)).steps).route()
+
+
+def evenest(searcher: Searcher, found: SearchResult) -> SearchResult:
+    """For a policy that weighs no balance: of the routes that are as good, one that leaves the hosts most even."""
+    problem, route, context, blocks = found.problem, found.route, searcher.context, searcher.compiled.grouping
+    if not route.steps:
+        return found
+    reported = costs_of(context, BalanceCost, with_reported=True)
+    costs = [replace(each, factor=DEFAULT_COSTS["balance"][each.name]) for each in reported if not each.factor]
+    evening, prices = (
+        replace(problem, balances=balances(blocks, costs, context.shared(pools_of))),
+        policy_prices(blocks),
+    )
+
+    def merit(each: Route) -> tuple[int, float]:
+        cost = prices[[step.block for step in each.steps]].sum() + problem.preference_cost(each.end)
+        return each.score.hard, round(float(cost), 6)
+
+    for narrower in evening, evening.narrowed(~_moved(problem, route)):
+        even = Walk(problem, cheapest(searcher, narrower, route, _EVENING_EFFORT).steps).route()
+        if merit(even) <= merit(route):
+            return replace(found, route=even)
+    return found
 
 
 def by_balancer(searcher: Searcher, problem: Problem, marking: Marking) -> SearchResult:

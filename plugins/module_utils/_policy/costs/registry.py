@@ -68,4 +68,5 @@ COSTS = (
     CostFunction("traffic", _traffic, "traffic"),
     CostFunction("moves", lambda _: MoveCost(lambda server: 1.0)),
     CostFunction("moved_memory", lambda _: MoveCost(lambda server: server.memory_mb / 1024)),
+    CostFunction("moved_disk", lambda _: MoveCost(lambda server: server.resources.get("DISK_GB", 0))),
 )

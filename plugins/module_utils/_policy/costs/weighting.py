@@ -23,21 +23,6 @@ def move_price(context: Context, server: Server) -> float:
     return sum(each.factor * each.shape.price(server) for each in context.shared(_move_costs))
 
 
-def typical_weight(context: Context, *, for_each_host: bool = False) -> float:
-    """What an average server weighs in the balance costs."""
-    servers, total = context.snapshot.servers, 0.0
-    for each in costs_of(context, BalanceCost):
-        hosts = sum(bool(each.shape.capacity(host)) for host in filter(context.takes_servers, context.snapshot.hosts))
-        weight = each.factor * sum(map(each.shape.of_server, servers)) / max(len(servers), 1) / each.shape.unit
-        total += weight / (hosts if for_each_host else 1) if hosts else 0.0
-    return total
-
-
-def least_gain(context: Context) -> float:
-    """What `min_gain` asks of an optional move, in units of cost."""
-    return context.policy.effective_min_gain * typical_weight(context, for_each_host=True)
-
-
 def _move_costs(context: Context) -> list[Weighted[MoveCost]]:
     return costs_of(context, MoveCost)
 

@@ -28,6 +28,7 @@ class Filter:
     of_source: Callable[[Context, Host], Hashable] = lambda context, source: None
     kind: RefusalKind = "not_allowed"
     at_restart: bool = True  # whether it still holds when the servers of a failed host must restart elsewhere
+    last_resort: bool = False  # a move that a drain or a hard rule needs may pass it, if there is no other way
     optional: bool = False  # off unless the policy names it under `filters`
     measures: str | None = None  # the figure of measured load that it reads
     keeps_need: bool = False  # on any host that passes, a server has the need that it had on its source

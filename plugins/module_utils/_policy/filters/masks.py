@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
-from functools import cache
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import cache, cached_property, lru_cache, reduce
+from itertools import compress
+from operator import or_
 
-from ..._model.snapshot import Host, Server
-from ..context import Context
+from ..._model.snapshot import Host
+from ..context import NOWHERE, Context
 from ..names import check_filter_names
 from .definition import Filter
+from .needs import Needs, NeedsCache
 from .registry import FILTERS
 
 HostSet = int  # a bit for each host, in the order of their names
-
-
-class Needs:
-    """The filters that apply to a server, each with its need. Servers that no filter tells apart share one object."""
-
-    def __init__(self, pairs: Iterable[tuple[Filter, Hashable]]) -> None:
-        self.pairs = tuple(pairs)
 
 
 class FilterMasks:
@@ -30,22 +26,17 @@ class FilterMasks:
         self.filters = [each for each in FILTERS if not each.optional or each.code in (context.policy.filters or ())]
         self.hosts = sorted(context.snapshot.hosts, key=lambda host: host.name)
         self.bit = {host.name: 1 << place for place, host in enumerate(self.hosts)}
-        self._of_source: dict[str, list[Hashable]] = {}
-        self._of_server: dict[tuple[str, str], Needs] = {}
-        self._distinct: dict[Hashable, Needs] = {}
-        self.closed_by = cache(self._closed_by)
+        cached = NeedsCache(context, self.filters)
+        self.needs, self._of_source = cached.needs, cached.of_source
+        self.closed_by, self.open_to = cache(self._closed_by), lru_cache(1 << 16)(self._open_to)
 
-    def needs(self, server: Server, source: Host) -> Needs:
-        if (key := (server.id, source.name)) not in self._of_server:
-            context, reads = self._context, zip(self.filters, self._read_source(source), strict=True)
-            needs = tuple([each.need(context, server, at_source) for each, at_source in reads])
-            if (known := self._distinct.get(needs)) is None:
-                pairs = zip(self.filters, needs, strict=True)
-                known = self._distinct[needs] = Needs(each for each in pairs if each[1] is not None)
-            self._of_server[key] = known
-        return self._of_server[key]
+    @cached_property
+    def needs_at_home(self) -> dict[str, Needs]:
+        """By server id."""
+        hosts = self._context.hosts
+        return {each.id: self.needs(each, hosts.get(each.host, NOWHERE)) for each in self._context.everyone}
 
-    def open_to(self, needs: Needs, heeded: Callable[[Filter], bool] = lambda each: True) -> HostSet:
+    def _open_to(self, needs: Needs, heeded: Callable[[Filter], bool] = lambda each: True) -> HostSet:
         hosts = (1 << len(self.hosts)) - 1
         for each, need in needs.pairs:
             if heeded(each):
@@ -54,7 +45,7 @@ class FilterMasks:
 
     def source_class(self, host: Host) -> Hashable:
         """From hosts of one class, a server can go on to the same hosts."""
-        reads = zip(self.filters, self._read_source(host), strict=True)
+        reads = zip(self.filters, self._of_source(host)[1], strict=True)
         return tuple(value for each, value in reads if not each.keeps_need)
 
     def set_of(self, names: Iterable[str]) -> HostSet:
@@ -64,6 +55,9 @@ class FilterMasks:
         """0 or 1 for each host."""
         return f"{hosts | 1 << len(self.hosts):b}"[:0:-1].encode().translate(bytes.maketrans(b"01", b"\0\1"))
 
+    def names(self, hosts: HostSet) -> Iterator[str]:
+        return compress(self.bit, self.flags(hosts))
+
     def first(self, hosts: HostSet) -> Host:
         return self.hosts[(hosts & -hosts).bit_length() - 1]
 
@@ -71,7 +65,11 @@ class FilterMasks:
         digits = ["1" if rule.refuses(self._context, need, host) else "0" for host in reversed(self.hosts)]
         return int("".join(digits) or "0", 2)
 
-    def _read_source(self, source: Host) -> list[Hashable]:
-        if source.name not in self._of_source:
-            self._of_source[source.name] = [each.of_source(self._context, source) for each in self.filters]
-        return self._of_source[source.name]
+
+def connected(sets: Iterable[HostSet]) -> list[HostSet]:
+    """The unions of the sets that overlap."""
+    found: list[HostSet] = []
+    for hosts in dict.fromkeys(sets):
+        met = [each for each in found if each & hosts]
+        found = [*(each for each in found if not each & hosts), reduce(or_, met, hosts)]
+    return found

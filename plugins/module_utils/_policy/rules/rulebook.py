@@ -25,12 +25,11 @@ class SpreadGroup(NamedTuple):
     rule: Rule
     members: tuple[str, ...]
     domain_of: Mapping[str, str]  # by host; one that is in no domain is left out
-    limit: int
 
 
 class Rulebook:
-    def __init__(self, rules: Sequence[Rule], snapshot: Snapshot, servers: Sequence[Server], drained: Collection[str]):
-        self._snapshot, self._servers, self._drained = snapshot, servers, drained
+    def __init__(self, rules: Sequence[Rule], snapshot: Snapshot, servers: Sequence[Server]) -> None:
+        self._snapshot, self._servers = snapshot, servers
         selectors = Selectors(snapshot, servers)
         self.selections = [selectors.selection(rule, f"rules[{number}]") for number, rule in enumerate(rules)]
         self.host_rules = list(self._host_rules())
@@ -46,6 +45,10 @@ class Rulebook:
         """By server: places in `spreads`."""
         return _by_server([() if each.rule.weight else each.members for each in self.spreads])
 
+    def broken_on(self, server_id: str, host: str) -> list[int]:
+        """The hard rules on hosts that the server would break there, as places in `host_rules`."""
+        return [each for each in self.hard_host_rules_of.get(server_id, ()) if host in self.host_rules[each].shunned]
+
     def pair_rules(self, *, soft: bool) -> list[Selection]:
         return [each for each in self.selections if each.rule.others is not None and bool(each.rule.weight) == soft]
 
@@ -58,17 +61,14 @@ class Rulebook:
                 yield HostRule(rule, servers, named if rule.kind == "avoid" else everywhere - named)
 
     def _spreads(self) -> Iterator[SpreadGroup]:
-        usable = [h.name for h in self._snapshot.hosts if h.enabled and h.up and h.name not in self._drained]
         for number, (rule, matches, _) in enumerate(self.selections):
             if rule.domains:
                 domain_of = _domains(self._snapshot, rule.domains, f"policy: rules[{number}].spread")
-                count = max(1, len({domain_of[host] for host in usable if host in domain_of}))
                 groups = defaultdict(list)
                 for index, captures in matches:
                     groups[captures].append(self._servers[index].id)
                 for members in sorted(map(sorted, groups.values())):
-                    limit = rule.domains.max_per_domain or -(-len(members) // count)
-                    yield SpreadGroup(rule, tuple(members), domain_of, limit)
+                    yield SpreadGroup(rule, tuple(members), domain_of)
 
 
 def _by_server(selected: Sequence[Collection[str]]) -> dict[str, tuple[int, ...]]:

@@ -10,7 +10,7 @@ from ..._model.plan import HostChange, HostLoad, LowerBounds, Marks, Plan
 from ..formatting import ONE_WAY, Rows, counted, deviation, figure_rows, gib, printable, table, tally
 
 _ROWS = 12
-_SHOWN_ABOVE = ("vcpu_balance", "memory_balance", "moves", "moved_memory")
+_SHOWN_ABOVE = ("vcpu_balance", "memory_balance", "moves", "moved_memory", "moved_disk")
 
 
 def plan_summary(plan: Plan) -> list[str]:
@@ -20,6 +20,9 @@ def plan_summary(plan: Plan) -> list[str]:
         least = ("lower bound", "", deviation(bounds.vcpu_deviation), deviation(bounds.memory_deviation_gib), "")
         figures = figure_rows({"before": plan.before, "after": plan.after})
         lines += ["", *table([(*row, bound) for row, bound in zip(figures, least, strict=True)])]
+        if (now := plan.after.soft_anti_affinity) or plan.before.soft_anti_affinity:
+            counts = f"{plan.before.soft_anti_affinity} before, {now} after"
+            lines += ["", f"Servers that share a host against soft anti-affinity: {counts}."]
     if any(cost.name not in _SHOWN_ABOVE for cost in plan.costs):
         costs = [(each.name, f"{each.factor:g}", f"{each.before:g}", f"{each.after:g}") for each in plan.costs]
         lines += ["", *table([("Cost", "factor", "before", "after"), *costs], _ROWS)]

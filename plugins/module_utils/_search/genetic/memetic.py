@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from ..local.improver import Improver
+from ..model.effort import work_of
 from ..model.fitness import score_population
 from ..model.problem import VIOLATION, Floats, Ints
 from ..model.walk import Route
@@ -35,7 +36,14 @@ class Evolution:
         self.report = (lambda line: None) if quiet else improver.timer.report
         self.improver, self.work, self.is_unbeatable = improver, work, is_unbeatable
         self.problem, self.rng = improver.problem, improver.rng
-        self.iterations = int(np.clip(self.problem.blocks, *ITERATIONS))
+        # With measured load each block has a shape of its own, and an iteration takes much more work.
+        problem = self.problem
+        cells = (
+            len({*zip(*(each.load.tolist() for each in problem.balances), strict=True)})
+            * problem.blocks
+            * len(problem.balances)
+        )
+        self.iterations = int(np.clip(min(problem.blocks, 4 * work / work_of(cells)), *ITERATIONS))
         self.generations = 0
         self._improved_in = 0
         self.history = [improver.best.score]

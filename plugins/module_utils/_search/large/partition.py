@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
+from collections.abc import Hashable
 
 import numpy as np
 
-from ..model.problem import Floats, Ints, Problem
+from ..model.problem import Floats, Ints, Mask, Problem
 
 PART_HOSTS = 32
 PART_BLOCKS = 400
@@ -81,7 +82,7 @@ def linked_parts(problem: Problem, placement: Ints, rng: np.random.Generator) ->
     moved = rng.permutation(np.flatnonzero(placement != problem.home))
     pairs = [placement[family[:2]].tolist() for family in problem.families.values()]
     if pairing := problem.pairing:
-        wishes = ((b, friend) for b in rng.permutation(problem.blocks).tolist() for friend in pairing.friends(b)[:1])
+        wishes = ((b, friend) for b in rng.permutation(problem.blocks).tolist() for friend in pairing.friends[b][:1])
         pairs += [placement[list(wish)].tolist() for wish in wishes]
     for one, other in [*pairs, *zip(placement[moved].tolist(), problem.home[moved].tolist(), strict=True)]:
         links[one].append(other)
@@ -104,13 +105,30 @@ def linked_parts(problem: Problem, placement: Ints, rng: np.random.Generator) ->
 
 
 def blocks_of_part(problem: Problem, placement: Ints, hosts: Ints, rng: np.random.Generator) -> Ints:
-    """All blocks on the hosts that a rule binds or that have moved, and as many of the others as there is room for."""
+    """The blocks on the hosts that a rule relates or that have moved, and as many others as there is room for."""
     inside = np.zeros(problem.hosts, dtype=bool)
     inside[hosts] = True
     blocks = np.flatnonzero(inside[placement])
-    bound = problem.bound[blocks] | np.array([bool(problem.quotas[b]) for b in blocks.tolist()], dtype=bool)
+    bound = _are_related(problem, blocks)
     pressing = (placement[blocks] != problem.home[blocks]) | (problem.misplaced(blocks, placement[blocks]) > 0)
     free = blocks[~bound & problem.movable[blocks]]
     order = np.argsort(rng.random(len(free)) - pressing[~bound & problem.movable[blocks]], kind="stable")
     room = max(PART_BLOCKS - int(bound.sum()), PART_BLOCKS // 4)
     return np.sort(np.concatenate([blocks[bound], free[order[:room]]]))
+
+
+def _are_related(problem: Problem, blocks: Ints) -> Mask:
+    """Which of the blocks a rule may relate to another of them."""
+    holders: dict[Hashable, set[int]] = defaultdict(set)
+    faced: dict[int, list[Hashable]] = {}
+    for block in blocks[problem.bound[blocks]].tolist():
+        marks = problem.affinity.marks(problem.plain.affinity_class[block])
+        shared = [*(("quota", each) for each in problem.quotas[block])]
+        shared += [("link", each) for each in problem.pairing.links[block]] if problem.pairing else []
+        faced[block] = [*shared, *(mark ^ 1 for mark in marks)]
+        for key in (*shared, *marks):
+            holders[key].add(block)
+    related = [
+        block for block, keys in faced.items() if any(len(holders[key]) > (block in holders[key]) for key in keys)
+    ]
+    return np.isin(blocks, related)

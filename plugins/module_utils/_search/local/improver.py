@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..model.bounds import least_repair_moves
-from ..model.effort import Timer
+from ..model.effort import Timer, work_of
 from ..model.problem import Ints, Mask, Problem
 from ..model.walk import Route, Walk
 from ..ordering.routes import route_towards
@@ -13,10 +13,7 @@ from .items import Items, joined_blocks
 from .penalties import Penalties
 from .tabu import Tabu
 
-# Work is counted in iterations of local search on a cloud of 30 hosts and 250 servers. These turn the cells of an
-# iteration's table, and the blocks and steps of a route, into that unit.
-_FIXED_CELLS = 40_000
-_CELLS_IN_A_UNIT = 68_000
+# The blocks and steps of a route that take one unit of work.
 _ROUTE_ITEMS_IN_A_UNIT = 20
 _HOLD_ITERATIONS = 30
 _TABLES_KEPT = 3
@@ -88,7 +85,7 @@ class Improver:
         """The best plan among the placements that local search now meets; none if all were over budget."""
         cells = tabu.cells
         found = tabu.run(iterations, self.timer.out_of_time)
-        self.work += (tabu.cells - cells + iterations * _FIXED_CELLS) / _CELLS_IN_A_UNIT
+        self.work += work_of(tabu.cells - cells, iterations)
         routes = []
         for each in found:
             routes.append(route := self.route(each))

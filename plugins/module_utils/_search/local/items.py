@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from ..model.problem import Floats, Ints, Problem
+from ..model.problem import SOFT_BREACH, VIOLATION, Floats, Ints, Problem
 
 Singles = NDArray[np.float32]
 
@@ -15,7 +15,7 @@ _MANY_FOES = 10
 _SOFT_STAKE = 1 / 64  # of a pair in a soft group, beside a broken rule
 
 
-def _tempered(costs: NDArray[np.number]) -> Singles:
+def tempered(costs: NDArray[np.number]) -> Singles:
     """In the same order, but never as heavy as a hard rule. Small ones are unchanged."""
     size = np.abs(costs)
     eased = 2 + (RULE_WEIGHT - 2.5) * np.tanh(np.log(np.maximum(size, 2) / 2) / 3)
@@ -50,8 +50,9 @@ class Items:
         self.overdraft: list[float] = problem.spend.mean(axis=1).tolist()
         self.price: Singles = self._summed(away * problem.price / self.unit).astype(np.float32)
         every_block = np.arange(problem.blocks)
-        self.misplaced = self._summed(problem.misplaced(every_block, np.arange(problem.hosts)[:, None]))
-        self.has_misplaced = bool(problem.misplaced(every_block, problem.home).any())
+        broken, lesser = np.divmod(problem.misplaced(every_block, np.arange(problem.hosts)[:, None]), VIOLATION)
+        self.misplaced = self._summed(broken + lesser / SOFT_BREACH * _SOFT_STAKE)
+        self.has_misplaced = bool(broken[problem.home, every_block].any() or lesser.any())
         self.closed = self._summed(closed) > 0
         self.movable = np.flatnonzero(np.count_nonzero(~self.closed[:, : self.real], axis=0) > 1)
 
@@ -91,12 +92,12 @@ class Items:
         self.site_pull: Singles = np.zeros_like(self.price)
         if problem.sites:
             site_costs = self._summed(problem.sites.cost[problem.sites.row].T) / self.unit
-            self.site_pull = _tempered(site_costs - site_costs.min(axis=0))
+            self.site_pull = tempered(site_costs - site_costs.min(axis=0))
         if problem.pairing:
             pulls, (one, other, cost) = np.zeros_like(pairs), problem.pairing.pairs
             np.add.at(pulls, (item_of[one], item_of[other]), cost / self.unit)
             np.fill_diagonal(pulls, 0)
-            self.base_weights += _tempered(pulls + pulls.T) / np.float32(RULE_WEIGHT)
+            self.base_weights += tempered(pulls + pulls.T) / np.float32(RULE_WEIGHT)
 
     def preference_cost(self, host: Ints) -> float:
         problem, placement = self.problem, host[self.item_of]

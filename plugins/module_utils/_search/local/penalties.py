@@ -10,6 +10,7 @@ import numpy as np
 
 from ..model.problem import Floats, Ints, Mask
 from .items import FORBIDDEN, RULE_WEIGHT, Items, Singles
+from .tallying import TallyPenalties
 
 RULE_RISE = 0.7
 RULE_FADE = 0.3
@@ -40,7 +41,9 @@ class Penalties:
     def __init__(self, items: Items, host: Ints, used: Floats, rng: np.random.Generator) -> None:
         self.items, self.host, self.used, self.rng = items, host, used, rng
         self.pairs = items.base_weights * np.float32(RULE_WEIGHT)
-        self.site: Singles = (items.closed * FORBIDDEN + items.misplaced * RULE_WEIGHT).astype(np.float32)
+        misplaced = np.maximum(items.misplaced, 0.5 * (items.misplaced > 0))
+        self.site: Singles = (items.closed * FORBIDDEN + misplaced * RULE_WEIGHT).astype(np.float32)
+        self.tallies = items.problem.tallies and TallyPenalties(items.problem.tallies, items, host)
         self.site += items.site_pull
         self.price_factor = 1.0
         self.price_to_beat = np.inf  # the least paid for a placement with nothing wrong
@@ -104,7 +107,8 @@ class Penalties:
 
         strained = (strain > 1e-6) & items.counted
         price = float(items.price[self.host, items.every].sum())
-        if not pressing and not strained.any():
+        is_wrong = bool((self.tallies and self.tallies.raise_weights()) or pressing or strained.any())
+        if not is_wrong:
             self.price_factor *= GREED
             self.price_to_beat = min(self.price_to_beat, price)
         self._pressure *= np.where(strained, items.by_row(LIMIT_RISE, HOST_RISE) * HOST_FADE, HOST_FADE)
@@ -117,7 +121,7 @@ class Penalties:
         else:
             self._tide = max(LOW_TIDE[0], self._tide / TIDE_FALL)
         self._at_high_tide += self._price_balance() or self._tide > HIGH_TIDE * self.price_factor
-        if self._at_high_tide > TIDE_DWELL or not (pressing or strained.any()):
+        if self._at_high_tide > TIDE_DWELL or not is_wrong:
             self._turn_tide()
 
     def _sum_pairs(self) -> None:
@@ -138,13 +142,13 @@ class Penalties:
         items = self.items
         slopes = []
         for row, balance in enumerate(items.problem.balances, items.limits):
-            sums = balance.sums((self.used[row] + balance.base) * balance.scale)
-            middle = balance.loads_at(sums[0] / balance.count)
+            means, squares = balance.means_and_squares((self.used[row] + balance.base) * balance.scale)
+            middle = balance.loads_at(means)
             # Within half a grain of the middle a host is as even as it can be.
             grain = balance.grain
             self.centre[row] = ((middle // grain + 0.5) * grain if grain else middle) - balance.base
             self.slack[row] = grain / 2
-            slopes.append(balance.slope(*sums) / items.unit)
+            slopes.append(balance.slope(squares) / items.unit)
         worth = [
             slope * (balance.top_scale * typical) ** 2
             for slope, balance, typical in zip(

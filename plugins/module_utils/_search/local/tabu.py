@@ -100,6 +100,8 @@ class Tabu:
         entering = items.price * np.float32(penalties.price_factor)
         entering += penalties.site
         entering += penalties.pairing
+        if penalties.tallies:
+            entering += penalties.tallies.by_site()
         here = host * items.count + items.every
         entering -= entering.take(here)
         entering += self._noise[self.now * 7 % _NOISE_ROWS :][: len(entering)]
@@ -127,6 +129,8 @@ class Tabu:
         self.used[:, sources] += self.items.load.take(opposite, axis=1) - self.items.load.take(moving, axis=1)
         self.host[moving] = np.where(moving < self.items.real, targets, sources)
         self._banned_until[sources, moving] = self.now + TENURE + self.now * moving % TENURE
+        if penalties.tallies:
+            penalties.tallies.recount()
 
     def _candidates(self, broken: Mask) -> Ints:
         """The items worth swapping with any other: those moved, those in trouble, a sample, and the vacancies."""
@@ -136,6 +140,8 @@ class Tabu:
             chosen[items.one[broken]] = chosen[items.other[broken]] = True
         if items.problem.sites or items.problem.pairing:
             chosen[items.discontent(self.host)] = True
+        if self.penalties.tallies:
+            chosen[self.penalties.tallies.discontent()] = True
         if items.movable.size:
             chosen[items.movable.take((self.rng.random(SAMPLED_ITEMS) * items.movable.size).astype(int))] = True
         rows = chosen.nonzero()[0]
@@ -146,7 +152,7 @@ class Tabu:
     def _step(self, rows: Ints, strain: Floats) -> bool:
         """Make the best swap that is not tabu, and other good ones. Returns whether any was a gain."""
         changes = self.changes(rows, strain)
-        self.cells += changes.size
+        self.cells += max(changes.size, self.items.shapes.size * self.items.count)  # many, if load is measured
         partners = changes.argmin(axis=1)
         best = changes[self.items.every[: len(rows)], partners]
         order = best.argsort(kind="stable")[:SWAPS_EXAMINED]
@@ -192,6 +198,8 @@ class Tabu:
         wrong = float(np.count_nonzero(excess > 0) + items.stake[broken].sum())
         if items.has_misplaced:
             wrong += items.misplaced[host, items.every].sum()
+        tallies = self.penalties.tallies
+        wrong += tallies.violations if tallies else 0
         if wrong > worst[0]:
             return
         if wrong:
@@ -202,9 +210,9 @@ class Tabu:
             share = float((np.maximum(excess, 0).sum(axis=1) / items.typical[: items.limits]).sum())
             wrong += 2 * int(unsafe) + share / (1 + share) / 128
         cost = float(items.price.take(host * items.count + items.every).sum()) * items.unit
-        cost += items.preference_cost(host)
+        cost += items.preference_cost(host) + (tallies.cost if tallies else 0)
         for row, balance in enumerate(items.problem.balances, items.limits):
-            cost += balance.cost(*balance.sums((self.used[row] + balance.base) * balance.scale))
+            cost += balance.cost_at((self.used[row] + balance.base) * balance.scale)
         if (score := (wrong, float(f"{cost:.6g}"))) <= worst:
             self._best.append((score, -self.now, host.copy()))
             self._best.sort(key=lambda each: each[:2])

@@ -9,6 +9,11 @@ from dataclasses import dataclass, field
 _SECONDS_BETWEEN_REPORTS = 5.0
 
 
+def work_of(cells: float, tables: int = 1) -> float:
+    """Work is counted in iterations of local search on 30 hosts and 250 servers. This turns tables into that unit."""
+    return (cells + 40_000 * tables) / 68_000
+
+
 @dataclass
 class Timer:
     """The clock never steers a search, so results repeat unless `time_limit` cuts one short."""
@@ -20,15 +25,27 @@ class Timer:
 
     def __post_init__(self) -> None:
         self._started = self._reported = self.clock()
+        self._doing, self._kept_back = "", 0.0
+
+    def keep_back_for_the_end(self) -> None:
+        """Call it when the search starts. Checking and explaining a plan take about half as long as getting here."""
+        self._kept_back = min(self.clock() - self._started, self.time_limit or 0) / 2
 
     def out_of_time(self) -> bool:
-        self.ran_out |= self.time_limit is not None and self.clock() - self._started >= self.time_limit
+        """Every long loop asks this, so it also keeps the progress lines coming."""
+        seconds = self._seconds()
+        self.ran_out |= self.time_limit is not None and seconds + self._kept_back >= self.time_limit
         return self.ran_out
 
     def report(self, line: str) -> None:
-        if (now := self.clock()) - self._reported >= _SECONDS_BETWEEN_REPORTS:
+        self._doing = line
+        self._seconds()
+
+    def _seconds(self) -> float:
+        if (now := self.clock()) - self._reported >= _SECONDS_BETWEEN_REPORTS and self._doing:
             self._reported = now
-            self.progress(f"{now - self._started:.0f} s: {line}")
+            self.progress(f"{now - self._started:.0f} s: {self._doing}")
+        return now - self._started
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ def score_population(problem: Problem, placements: Ints) -> tuple[Ints, Floats]:
     edges = problem.edges
     sharing = rows[:, edges.one] == rows[:, edges.other]
     misplaced = problem.misplaced(np.arange(problem.blocks), rows).sum(axis=1)
-    hard = VIOLATION * (sharing @ (edges.apart - edges.together) + misplaced)
+    hard = VIOLATION * (sharing @ (edges.apart - edges.together)) + misplaced
     if edges.soft.any():
         hard += SOFT_BREACH * (sharing @ edges.soft)
     excess = np.maximum(population_usage(problem, rows, problem.demand) - problem.capacity[:, None], 0)
@@ -38,6 +38,9 @@ def score_population(problem: Problem, placements: Ints) -> tuple[Ints, Floats]:
         cost += (rows[:, pairs.one] == rows[:, pairs.other]) @ pairs.cost + problem.pairing.if_all_apart
     for balance in problem.balances:
         levels = (population_usage(problem, rows, balance.load[None])[0] + balance.base) * balance.scale
-        total, squares = levels.sum(axis=1) + balance.rest[1], np.square(levels).sum(axis=1) + balance.rest[2]
-        cost += balance.costs(total, squares)
+        cost += balance.costs(balance.squares_of_each(levels))
+    if tallies := problem.tallies:
+        amiss = tallies.amiss(rows)
+        hard += VIOLATION * (amiss @ (tallies.weight == 0))
+        cost += amiss @ tallies.weight
     return hard[1:] - hard[0], cost[1:]

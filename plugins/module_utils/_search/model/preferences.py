@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _MOST_FRIENDS = 64
+_FEW_MEMBERS = 16
 
 
 @dataclass(frozen=True)
@@ -20,14 +21,17 @@ class Sites:
     """Blocks that weigh the hosts alike share a row."""
 
     row: NDArray[np.int64]  # by block
-    broken: NDArray[np.int32]  # row x host: the hard rules that the block breaks there
+    hard: NDArray[np.int64]  # row x host: what the block adds to `Score.hard` there
     cost: NDArray[np.float64]  # row x host; never below zero
 
-    def part(self, hosts: NDArray[np.int64], blocks: NDArray[np.int64]) -> Sites:
-        """With a last host that stands for the outside, as in `Problem.part`."""
+    def burden(self, block: int, host: int) -> int:
+        return int(self.hard.item(self.row.item(block), host))
+
+    def part(self, hosts: NDArray[np.int64], blocks: NDArray[np.int64], padding: int) -> Sites:
+        """As in `Problem.part`."""
         rows, row = np.unique(self.row[blocks], return_inverse=True)
-        cells, outside = np.ix_(rows, hosts), ((0, 0), (0, 1))
-        return Sites(row, np.pad(self.broken[cells], outside), np.pad(self.cost[cells], outside))
+        cells, outside = np.ix_(rows, hosts), ((0, 0), (0, padding))
+        return Sites(row, np.pad(self.hard[cells], outside), np.pad(self.cost[cells], outside))
 
 
 class Sides(NamedTuple):
@@ -64,17 +68,37 @@ class PairPreferences:
         theirs = self.links[other]
         return sum(self.weights[k] * own.pairs_with(theirs[k]) for k, own in self.links[one].items() if k in theirs)
 
-    def beside(self, block: int, others: Iterable[int]) -> float:
+    def beside(self, block: int, host: int, where: Sequence[int], present: Iterable[int]) -> float:
+        """What the block's pairs would cost on a host, on which are the blocks `present`."""
         if not self.links[block]:
             return 0.0
+        if self._are_few:
+            return sum([cost for other, cost in self._neighbours[block] if where[other] == host])
         unrelated = self.links[block].keys().isdisjoint
         return sum(
-            self.between(block, other) for other in others if other != block and not unrelated(self.links[other])
+            self.between(block, other) for other in present if other != block and not unrelated(self.links[other])
         )
 
-    def cost(self, placement: Sequence[int]) -> float:
+    def cost(self, placement: NDArray[np.int64]) -> float:
         """Never below zero."""
-        return self._shared(placement) + self.if_all_apart
+        if self._are_few:
+            one, other, costs = self.pairs
+            return float((placement[one] == placement[other]) @ costs) + self.if_all_apart
+        return self._shared(placement.tolist()) + self.if_all_apart
+
+    @cached_property
+    def _are_few(self) -> bool:
+        """Whether a list of all pairs is about as long as the links, as it is for traffic."""
+        sizes = [len(each) for each in self._members.values()]
+        return sum(size * size for size in sizes) <= _FEW_MEMBERS * sum(sizes)
+
+    @cached_property
+    def _neighbours(self) -> list[list[tuple[int, float]]]:
+        found: list[list[tuple[int, float]]] = [[] for _ in self.links]
+        for one, other, cost in zip(*(each.tolist() for each in self.pairs), strict=True):
+            found[one].append((other, cost))
+            found[other].append((one, cost))
+        return found
 
     @cached_property
     def if_all_apart(self) -> float:
@@ -97,15 +121,20 @@ class PairPreferences:
                 members[link].append(block)
         return members
 
-    def friends(self, block: int) -> list[int]:
-        """Some of the blocks that this one would like to join, by the strongest links first."""
-        attractions = sorted((self.weights[link], link) for link in self.links[block] if self.weights[link] < 0)
-        others = (other for _, link in attractions for other in self._members[link] if other != block)
-        return list(islice(others, _MOST_FRIENDS))
+    @cached_property
+    def friends(self) -> list[list[int]]:
+        """For each block, some of those that it would like to join, by the strongest links first."""
+
+        def of(block: int) -> list[int]:
+            attractions = sorted((self.weights[link], link) for link in self.links[block] if self.weights[link] < 0)
+            others = (other for _, link in attractions for other in self._members[link] if other != block)
+            return list(islice(others, _MOST_FRIENDS))
+
+        return [of(block) if links else [] for block, links in enumerate(self.links)]
 
     @cached_property
     def pairs(self) -> PairCosts:
-        """Only for a problem that is small enough to search as one."""
+        """Only if they are few, or the problem is small enough to search as one."""
         related = sorted({pair for members in self._members.values() for pair in combinations(members, 2)})
         rows = [(one, other, cost) for one, other in related if (cost := self.between(one, other))]
         columns = np.array(rows, dtype=np.float64).reshape(-1, 3).T

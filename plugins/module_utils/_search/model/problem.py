@@ -5,25 +5,29 @@ A block is one server, or several that always_with ties together on one host and
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import NamedTuple, Protocol, TypeVar
+from functools import cache, cached_property
+from itertools import pairwise
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .balance import Balance
 from .preferences import PairPreferences, Sites
+from .tallies import Allowances, Spreads, Tallies
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
-Level = TypeVar("Level", float, Floats)
 
 # The tiers of `Score.hard`: a broken rule; below it, a pair in a soft server group that is made worse; and below
 # that, how far hosts are over their limits.
 VIOLATION = 1 << 40
 SOFT_BREACH = 1 << 29
+LAST_RESORT = 4 * SOFT_BREACH  # for a block on a host that should take it only if no other can
 # A `home_class` that no host has, for a block that may move only once.
 NO_PARKING = -2
 
@@ -33,11 +37,9 @@ def by_host(placement: Ints, loads: Ints, hosts: int) -> Ints:
     return np.array([np.bincount(placement, row, hosts) for row in loads], dtype=np.int64).reshape(len(loads), hosts)
 
 
-def sums_after(
-    total: float, squares: float, fall: Level, source: Level, rise: Level, target: Level
-) -> tuple[Level, Level]:
-    """The sum and the sum of squares of a balance's levels, once one level has fallen and another has risen."""
-    return total + rise - fall, squares + (fall * (fall - 2 * source) + rise * (rise + 2 * target))
+def _grouped(blocks: Ints, hosts: Ints, count: int) -> list[list[int]]:
+    ordered: list[int] = blocks[np.argsort(hosts, kind="stable")].tolist()
+    return [ordered[start:end] for start, end in pairwise([0, *np.bincount(hosts, minlength=count).cumsum().tolist()])]
 
 
 class Score(NamedTuple):
@@ -64,58 +66,13 @@ class Affinity(Protocol):
         """The pairs of positions, both ways, for which `between` may be other than zero."""
 
     def marks(self, affinity_class: int) -> frozenset[int]:
-        """The sides of rules that the class matches."""
+        """The sides of rules that the class matches. A mark relates to the one that differs in its last bit."""
 
+    def shunned(self, affinity_class: int) -> frozenset[int]:
+        """The marks of the class's foes. A block that has one is a foe, unless it is a partner."""
 
-@dataclass(frozen=True)
-class Balance:
-    """Costs `factor` times the standard deviation, over hosts, of (base + load) x scale."""
-
-    name: str
-    factor: float
-    load: Ints  # by block
-    base: Ints  # by host
-    scale: Floats  # by host; 0 leaves the host out
-    # The count, sum and sum of squares of the hosts outside this part of the cloud.
-    rest: tuple[int, float, float] = (0, 0.0, 0.0)
-
-    @cached_property
-    def count(self) -> int:
-        return max(1, int(np.count_nonzero(self.scale)) + self.rest[0])
-
-    @cached_property
-    def top_scale(self) -> float:
-        return float(self.scale.max())
-
-    @cached_property
-    def grain(self) -> int:
-        """The step by which the load of a host changes, if all hosts are alike; otherwise 0."""
-        alike = np.all((self.scale == 0) | np.isclose(self.scale, self.top_scale, rtol=1e-9, atol=0))
-        return int(np.gcd.reduce(np.append(self.load, self.base[self.scale > 0]))) if alike else 0
-
-    @cached_property
-    def _least_deviation(self) -> float:
-        """Keeps the slope finite in a cloud that is perfectly even."""
-        return 1e-3 * max(float(self.load.mean()) * self.top_scale, 1e-9)
-
-    def loads_at(self, level: float) -> Floats:
-        return np.asarray(level / np.where(self.scale > 0, self.scale, 1.0))
-
-    def slope(self, total: float, squares: float) -> float:
-        """What the cost gains for each unit added to the sum of squares."""
-        return self.factor / (2 * self.count * max(self.cost(total, squares) / self.factor, self._least_deviation))
-
-    def levels(self, placement: Ints) -> Floats:
-        return np.asarray((self.base + np.bincount(placement, self.load, len(self.base))) * self.scale)
-
-    def sums(self, levels: Floats) -> tuple[float, float]:
-        return float(np.add.reduce(levels)) + self.rest[1], float(np.add.reduce(levels * levels)) + self.rest[2]
-
-    def cost(self, total: float, squares: float) -> float:
-        return float(self.factor * max(squares / self.count - (total / self.count) ** 2, 0.0) ** 0.5)
-
-    def costs(self, totals: Floats, squares: Floats) -> Floats:
-        return self.factor * np.sqrt(np.maximum(squares / self.count - (totals / self.count) ** 2, 0.0))
+    def parting(self, on: bool) -> Affinity:
+        """See `Problem.parting`."""
 
 
 @dataclass(frozen=True)
@@ -145,6 +102,9 @@ class Problem:
     budget: Ints
     sites: Sites | None = None
     pairing: PairPreferences | None = None
+    spreads: Spreads | None = None
+    allowances: Allowances | None = None
+    start: Ints | None = None  # a good placement, if one is known
 
     @property
     def blocks(self) -> int:
@@ -156,23 +116,58 @@ class Problem:
 
     @cached_property
     def movable(self) -> Mask:
-        return np.asarray(self.allowed.any(axis=1))[self.kind]
+        return np.asarray(np.count_nonzero(self.allowed, axis=1)[self.kind] > self.allowed[self.kind, self.home])
 
     @cached_property
     def bound(self) -> Mask:
-        """The blocks that a hard or soft rule relates to others."""
-        return np.asarray(
-            (self.affinity_class > 0) | ([bool(each) for each in self.pairing.links] if self.pairing else False)
-        )
+        """The blocks that a hard or soft rule relates to others on their host."""
+        linked = np.array(list(map(bool, self.pairing.links)), dtype=bool) if self.pairing else False
+        return np.asarray((self.affinity_class > 0) | linked | np.array(list(map(bool, self.quotas)), dtype=bool))
 
     @cached_property
     def plain(self) -> PlainProblem:
-        needs = [
-            tuple((r, amount) for r, amount in enumerate(each) if amount or r < 2) for each in self.demand.T.tolist()
-        ]
-        return PlainProblem(
-            self.home.tolist(), self.size.tolist(), self.price.tolist(), self.affinity_class.tolist(), needs
-        )
+        @cache
+        def needs(*demand: int) -> tuple[tuple[int, int], ...]:
+            return tuple((r, amount) for r, amount in enumerate(demand) if amount or r < 2)
+
+        lists = (each.tolist() for each in (self.home, self.size, self.price, self.affinity_class))
+        home, size, price, affinity_class = lists
+        return PlainProblem(home, size, price, affinity_class, list(map(needs, *self.demand.tolist())))
+
+    @cached_property
+    def at_home(self) -> list[tuple[list[int], list[int], list[int]]]:
+        """By host, at the start: its blocks, those of them that have an affinity class, and its free room."""
+        ruled = np.flatnonzero(self.affinity_class)
+        lists = (_grouped(blocks, self.home[blocks], self.hosts) for blocks in (np.arange(self.blocks), ruled))
+        return list(zip(*lists, self.free(self.home).T.tolist(), strict=True))
+
+    @cached_property
+    def shape(self) -> list[int]:
+        """By block: a number that it shares with those that no rule or cost tells from it; -1 if it cannot move."""
+        own = self.bound | (list(map(bool, self.spreads.shares)) if self.spreads else False)
+        columns = [self.kind, self.price, own * (1 + np.arange(self.blocks)), *self.demand, *self.spend]
+        columns += [*(balance.load for balance in self.balances), *([self.sites.row] if self.sites else [])]
+        keys: list[Iterable[Hashable]] = [each.tolist() for each in columns]
+        keys += [map(tuple, self.allowances.shares)] if self.allowances else []
+        numbers: dict[Hashable, int] = {}
+        shapes = [numbers.setdefault(key, len(numbers)) for key in zip(*keys, strict=True)]
+        return list(np.where(self.movable, shapes, -1).tolist())
+
+    @cached_property
+    def foes(self) -> dict[int, tuple[Ints, ...]]:
+        """By affinity class: sets of blocks that it shuns. Classes share the sets, so this is no table of all pairs."""
+        holders: dict[int, list[int]] = defaultdict(list)
+        for block in np.flatnonzero(self.affinity_class).tolist():
+            for mark in self.affinity.marks(self.plain.affinity_class[block]):
+                holders[mark].append(block)
+        sets = {mark: np.array(blocks) for mark, blocks in holders.items()}
+        classes = np.unique(self.affinity_class).tolist()
+        return {each: tuple(sets[mark] for mark in self.affinity.shunned(each) if mark in sets) for each in classes}
+
+    @cached_property
+    def tallies(self) -> Tallies | None:
+        """Only for a problem that is small enough to search as one."""
+        return Tallies.of(self.spreads, self.allowances, self.home, self.hosts)
 
     @cached_property
     def families(self) -> dict[int, list[int]]:
@@ -195,33 +190,51 @@ class Problem:
         return Edges(*np.array(rows, dtype=np.int64).reshape(-1, 5).T.copy())
 
     def can_leave(self, block: int, host: int) -> bool:
-        """Whether the block could go on from this host. A newer hypervisor, for one, is a dead end."""
-        return host == self.plain.home[block] or self.source_class.item(host) == self.home_class.item(block)
+        """Whether the block could go on from this host. A newer hypervisor, for one, is a dead end.
+
+        So is a host on which it stops breaking a rule, since it may wait on others only while it breaks that rule.
+        """
+        if host == (home := self.plain.home[block]):
+            return True
+        if self.sites and self.sites.burden(block, host) < self.sites.burden(block, home):
+            return False
+        return bool(self.source_class.item(host) == self.home_class.item(block))
 
     @property
     def has_soft_costs(self) -> bool:
         """Whether anything but the price of moves tells placements apart that break the same rules."""
-        return bool(self.balances or self.pairing or (self.sites and self.sites.cost.any()))
+        weighed = (self.sites and self.sites.cost.any()) or (self.spreads and self.spreads.weight.any())
+        return bool(self.balances or self.pairing or weighed)
 
     def misplaced(self, blocks: Ints, hosts: Ints) -> Ints:
-        """The rules that each block breaks merely by being on its host. The two arrays broadcast."""
-        undrained = self.drained[hosts] * self.size[blocks]
-        return np.asarray(undrained + self.sites.broken[self.sites.row[blocks], hosts] if self.sites else undrained)
+        """What each block adds to `Score.hard` merely by being on its host. The two arrays broadcast."""
+        undrained = self.drained[hosts] * self.size[blocks] * VIOLATION
+        return np.asarray(undrained + self.sites.hard[self.sites.row[blocks], hosts] if self.sites else undrained)
 
     def preference_cost(self, placement: Ints) -> float:
         of_sites = float(self.sites.cost[self.sites.row, placement].sum()) if self.sites else 0.0
-        return of_sites + (self.pairing.cost(placement.tolist()) if self.pairing else 0.0)
+        of_spreads = float(self.spreads.amiss(placement) @ self.spreads.weight) if self.spreads else 0.0
+        return of_sites + of_spreads + (self.pairing.cost(placement) if self.pairing else 0.0)
 
     def only_rules(self) -> Problem:
         """With no cost but the price of moves."""
+        if not self.has_soft_costs:
+            return self
         sites = self.sites and replace(self.sites, cost=np.zeros_like(self.sites.cost))
-        return replace(self, balances=[], sites=sites, pairing=None)
+        spreads = self.spreads and self.spreads.only_hard()
+        return replace(self, balances=[], sites=sites, pairing=None, spreads=spreads)
+
+    def parting(self, on: bool) -> Problem:
+        """With or without a reason to part the members of a soft anti-affinity group that share their home."""
+        return self if (affinity := self.affinity.parting(on)) is self.affinity else replace(self, affinity=affinity)
 
     def with_limits_of(self, other: Problem) -> Problem:
         return replace(self, capacity=other.capacity, drained=other.drained, allowed=other.allowed, kind=other.kind)
 
     def narrowed(self, blocks: Mask, hosts: Mask | None = None) -> Problem:
         """With these blocks allowed to go only to these hosts, or by default nowhere."""
+        if not blocks.any():
+            return self
         kinds, kind = np.unique(self.kind[blocks], return_inverse=True)
         new_kind = self.kind.copy()
         new_kind[blocks] = len(self.allowed) + kind
@@ -255,51 +268,60 @@ class Problem:
         return np.asarray(self.spend @ (placement != self.home))
 
     def affords(self, placement: Ints) -> bool:
-        return bool((self.spent_on(placement) <= self.budget).all())
+        limits = self.allowances
+        within = not limits or (limits.spent_by(placement != self.home) <= limits.limit).all()
+        return bool(within and (self.spent_on(placement) <= self.budget).all())
 
-    def part(self, hosts: Ints, blocks: Ints, placement: Ints) -> Problem:
+    def after(self, steps: Sequence[tuple[int, int, int]]) -> Problem:
+        """The problem of going on from the end of these steps: (block, source, target)."""
+        end, moves = self.home.copy(), np.zeros_like(self.home)
+        for block, _, target in steps:
+            end[block] = target
+            moves[block] += 1
+        stuck = np.zeros(self.blocks, dtype=bool)
+        stuck[[block for block, _, _ in steps if not self.can_leave(block, end.item(block))]] = True
+        limits = self.allowances
+        return replace(
+            self.narrowed(stuck),
+            home=end,
+            budget=self.budget - self.spend @ moves,
+            allowances=limits and replace(limits, limit=limits.limit - limits.spent_by(moves)),
+            start=None,
+        )
+
+    def part(self, hosts: Ints, blocks: Ints, placement: Ints, *, padded: bool = True) -> Problem:
         """The problem of some blocks that `placement` puts on `hosts`, with the rest of the cloud held still.
 
-        One more host, last, closed and drained, is home to the blocks that come from outside.
+        If `padded`, one more host, last, closed and drained, is home to the blocks that come from outside.
         """
-        local = np.full(self.hosts, len(hosts))
+        local, padding = np.full(self.hosts, len(hosts)), int(padded)
         local[hosts] = np.arange(len(hosts))
         kinds, kind = np.unique(self.kind[blocks], return_inverse=True)
-        others = np.ones(self.blocks, dtype=bool)
-        others[blocks] = False
-
-        def held(load: Ints) -> Ints:
-            return np.bincount(placement, load * others, self.hosts)[hosts].astype(np.int64)
-
-        def within(balance: Balance) -> Balance:
-            outside = np.delete(balance.levels(placement), hosts)
-            rest = balance.count - int(np.count_nonzero(balance.scale[hosts])), *balance.sums(outside)
-            base, scale = balance.base[hosts] + held(balance.load), balance.scale[hosts]
-            return replace(
-                balance, load=balance.load[blocks], base=np.append(base, 0), scale=np.append(scale, 0.0), rest=rest
-            )
-
-        capacity = self.capacity[:, hosts] - [held(each) for each in self.demand]
+        demand = self.demand[:, blocks]
+        capacity = (self.free(placement) + by_host(placement[blocks], demand, self.hosts))[:, hosts]
         return replace(
             self,
             home=local[self.home[blocks]],
             size=self.size[blocks],
             price=self.price[blocks],
-            demand=self.demand[:, blocks],
+            demand=demand,
             spend=self.spend[:, blocks],
             kind=kind,
             affinity_class=self.affinity_class[blocks],
             family=self.family[blocks],
             home_class=self.home_class[blocks],
-            source_class=np.append(self.source_class[hosts], -1),
+            source_class=np.pad(self.source_class[hosts], (0, padding), constant_values=-1),
             quotas=[self.quotas[block] for block in blocks.tolist()],
-            capacity=np.column_stack([capacity, self.demand[:, blocks].sum(axis=1)]),
-            drained=np.append(self.drained[hosts], True),
-            region=np.append(self.region[hosts], -1),
-            allowed=np.pad(self.allowed[np.ix_(kinds, hosts)], ((0, 0), (0, 1))),
-            balances=[within(balance) for balance in self.balances],
-            sites=self.sites and self.sites.part(hosts, blocks),
+            capacity=np.column_stack([capacity, *[demand.sum(axis=1)] * padding]),
+            drained=np.pad(self.drained[hosts], (0, padding), constant_values=True),
+            region=np.pad(self.region[hosts], (0, padding), constant_values=-1),
+            allowed=np.pad(self.allowed[np.ix_(kinds, hosts)], ((0, 0), (0, padding))),
+            balances=[balance.part(hosts, blocks, placement, padding) for balance in self.balances],
+            sites=self.sites and self.sites.part(hosts, blocks, padding),
             pairing=self.pairing and self.pairing.part(blocks),
+            spreads=self.spreads and self.spreads.part(hosts, blocks, placement, padding),
+            allowances=self.allowances and self.allowances.part(blocks.tolist()),
+            start=None if self.start is None else local[self.start[blocks]],
         )
 
 

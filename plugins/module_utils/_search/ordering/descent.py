@@ -1,173 +1,212 @@
-"""Extends a walk with single safe moves for as long as one pays. Scales to a whole cloud of any size."""
+"""Makes single safe moves for as long as one pays: first those that fix rules. Scales to a whole cloud of any size."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import heapq
+from collections.abc import Callable, Iterable
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
-from ..model.problem import Floats, Ints, Problem, Score, sums_after
+from ..model.problem import VIOLATION, Floats, Ints, Mask, Score
 from ..model.walk import Walk
+from .move_costs import MoveCosts
 
 TARGETS_EXAMINED = 256
-_CELLS_AT_ONCE = 1 << 20
-MOST_EXACT_SHAPES = 2_000
-_LOADS_IN_A_DOUBLING = 8
-_BEYOND_COSTS = 1e15
-_NO_CHANGE = Score(0, 0.0)
+_CELLS_AT_ONCE = 1 << 15
+# A move is made if it gains this share of the most that another host offered when last asked.
+_GOOD_ENOUGH = 0.85
+_GOOD_ENOUGH_ON_A_BUDGET = 0.99
+_PAYS = Score(0, -1e-9)
 
 
 def descend(walk: Walk, out_of_time: Callable[[], bool] = lambda: False) -> None:
-    problem = walk.problem
-    if not problem.blocks:
-        return
-    examples, shape_of = _shapes(problem)
-    troubled = np.flatnonzero(problem.movable).tolist()
-    while walk.left.all() and not out_of_time():
-        # Safe steps break no rule, so a block that is at peace once stays so.
-        relief = {block: amount for block in troubled if (amount := _relief(walk, block)) > 0}
-        troubled = list(relief)
-        if not _Sweep(walk, examples, shape_of).run(relief):
-            return
+    """Extends the walk."""
+    Descent(walk, out_of_time, redirects=False).run()
 
 
-def _shapes(problem: Problem) -> tuple[Ints, Ints]:
-    """A block of each shape, and each block's shape. In a large cloud, measured loads that are close count as one."""
-    site = problem.sites.row if problem.sites else problem.kind
-    loads = [balance.load for balance in problem.balances]
-    if problem.blocks > MOST_EXACT_SHAPES:
-        loads = [(_LOADS_IN_A_DOUBLING * np.log2(1 + np.maximum(each, 0))).astype(np.int64) for each in loads]
-    shapes = np.vstack([problem.kind, site, problem.demand, *loads])
-    _, examples, shape_of = np.unique(shapes, axis=1, return_index=True, return_inverse=True)
-    return examples, shape_of.ravel()
+class Candidate(NamedTuple):
+    net: Score
+    block: int
+    target: int
 
 
-def _partner_hosts(walk: Walk, block: int) -> list[int]:
-    family = walk.problem.families.get(walk.problem.family.item(block), ())
-    friends = walk.problem.pairing.friends(block) if walk.problem.pairing else ()
-    hosts = dict.fromkeys(walk.where[other] for other in (*islice(family, TARGETS_EXAMINED), *friends))
-    return [host for host in hosts if host != walk.where[block]]
+class Descent:
+    """If it `redirects`, it improves an end state and takes no steps.
 
+    A block that has left home then goes elsewhere for nothing, and home for a refund.
+    """
 
-def _relief(walk: Walk, block: int) -> int:
-    """The most that moving the block could take off `Score.hard`."""
-    joining = min((walk.rooms[host].burden(block, False) for host in _partner_hosts(walk, block)), default=0)
-    return walk.rooms[walk.where[block]].burden(block, True) - min(joining, 0)
+    def __init__(self, walk: Walk, out_of_time: Callable[[], bool], *, redirects: bool) -> None:
+        self.walk, self.problem, self.out_of_time, self.redirects = walk, walk.problem, out_of_time, redirects
+        problem, self.costs = walk.problem, MoveCosts(walk)
+        shares = (problem.spend / np.maximum(problem.budget, 1)[:, None]).max(axis=0, initial=1e-9)
+        self.outlay = shares if walk.left.size else problem.size
 
+    def run(self) -> None:
+        problem, troubled = self.problem, self._suspects()
+        while not self.is_over():
+            # Safe steps break no rule, so a block that is at peace once stays so.
+            relief = {block: amount for block in troubled if (amount := self._relief(block)) > 0}
+            troubled = list(relief)
+            if self._repair(relief):
+                continue
+            if not (problem.has_soft_costs or self.redirects) or not self._improve():
+                return
 
-class _Sweep:
-    """Ranks hosts once for each shape of block, then makes the best moves that share no host."""
+    def is_over(self) -> bool:
+        return not (self.redirects or self.walk.left.all()) or self.out_of_time()
 
-    def __init__(self, walk: Walk, examples: Ints, shape_of: Ints) -> None:
-        self.walk, self.problem, self.shape_of = walk, walk.problem, shape_of
-        self.levels = [np.array(each) for each in walk.levels]
-        free = np.array([room.free for room in walk.rooms]).T
-        chunk = max(1, _CELLS_AT_ONCE // self.problem.hosts)
-        # With measured load nearly every block has a shape of its own, so those that cannot move are passed over.
-        movable = examples[self.problem.movable[examples]]
-        ranked = (each for at in range(0, len(movable), chunk) for each in self._rank(movable[at:][:chunk], free))
-        self.ranked = [next(ranked) if can_move else [] for can_move in self.problem.movable[examples].tolist()]
-        self.touched: set[int] = set()
-        self.refusing: dict[tuple[int, int], set[int]] = {}
+    def _suspects(self) -> list[int]:
+        problem, where = self.problem, self.costs.where
+        found = problem.bound | (problem.misplaced(np.arange(problem.blocks), where) > 0)
+        found |= problem.free(where).min(axis=0)[where] < 0
+        return list(np.flatnonzero(problem.movable & (found | self._in_unmet_spreads())).tolist())
 
-    def run(self, relief: dict[int, int]) -> bool:
+    def _in_unmet_spreads(self) -> Mask:
+        return self.walk.domains.unmet() if self.walk.domains else np.zeros(self.problem.blocks, dtype=bool)
+
+    def _partner_hosts(self, block: int) -> list[int]:
+        family, where = self.problem.families.get(self.problem.family.item(block), ()), self.walk.where
+        return [
+            h for h in dict.fromkeys(where[other] for other in islice(family, TARGETS_EXAMINED)) if h != where[block]
+        ]
+
+    def _relief(self, block: int) -> int:
+        """The most that moving the block could take off `Score.hard`."""
+        walk, source = self.walk, self.walk.where[block]
+        partners = self._partner_hosts(block) if self.problem.families else ()
+        relief = walk.rooms[source].burden(block, True) - min(
+            [0, *(walk.rooms[h].burden(block, False) for h in partners)]
+        )
+        if walk.domains and walk.domains.spreads.shares[block]:
+            relief -= VIOLATION * int(walk.domains.changes(block, source, self.costs.hosts_near(source)[0])[0].min())
+        return relief
+
+    def can_go(self, block: int) -> bool:
         walk = self.walk
-        gains = self._best_case_gains()
-        hopeful = {*relief, *np.flatnonzero(gains > 0).tolist()}
-        # Under a budget, look again often: what was second best may no longer be worth a move.
-        look_again_at = walk.left * 7 // 8
-        outlay = (self.problem.spend / np.maximum(self.problem.budget, 1)[:, None]).max(axis=0, initial=1e-9)
-        outlay = outlay if walk.left.size else self.problem.size
-        spent: set[tuple[int, int]] = set()
-        for block in sorted(hopeful, key=lambda b: (-relief.get(b, 0) / outlay[b], -gains[b] / outlay[b], b)):
-            if walk.where[block] in self.touched or not walk.affords(block):
+        if self.redirects and walk.where[block] != self.problem.plain.home[block]:
+            return True
+        return walk.affords(block) and self.problem.can_leave(block, walk.where[block])
+
+    def _moves_paid(self, block: int, target: int) -> int:
+        home = self.problem.plain.home[block]
+        return (target != home) - (self.walk.where[block] != home) if self.redirects else 1
+
+    def make(self, block: int, target: int) -> None:
+        walk, source = self.walk, self.walk.where[block]
+        if self.redirects:
+            walk.pay(block, self._moves_paid(block, target))
+            walk.place(block, target)
+        else:
+            walk.move(block, target)
+        self.costs.update(block, source, target)
+
+    def _net_costs(self, blocks: Ints) -> Floats:
+        problem, costs = self.problem, self.costs.of(blocks)
+        price, home = problem.price[blocks], problem.home[blocks]
+        if not self.redirects:
+            return np.asarray(costs + price[:, None])
+        away = self.costs.where[blocks] != home
+        costs += (price * ~away)[:, None]
+        columns = self.costs.hosts_near(self.costs.where.item(blocks[0]))[1][home]
+        rows = np.flatnonzero(away & (columns >= 0))
+        costs[rows, columns[rows]] -= price[rows]
+        return costs
+
+    def _least_net_costs(self, blocks: Ints) -> Floats:
+        least, regions = np.zeros(len(blocks)), self.costs.region[self.costs.where[blocks]]
+        for region in np.unique(regions).tolist():
+            inside = np.flatnonzero(regions == region)
+            size = max(1, _CELLS_AT_ONCE // int(np.count_nonzero(self.costs.region == region)))
+            for start in range(0, len(inside), size):
+                chunk = inside[start : start + size]
+                least[chunk] = self._net_costs(blocks[chunk]).min(axis=1)
+        return least
+
+    def _best_move(self, block: int, costs: Floats, *, repairs: bool) -> Candidate | None:
+        """Tries hosts in the order of what can be known of them at once, until one is as good as it looked."""
+        problem, walk, source = self.problem, self.walk, self.walk.where[block]
+        hosts = self.costs.hosts_near(source)[0]
+        hard = problem.misplaced(np.array(block), hosts) - walk.rooms[source].burden(block, True)
+        if walk.domains and walk.domains.spreads.shares[block]:
+            broken, of_domains = walk.domains.changes(block, source, hosts)
+            hard, costs = hard + VIOLATION * broken, costs + of_domains
+        hopeful = np.flatnonzero(np.isfinite(costs) & (hard < 0) if repairs else (costs < 0) & (hard <= 0))
+        # With nothing else to choose by, the host with most memory free comes first.
+        roomy = [self.costs.free[1, hosts[hopeful]] * -1] if repairs else []
+        order = hopeful[np.lexsort((*roomy, costs[hopeful], hard[hopeful] * repairs))][:TARGETS_EXAMINED]
+        best = Candidate(_PAYS, block, -1)
+        ranked = zip(hosts[order].tolist(), (hard[order] * repairs).tolist(), costs[order].tolist(), strict=True)
+        for host, *looked in (*((h, -np.inf, 0) for h in (self._partner_hosts(block) if repairs else ())), *ranked):
+            if (looked[0], looked[1] + 1e-9) >= best.net and best.target >= 0:
+                break
+            if walk.admits(block, host):
+                change = walk.change(block, host)
+                net = Score(change.hard, change.cost + self._moves_paid(block, host) * problem.plain.price[block])
+                best = Candidate(net, block, host) if net < best.net else best
+        return best if best.target >= 0 else None
+
+    def _repair(self, relief: dict[int, int]) -> bool:
+        """A host gives up one block in a sweep, as that changes which should be next. A drained one gives up all."""
+        if not relief:
+            return False
+        problem, where, blocks = self.problem, self.walk.where, np.array(list(relief))
+        least = self._least_net_costs(blocks)
+        turn = np.where(
+            problem.drained[self.costs.where[blocks]], -problem.demand[1, blocks], least / self.outlay[blocks]
+        )
+        order = np.lexsort((turn, -np.array(list(relief.values())) / self.outlay[blocks]))
+        touched: set[int] = set()
+        has_a_chance = np.isfinite(least) | (problem.family[blocks] >= 0)
+        for block in blocks[order][has_a_chance[order]].tolist():
+            if self.is_over():
+                break
+            if (where[block] in touched and not problem.drained[where[block]]) or not self.can_go(block):
                 continue
-            if (block not in relief and self._likeness(block) in spent) or not self.problem.can_leave(
-                block, walk.where[block]
-            ):
-                continue
-            options = [(self._net(block, host), host) for host in self._targets(block)]
-            if options and min(options)[0] < _NO_CHANGE:
-                target = min(options)[1]
-                self.touched |= {walk.where[block], target}
-                walk.move(block, target)
-                if (walk.left <= look_again_at).any():
-                    break
-            elif block not in relief:
-                spent.add(self._likeness(block))  # those like it that come later have even less to gain
-        return bool(self.touched)
+            if move := self._best_move(block, self._net_costs(np.array([block]))[0], repairs=True):
+                touched |= {where[block], move.target}
+                self.make(move.block, move.target)
+        return bool(touched)
 
-    def _net(self, block: int, host: int) -> Score:
-        change = self.walk.change(block, host)
-        return Score(change.hard, change.cost + self.problem.plain.price[block])
+    def examples(self, hosts: Iterable[int]) -> Ints:
+        """One of each kind of block that can leave these hosts."""
+        shape, home, found = self.problem.shape, self.problem.plain.home, list[int]()
+        for host in hosts:
+            present = self.walk.rooms[host].blocks
+            examples = {shape[b] if home[b] == host else ~b: b for b in reversed(present) if shape[b] >= 0}
+            may_be_held = self.walk.left.size or self.walk.allowance
+            found += [b for key, b in examples.items() if not (may_be_held or key < 0) or self.can_go(b)]
+        return np.array(found, dtype=np.int64)
 
-    def _rank(self, blocks: Ints, free: Ints) -> Iterator[list[int]]:
-        """For each block, the hosts that have room for it, those where it unbalances least first."""
-        problem = self.problem
-        harm = np.zeros((len(blocks), problem.hosts)) - 1e-12 * free[1]
-        for balance, levels, sums in zip(problem.balances, self.levels, self.walk.sums, strict=True):
-            rise = balance.load[blocks, None] * balance.scale
-            harm += balance.slope(*sums) * rise * (rise + 2 * (levels - sums[0] / balance.count))
-        if problem.sites:
-            rows = problem.sites.row[blocks]
-            harm += problem.sites.cost[rows] + _BEYOND_COSTS * problem.sites.broken[rows]
-        open_hosts = problem.allowed[problem.kind[blocks]]
-        for demand, spare in zip(problem.demand[:, blocks, None], free, strict=True):
-            open_hosts &= (demand <= spare) | (demand == 0)
-        harm = np.where(open_hosts, harm, np.inf)
-        if problem.hosts > 2 * TARGETS_EXAMINED:  # sorting only the leaders gives the same order
-            open_hosts &= harm <= np.partition(harm, TARGETS_EXAMINED, axis=1)[:, TARGETS_EXAMINED, None]
-            for row, leaders in zip(harm, map(np.flatnonzero, open_hosts), strict=True):
-                yield leaders[np.argsort(row[leaders], kind="stable")[:TARGETS_EXAMINED]].tolist()
-            return
-        order = np.argsort(harm, axis=1, kind="stable")[:, :TARGETS_EXAMINED]
-        for hosts, count in zip(order, open_hosts.sum(axis=1).tolist(), strict=True):
-            yield hosts[:count].tolist()
+    def _improve(self) -> bool:
+        """Asks every host for its best move, and then makes the moves of those that offer most, asking each anew."""
+        blocks, unmet = self.examples(range(self.problem.hosts)), self._in_unmet_spreads()
+        offers = np.zeros(self.problem.hosts)
+        promise = np.where(unmet[blocks], -np.inf, self._least_net_costs(blocks) / self.outlay[blocks])
+        np.minimum.at(offers, self.costs.where[blocks], promise)
+        queue = sorted((offers.item(host), host) for host in np.flatnonzero(offers < _PAYS.cost).tolist())
+        good_enough, moved = _GOOD_ENOUGH_ON_A_BUDGET if self.walk.left.size else _GOOD_ENOUGH, False
+        while queue and not self.is_over():
+            host = heapq.heappop(queue)[1]
+            if move := self._best_move_from(host, unmet):
+                offer = move.net.cost / self.outlay.item(move.block)
+                if not queue or move.net.hard or offer <= good_enough * queue[0][0]:
+                    self.make(move.block, move.target)
+                    moved = True
+                heapq.heappush(queue, (min(offer, 0), host))
+        return moved
 
-    def _best_case_gains(self) -> Floats:
-        """What each block would gain on the first host of its shape's ranking that is not its own."""
-        problem, source = self.problem, np.array(self.walk.where)
-        leading = np.array([[*hosts[:2], -1, -1][:2] for hosts in self.ranked])[self.shape_of]
-        target = np.where(leading[:, 0] == source, leading[:, 1], leading[:, 0])
-        gains = -problem.price
-        for balance, levels, (total, squares) in zip(problem.balances, self.levels, self.walk.sums, strict=True):
-            fall, rise = balance.load * balance.scale[source], balance.load * balance.scale[target]
-            after = sums_after(total, squares, fall, levels[source], rise, levels[target])
-            gains = gains + balance.cost(total, squares) - balance.costs(*after)
-        if sites := problem.sites:
-            gains = gains + sites.cost[sites.row, source] - sites.cost[sites.row, target]
-        if problem.pairing:
-            gains = gains + [self._best_case_pairing(block) for block in range(problem.blocks)]
-        return np.where(target < 0, -np.inf, gains)
-
-    def _best_case_pairing(self, block: int) -> float:
-        pairing, rooms = self.problem.pairing, self.walk.rooms
-        if not pairing or not pairing.links[block]:
-            return 0.0
-        elsewhere = [pairing.beside(block, rooms[host].blocks) for host in _partner_hosts(self.walk, block)]
-        return pairing.beside(block, rooms[self.walk.where[block]].blocks) - min([0.0, *elsewhere])
-
-    def _targets(self, block: int) -> Iterator[int]:
-        """The hosts that admit the block: its partners', and the best-ranked up to one with none that it shuns."""
-        rooms, source, pairing = self.walk.rooms, self.walk.where[block], self.problem.pairing
-        yield from (h for h in _partner_hosts(self.walk, block) if h not in self.touched and rooms[h].admits(block))
-        shape = self.shape_of.item(block)
-        ranked = self.ranked[shape]
-        while ranked and ranked[0] in self.touched:
-            del ranked[0]
-        refusing = self.refusing.setdefault(self._likeness(block), set())
-        for host in ranked:
-            if host != source and host not in self.touched and host not in refusing:
-                if not rooms[host].admits(block):
-                    refusing.add(host)
-                    continue
-                yield host
-                if not pairing or pairing.beside(block, rooms[host].blocks) <= 0:
-                    return
-
-    def _likeness(self, block: int) -> tuple[int, int]:
-        """Blocks that are alike in this are admitted by the same hosts."""
-        problem = self.problem
-        unique = problem.quotas[block] or (problem.pairing and problem.pairing.links[block])
-        return self.shape_of.item(block), -1 - block if unique else problem.plain.affinity_class[block]
+    def _best_move_from(self, host: int, unmet: Mask) -> Candidate | None:
+        if not len(blocks := self.examples([host])):
+            return None
+        costs, outlay, best, offer = self._net_costs(blocks), self.outlay[blocks], None, _PAYS.cost
+        promise = np.where(unmet[blocks], -np.inf, costs.min(axis=1) / outlay)
+        for row in np.argsort(promise, kind="stable").tolist():
+            if promise[row] >= offer - 1e-9:
+                break
+            move = self._best_move(blocks.item(row), costs[row], repairs=False)
+            if move and move.net.cost / outlay[row] < offer:
+                best, offer = move, move.net.cost / outlay[row]
+        return best

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 from collections import defaultdict, deque
+from itertools import islice
 
 from ..model.problem import Problem
 from ..model.walk import Room, Step, Walk
@@ -28,11 +29,18 @@ class _Reordering:
         self.problem, self.walk = problem, Walk(problem)
         self.pending = dict(enumerate(steps))
         self.of_block: dict[int, deque[int]] = defaultdict(deque)
+        self.of_group: dict[int, deque[int]] = defaultdict(deque)
         self.at_host: dict[int, list[int]] = defaultdict(list)
         for time, step in self.pending.items():
             self.of_block[step.block].append(time)
             self.at_host[step.source].append(time)
             self.at_host[step.target].append(time)
+            for group in self._groups(step.block):
+                self.of_group[group].append(time)
+
+    def _groups(self, block: int) -> list[int]:
+        """The steps of a group that must be spread keep their order."""
+        return self.problem.spreads.hard_groups(block) if self.problem.spreads else []
 
     def run(self) -> list[Step]:
         while self.pending:
@@ -67,7 +75,10 @@ class _Reordering:
         block, _, target = self.pending[time]
         if not self.walk.rooms[target].admits(block):
             return False
-        room = Room(self.problem, target, [*self.walk.rooms[target].blocks, block])
+        if any(self.of_group[group][0] != time for group in self._groups(block)):
+            return False
+        room = Room(self.problem, target, like=self.walk.rooms[target])
+        room.add(block)
         return room.can_follow(self.pending[each] for each in self.at_host[target] if each < time)
 
     def _take(self, time: int) -> set[int]:
@@ -78,4 +89,7 @@ class _Reordering:
         self.at_host[source].remove(time)
         self.at_host[target].remove(time)
         nearby = {*self.at_host[source], *self.at_host[target]}
+        for group in self._groups(block):
+            self.of_group[group].popleft()
+            nearby.update(islice(self.of_group[group], 1))
         return {each for each in nearby if self.of_block[self.pending[each].block][0] == each}

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable
 from itertools import pairwise
 
 from ..model.problem import Ints, Problem, Score
-from ..model.walk import Room, Route, Step, Walk, blocks_by_host
+from ..model.tallies import DomainCounts
+from ..model.walk import Room, Route, Step, Walk
 from .descent import descend
 from .safe_steps import walk_towards
 
@@ -37,7 +38,8 @@ class Timetable:
     def __init__(self, problem: Problem, steps: Iterable[Step]) -> None:
         self.problem = problem
         self.steps = dict(enumerate(steps))
-        self._at_start = blocks_by_host(problem, problem.plain.home)
+        self._domains = problem.spreads and DomainCounts(problem.spreads, problem.home)
+        self._times_of_group: dict[int, set[int]] = defaultdict(set)
         self._times: dict[int, set[int]] = defaultdict(set)
         for time, step in self.steps.items():
             self._note(time, step)
@@ -46,7 +48,7 @@ class Timetable:
         """Replace or drop the steps at these times, if every step is then still safe."""
         affected = {host for time in changes for host in self.steps[time][1:]}
         affected |= {host for step in changes.values() if step for host in step[1:]}
-        if not all(self._is_safe(host, changes) for host in affected):
+        if not all(self._is_safe(host, changes) for host in affected) or not self._keeps_spreads(changes):
             return False
         for time, step in changes.items():
             if step:
@@ -59,10 +61,19 @@ class Timetable:
     def _note(self, time: int, step: Step) -> None:
         self._times[step.source].add(time)
         self._times[step.target].add(time)
+        for group in self._domains.spreads.hard_groups(step.block) if self._domains else ():
+            self._times_of_group[group].add(time)
+
+    def _keeps_spreads(self, changes: dict[int, Step | None]) -> bool:
+        if not self._domains:
+            return True
+        groups = {group for time in changes for group in self._domains.spreads.hard_groups(self.steps[time].block)}
+        times = sorted({time for group in groups for time in self._times_of_group[group]})
+        return self._domains.can_follow(filter(None, (changes.get(t, self.steps.get(t)) for t in times)), groups)
 
     def _is_safe(self, host: int, changes: dict[int, Step | None]) -> bool:
         steps = (changes.get(time, self.steps.get(time)) for time in sorted(self._times[host] | changes.keys()))
-        return Room(self.problem, host, self._at_start[host]).can_follow(filter(None, steps))
+        return Room(self.problem, host).can_follow(filter(None, steps))
 
 
 def pruned(walk: Walk) -> Walk:

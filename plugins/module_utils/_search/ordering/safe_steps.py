@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 
-from ..model.problem import Ints, Problem, Score
-from ..model.walk import Room, Walk, blocks_by_host
+import numpy as np
+
+from ..model.problem import VIOLATION, Ints, Problem, Score
+from ..model.walk import Room, Walk
 
 # Bounds on the work for one deadlock, which keep ordering linear in a large cloud.
 _BLOCKERS_EXAMINED = 200
@@ -17,21 +19,23 @@ def legal_end(problem: Problem, wanted: Ints) -> list[int]:
     """`wanted`, with each block that could never be admitted to its host left at home."""
     home = problem.plain.home
     end: list[int] = wanted.tolist()
-    blocks_on = blocks_by_host(problem, end)
-    doubtful = deque(sorted({host for block, host in enumerate(end) if host != home[block]}))
+    arriving: dict[int, list[int]] = defaultdict(list)
+    for block in np.flatnonzero(wanted != problem.home).tolist():
+        arriving[end[block]].append(block)
+    doubtful = deque(sorted(arriving))
     while doubtful:
-        host = doubtful.popleft()
-        room = Room(problem, host, (block for block in blocks_on[host] if home[block] == host))
-        for block in blocks_on[host]:
-            if home[block] == host:
-                continue
+        if not arriving[host := doubtful.popleft()]:
+            continue
+        room = Room(problem, host)
+        for block in [block for block in room.blocks if end[block] != host]:
+            room.remove(block)
+        for block in arriving[host]:
             if room.admits(block):
                 room.add(block)
             else:
                 end[block] = home[block]
-                blocks_on[home[block]].append(block)
                 doubtful.append(home[block])
-        blocks_on[host] = room.blocks
+        arriving[host] = [block for block in arriving[host] if end[block] == host]
     return end
 
 
@@ -93,29 +97,44 @@ class _Sequencer:
                     free[resource] -= amount
             if arrivals and all(free[resource] >= 0 for block in arrivals for resource, _ in needs[block]):
                 for block in list(arrivals):
-                    if room.admits(block):
+                    if self._can_go(block):
                         self._move(block, host)
+
+    def _can_go(self, block: int) -> bool:
+        return self.walk.admits(block, self.end[block]) and self.walk.has_allowance(block)
 
     def _blockers(self, block: int) -> list[int]:
         """The blocks, still to leave, for which this one waits."""
         room = self.walk.rooms[self.end[block]]
-        in_the_way = room.foes(block) or room.blocks
+        in_the_way = room.foes(block) or self._holding_places(block) or room.blocks
         return [other for other in in_the_way if other in self.waiting.get(self.end[other], ())]
+
+    def _holding_places(self, block: int) -> list[int]:
+        """The members that fill the block's next domain, or are yet to come to the one that it would leave short."""
+        if not (domains := self.walk.domains):
+            return []
+        where, spreads = self.walk.where, domains.spreads
+        return [
+            other
+            for group, cell in domains.refusing(block, where[block], self.end[block])
+            for other in spreads.members[group]
+            if (spreads.cell(group, where[other]) == cell) != (spreads.cell(group, self.end[other]) == cell)
+            and other != block
+        ]
 
     def _unblock(self, first: int) -> None:
         """Make one step that brings `first` nearer to its turn, or else give up a move."""
-        rooms = self.walk.rooms
         stuck: dict[int, list[int]] = {}
-        queue = deque([self._on_a_cycle(first)])
+        queue = deque([self._on_a_cycle(first)] if self.walk.has_allowance(first) else [])
         while queue and len(stuck) < _BLOCKERS_EXAMINED:
             block = queue.popleft()
             if block not in stuck:
-                if rooms[self.end[block]].admits(block):
+                if self._can_go(block):
                     return self._move(block, self.end[block])
-                stuck[block] = self._blockers(block)
+                stuck[block] = self._blockers(block) if self.walk.has_allowance(block) else []
                 queue.extend(stuck[block])
         if not self._park_a_blocker(stuck) and not self._park_a_bystander(stuck):
-            abandoned = next(iter(stuck))
+            abandoned = next(iter(stuck), first)
             self._stop_waiting(abandoned)
             self.changed.append(self.end[abandoned])
         return None
@@ -123,7 +142,7 @@ class _Sequencer:
     def _on_a_cycle(self, block: int) -> int:
         """Follow who waits for whom, to a block that can go or that comes round again."""
         seen = set()
-        while block not in seen and not self.walk.rooms[self.end[block]].admits(block):
+        while block not in seen and not self._can_go(block):
             seen.add(block)
             block = next(iter(self._blockers(block)), block)
         return block
@@ -132,7 +151,7 @@ class _Sequencer:
         """How many of the stuck blocks could go if this one left."""
         room = self.walk.rooms[self.walk.where[leaver]]
         room.remove(leaver)
-        freed = sum(block in stuck and room.admits(block) for block in self.waiting.get(room.host, ()))
+        freed = sum(block in stuck and self._can_go(block) for block in self.waiting.get(room.host, ()))
         room.add(leaver)
         return freed
 
@@ -150,23 +169,29 @@ class _Sequencer:
                     freed = list(self.waiting[host])
                     if self._park(block):
                         self.waiting[host].append(block)
-                        arrival = next(b for b in freed if b in stuck and self.walk.rooms[host].admits(b))
-                        self._move(arrival, host)
+                        for arrival in [b for b in freed if b in stuck and self._can_go(b)][:1]:
+                            self._move(arrival, host)
                         return True
         return False
 
     def _park(self, block: int) -> bool:
-        if self.parkings[block] >= _PARKINGS_OF_A_BLOCK or not self.problem.can_leave(block, self.walk.where[block]):
+        """Best on a host that none waits for, that is no last resort, and that frees a place in the block's domain."""
+        problem, walk, source = self.problem, self.walk, self.walk.where[block]
+        if self.parkings[block] >= _PARKINGS_OF_A_BLOCK or not problem.can_leave(block, source):
             return False
-        source, hosts, choice = self.walk.where[block], self.problem.hosts, None
-        for offset in range(1, min(hosts, _PARKING_HOSTS_EXAMINED)):
-            host = (source + offset) % hosts
-            if host != self.end[block] and self.problem.can_leave(block, host) and self.walk.rooms[host].admits(block):
-                if host not in self.waiting:
-                    choice = host
+        if not walk.has_allowance(block, 2):
+            return False
+        spreads, choice = problem.spreads, None
+        for offset in range(1, min(problem.hosts, _PARKING_HOSTS_EXAMINED)):
+            host = (source + offset) % problem.hosts
+            if host != self.end[block] and problem.can_leave(block, host) and walk.admits(block, host):
+                stays = spreads and any(spreads.cell(g, host) == spreads.cell(g, source) for g in spreads.shares[block])
+                is_last_resort = problem.sites and problem.sites.burden(block, host) % VIOLATION
+                faults = bool(is_last_resort), bool(stays), host in self.waiting
+                choice = (faults, host) if choice is None or faults < choice[0] else choice
+                if not any(faults):
                     break
-                choice = host if choice is None else choice
         if choice is not None:
             self.parkings[block] += 1
-            self._move(block, choice)
+            self._move(block, choice[1])
         return choice is not None

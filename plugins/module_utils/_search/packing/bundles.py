@@ -8,6 +8,7 @@ import numpy as np
 
 from ..local.items import Singles, joined_blocks
 from ..model.problem import Floats, Ints, Mask, Problem, by_host
+from ..model.tallies import DomainCounts
 from ..model.walk import blocks_by_host
 
 
@@ -78,7 +79,7 @@ def neighbourhood_of(problem: Problem, bundle: Ints, placement: Ints, hosts: Int
     away = np.arange(len(hosts) + 1)[:, None] != home
     site = np.add.reduceat(away * (cost[blocks] / cost.mean()), firsts, axis=1).astype(np.float32)
     may_enter = np.zeros(site.shape, dtype=bool)
-    allowed = problem.allowed[:, hosts][problem.kind[blocks]].T
+    allowed = _open_hosts(problem, placement, blocks, hosts)
     may_enter[:-1] = np.logical_and.reduceat(allowed, firsts, axis=1) & takes[:, None]
     may_enter[:-1] &= (load[:, None] <= capacity[:, :, None]).all(axis=0)
     foes, stuck = _foes(problem, blocks[: np.count_nonzero(~unruled)], firsts, host)
@@ -89,6 +90,22 @@ def neighbourhood_of(problem: Problem, bundle: Ints, placement: Ints, hosts: Int
     return Neighbourhood(
         hosts, blocks, item_of, home, host, home[firsts], load, capacity, len(problem.demand), site, foes
     )
+
+
+def _open_hosts(problem: Problem, placement: Ints, blocks: Ints, hosts: Ints) -> Mask:
+    """host x block. Two blocks may each be offered the last place of a domain, or the last move of a project."""
+    is_open = problem.allowed[:, hosts][problem.kind[blocks]].T
+    if sites := problem.sites:
+        is_open &= sites.hard[sites.row[blocks], placement[blocks]] >= sites.hard[np.ix_(sites.row[blocks], hosts)].T
+    if limits := problem.allowances:
+        is_open &= ~limits.held_back(placement != problem.home, np.arange(problem.blocks), problem.blocks)[blocks]
+    if spreads := problem.spreads:
+        domains = DomainCounts(spreads, placement)
+        for column, block in enumerate(blocks.tolist()):
+            if spreads.shares[block]:
+                broken, costs = domains.changes(block, placement.item(block), hosts)
+                is_open[:, column] &= np.isfinite(costs) & (broken <= 0)
+    return np.asarray(is_open)
 
 
 def _foes(problem: Problem, blocks: Ints, firsts: Ints, host: Ints) -> tuple[Mask, Ints]:

@@ -7,11 +7,11 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from ..model.active import ActivePart
 from ..model.bounds import least_repair_moves
 from ..model.effort import Effort
 from ..model.problem import Floats, Ints, Mask, Problem
@@ -39,6 +39,13 @@ _SAME_COST = 1e-4
 def leaves_nothing_to_do(problem: Problem, start: Route) -> bool:
     """Whether only more claims could make a better plan: the start costs nothing, and breaks no rule."""
     return not start.steps and not least_repair_moves(problem, start.end)
+
+
+def within(active: ActivePart, route: Route) -> Route:
+    """A route of the whole problem, in the part's numbers."""
+    blocks, *ends = np.array(route.steps, dtype=np.int64).reshape(-1, 3).T
+    columns = active.blocks.searchsorted(blocks), *(active.hosts.searchsorted(each) for each in ends)
+    return Walk(active.problem, map(Step._make, np.column_stack(columns).tolist())).route()
 
 
 class Ordering(NamedTuple):
@@ -129,12 +136,16 @@ class Packing(ABC):
         return neighbourhood
 
     def adopt(self, search: FeasibilitySearch) -> bool:
-        """Take over the neighbourhood's placement, if the budgets allow."""
+        """Take over the neighbourhood's placement, if the budgets and the spread rules allow."""
         neighbourhood, problem = search.neighbourhood, self.problem
         placement = self.placement.copy()
         placement[neighbourhood.blocks] = neighbourhood.hosts[search.host[neighbourhood.item_of]]
         if problem.budget.size and (problem.spent_on(placement) + self._parking > problem.budget).any():
             self.met_budget = True
+            return False
+        if not problem.affords(placement):
+            return False
+        if problem.spreads and (problem.spreads.amiss(placement) > problem.spreads.amiss(self.placement)).any():
             return False
         self.placement = placement
         search.commit()
@@ -258,10 +269,7 @@ class Packing(ABC):
 
     def _ordered(self, ordering: Ordering, before: list[Step]) -> Milestone | None:
         problem, steered = self.problem, ordering.problem
-        if before:
-            left = problem.budget - problem.spend[:, [step.block for step in before]].sum(axis=1)
-            steered = replace(steered, home=self.best.route.end, budget=left)
-        walk = walk_towards(steered, self.placement, all_steps=ordering.all_steps)
+        walk = walk_towards(steered.after(before) if before else steered, self.placement, all_steps=ordering.all_steps)
         steps = [*before, *walk.steps]
         self.work += 3 + (problem.blocks + 20 * len(steps)) / _BLOCKS_IN_A_UNIT
         claims = self.achieved(np.array(walk.where))

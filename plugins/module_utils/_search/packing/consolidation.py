@@ -7,13 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..model.active import ActivePart
 from ..model.effort import Effort
 from ..model.problem import Floats, Ints, Mask, Problem, by_host
 from ..model.result import SearchResult
 from ..model.walk import Route, Step, Walk
 from ..ordering.routes import pruned
-from .claims import Ordering, Packing, leaves_nothing_to_do
-from .evolution import Evolution
+from .claims import Ordering, Packing, leaves_nothing_to_do, within
+from .evolution import packed
 from .feasibility import FeasibilitySearch
 
 HOSTS_AT_ONCE = 8
@@ -27,11 +28,14 @@ TRIES_OF_A_CHOICE = 6  # for each host, and for each block that has left a host 
 
 def consolidate(problem: Problem, start: Route, candidates: Mask, most: int, seed: int, effort: Effort) -> SearchResult:
     """Empties up to `most` of the candidates, beyond those that `start` leaves empty."""
-    search = _Consolidation(problem, start, candidates, most, seed, effort)
-    if leaves_nothing_to_do(problem, start) and _none_can_be_gained(problem, candidates):
-        return SearchResult(search.closed(search.claims), start, "bound")
-    stopped_by = (evolution := Evolution(search)).run()
-    return SearchResult(search.closed(search.best.claims), search.best.route, stopped_by, evolution.generations)
+    proven = leaves_nothing_to_do(problem, start) and _none_can_be_gained(problem, candidates)
+    found = SearchResult(problem, start, "bound" if proven else "stall")
+    if not proven and problem.movable.any():
+        active = ActivePart(problem)
+        among = (candidates & (np.bincount(start.end, ~problem.movable, problem.hosts) == 0))[active.hosts]
+        found = packed(_Consolidation(active.problem, within(active, start), among, most, seed, effort), active, start)
+    empty = candidates & (np.bincount(found.route.end, minlength=problem.hosts) == 0)
+    return replace(found, problem=replace(problem, drained=problem.drained | empty))
 
 
 def _none_can_be_gained(problem: Problem, candidates: Mask) -> bool:
@@ -57,7 +61,6 @@ class _Consolidation(Packing):
         self.empty_at_first = self._empty(start.end)
         claims = self.empty_at_first.astype(np.int64)
         super().__init__(problem, start, claims, int(claims.sum()) + most, seed, effort)
-        self.pinned = np.bincount(start.end, ~problem.movable, problem.hosts) > 0
         self.takes = problem.allowed.any(axis=0) & ~problem.drained
         self.bulk = (problem.capacity[:2] / np.maximum(problem.capacity[:2].mean(axis=1, keepdims=True), 1)).sum(axis=0)
         # Blocks are of one sort if they match the same rules. `outcomes` counts their hosts' failures and successes.
@@ -160,8 +163,10 @@ class _Consolidation(Packing):
         outlay = by_host(self.placement, spend, problem.hosts)
         left = problem.budget - problem.spent_on(self.placement)
         affordable = (outlay <= left[:, None]).all(axis=0)
+        if limits := problem.allowances:
+            affordable &= ~limits.held_back(self.placement != problem.home, self.placement, problem.hosts)
         needs = room + problem.usage(self.placement)
-        possible, wasteful = self.candidates & ~self.pinned & (self.claims == 0), np.zeros(problem.hosts, dtype=bool)
+        possible, wasteful = self.candidates & (self.claims == 0), np.zeros(problem.hosts, dtype=bool)
         for region in np.unique(problem.region[possible]).tolist():
             inside = problem.region == region
             slack = room[:, inside].sum(axis=1, keepdims=True)
@@ -190,7 +195,7 @@ class _Consolidation(Packing):
         """Give an emptied host its blocks back and empty another, if that is cheaper, or as cheap and larger."""
         neighbourhood, hosts = search.neighbourhood, search.neighbourhood.hosts
         emptied = np.flatnonzero((self.claims > self.empty_at_first)[hosts])
-        others = np.flatnonzero((self.candidates & ~self.pinned & (self.claims == 0))[hosts])
+        others = np.flatnonzero((self.candidates & (self.claims == 0))[hosts])
         if not (len(emptied) and len(others)):
             return
         refunds = np.bincount(self.problem.home, self.cost, self.problem.hosts)[hosts]

@@ -5,7 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from ..genetic.driver import evolve
+from ..model.active import ActivePart
 from ..model.problem import Floats, Ints
+from ..model.result import SearchResult
+from ..model.walk import Route, Walk
 from .claims import Packing
 
 GAINING_SHARE = 0.8
@@ -18,6 +21,14 @@ CLAIMS_GIVEN_UP = 2
 CROSSED_STINT_SHARE = 0.3
 BIAS_NOISE = 0.15
 _PRICE_AS_A_TIE_BREAK = 0.02
+
+
+def packed(packing: Packing, active: ActivePart, start: Route) -> SearchResult:
+    """Runs a packing of the part, and gives its result for the whole problem, of which `start` is a route."""
+    stopped_by = (evolution := Evolution(packing)).run()
+    steps = active.steps(packing.best.route.steps)
+    route = start if packing.best is packing.origin else Walk(active.whole, steps).route()
+    return SearchResult(active.whole, route, stopped_by, evolution.generations)
 
 
 class Evolution:

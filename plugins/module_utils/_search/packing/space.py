@@ -7,13 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..model.active import ActivePart
 from ..model.effort import Effort
 from ..model.problem import VIOLATION, Ints, Mask, Problem, Score, by_host
 from ..model.result import SearchResult
 from ..model.walk import Route, Step, Walk
 from ..ordering.routes import pruned
-from .claims import Ordering, Packing, leaves_nothing_to_do
-from .evolution import Evolution
+from .claims import Ordering, Packing, leaves_nothing_to_do, within
+from .evolution import packed
 from .feasibility import FeasibilitySearch
 from .slot_costs import Guesses, SlotCosts
 
@@ -37,15 +38,17 @@ def make_space(
 ) -> SearchResult:
     """The route may park a block in room that the returned problem reserves, so it is safe on the given one."""
     slots = slots_by_host(problem.free(start.end), size, open_hosts)
-    route, stopped_by, generations = start, "bound" if leaves_nothing_to_do(problem, start) else "stall", 0
+    found = SearchResult(problem, start, "bound" if leaves_nothing_to_do(problem, start) else "stall")
     if slots.sum() < count and problem.movable.any():
-        search = _Space(problem, start, size, open_hosts, slots, count, seed, effort)
+        active = ActivePart(problem)
+        here, wanted = active.hosts, count - int(np.delete(slots, active.hosts).sum())
+        search = _Space(
+            active.problem, within(active, start), size, open_hosts[here], slots[here], wanted, seed, effort
+        )
         if not search.is_unbeatable():
-            stopped_by = (evolution := Evolution(search)).run()
-            route, generations = search.best.route, evolution.generations
-    reserved = _reserved(problem.free(route.end), size, open_hosts, count)
-    held = replace(problem, capacity=problem.capacity - size[:, None] * reserved)
-    return SearchResult(held, route, stopped_by, generations)
+            found = packed(search, active, start)
+    reserved = _reserved(problem.free(found.route.end), size, open_hosts, count)
+    return replace(found, problem=replace(problem, capacity=problem.capacity - size[:, None] * reserved))
 
 
 def slots_by_host(free: Ints, size: Ints, open_hosts: Mask) -> Ints:

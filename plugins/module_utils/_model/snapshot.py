@@ -13,6 +13,7 @@ from typing import Annotated, Literal
 
 from .errors import suggest
 from .load import Load
+from .numa import MAX_NODES, GuestNode, NumaNode
 from .reading.records import Amount, AtMostItems, Between, Factor, Invalid, ReadBy, check_format, read_record
 from .scheduling import (
     Aggregate,
@@ -99,6 +100,9 @@ class Host:
     hypervisor_version: int | None = None
     cpu_model: str | None = None
     host_ip: str | None = None
+    numa_nodes: Annotated[tuple[NumaNode, ...], AtMostItems(MAX_NODES)] = ()  # in Nova's order; none if not known
+    numa_packing: bool = False  # packing_host_numa_cells_allocation_strategy
+    pci_devices: bool = False  # Nova tracks some, and so tries the nodes in an order that we cannot tell
     removed: bool = False  # by a what-if. It stays listed, as the source of the moves that empty it
 
     @property
@@ -141,6 +145,9 @@ class Server:
     segments: tuple[str, ...] = ()  # the aggregates of the hosts that reach each of its routed subnets
     hazards: tuple[Hazard, ...] = ()
     unread: tuple[Unread, ...] = ()
+    numa_nodes: Annotated[
+        tuple[GuestNode, ...], AtMostItems(MAX_NODES)
+    ] = ()  # none if it has none, or they are not known
     last_migration: LastMigration | None = None
     tags: tuple[str, ...] = ()
     metadata: Mapping[str, str] = field(default_factory=dict)
@@ -204,6 +211,7 @@ class Snapshot:
         models = _unique((each.id for each in self.cpu_models), "cpu_models", "id")
         _check_references(self.hosts, "hosts", "cpu_model", models)
         self._check_segments()
+        self._check_nodes()
         if self.cloud is None:  # written by hand; in a gathered snapshot, tenants choose the names
             self._check_members(ids)
 
@@ -214,6 +222,17 @@ class Snapshot:
                 if name not in known:
                     problem = f"{name[:80]!r} is not among the aggregates. {suggest(name, known)}"
                     raise Invalid(problem, "servers", index, "segments")
+
+    def _check_nodes(self) -> None:
+        nodes = {host.name: [node.id for node in host.numa_nodes] for host in self.hosts}
+        for index, ids in enumerate(nodes.values()):
+            if len(set(ids)) < len(ids):
+                raise Invalid("an id is used twice. Give each node its own.", "hosts", index, "numa_nodes")
+        for index, server in enumerate(self.servers):
+            for node in server.numa_nodes:
+                if (known := nodes[server.host]) and node.host_node not in known:
+                    problem = f"{server.host} has no node {node.host_node}. Set host_node to one of {known}."
+                    raise Invalid(problem, "servers", index, "numa_nodes")
 
     def _check_members(self, ids: set[str]) -> None:
         """An unknown member is allowed, so one that was meant to be known would silently leave its group."""

@@ -62,7 +62,8 @@ def apply_plan(
     With `only_steps`, any other move fails without reaching Nova: the operator's tasks have not prepared its server.
     """
     with with_heartbeat(env.progress) as progress:
-        context = Context(env.compute.snapshot(), plan.policy or Policy())
+        began_on = {move.server_id: move.source for move in reversed(plan.moves)}
+        context = Context(env.compute.snapshot(), plan.policy or Policy(), began_on=began_on)
         check_control(context.snapshot, limits)
         plan = replace(plan, moves=tuple(named(move, context) for move in plan.moves))
         return _Call(plan, context, limits, replace(env, progress=progress), check_only, only_steps).run(earlier)
@@ -163,7 +164,7 @@ class _Call:
             cycle.run()
         try:
             if not self.env.cancelled():
-                self.context = Context(compute.snapshot(), self.context.policy)
+                self.context = replace(self.context, snapshot=compute.snapshot())
         except EvenkeelError as error:
             ledger.problems.append(FailedCheck(code="cloud_unreachable", reason=str(error).rstrip(".")))
             return Refusal("problem", "the cloud could not be read")
@@ -175,7 +176,7 @@ class _Call:
                 return
             self.env.progress("waiting for an earlier migration to settle")
             self.env.clock.sleep(seconds)
-            self.context = Context(self.env.compute.snapshot(), self.context.policy)
+            self.context = replace(self.context, snapshot=self.env.compute.snapshot())
 
     def _is_unsettled(self) -> bool:
         context, compute, waiting = self.context, self.env.compute, (self.moves[step] for step in self._waiting())
@@ -273,7 +274,7 @@ class _Call:
         moved = {server_id: move for server_id, move in latest.items() if move.outcome == "completed"}
         try:
             ledger.problems += safety.allocations_left(self.env.compute, ledger.moves, batch)
-            after = Replay(Context(self.env.compute.snapshot(), self.context.policy))
+            after = Replay(replace(self.context, snapshot=self.env.compute.snapshot()))
             ledger.problems += safety.after_batch(self.context, after, moved)
         except EvenkeelError as error:
             reason = f"the cloud could not be checked after the moves: {str(error).rstrip('.')}"

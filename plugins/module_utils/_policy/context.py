@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -40,6 +40,7 @@ class Context:
     policy: Policy
     planning: bool = False  # rather than checking a plan
     unplaced: tuple[Server, ...] = ()
+    began_on: Mapping[str, str] = field(default_factory=dict)  # while a plan runs: where each of its servers was
 
     def __post_init__(self) -> None:
         scope = self.in_scope

@@ -7,8 +7,9 @@ from collections import Counter
 from functools import cache
 from typing import NamedTuple
 
-from .context import Context
+from .context import NOWHERE, Context
 from .filters.masks import FilterMasks, HostSet
+from .pins import pins
 from .pools import is_lasting
 from .rules.rulebook import SpreadGroup
 
@@ -27,11 +28,16 @@ def spread_limits(context: Context) -> list[dict[str, DomainLimit]]:
         return frozenset(filter(None, map(layouts[layout].get, masks.names(hosts))))
 
     def reach(group: SpreadGroup, member: str) -> frozenset[str]:
-        host, hosts = context.hosts.get(context.servers[member].host), 0
-        if host is None or host.name in context.in_scope:
-            hosts = masks.open_to(masks.needs_at_home[member], is_lasting)
-        stays = host and (context.takes_servers(host) or host.name not in context.in_scope)
-        return domains(id(group.domain_of), hosts | (masks.bit[host.name] if host and stays else 0))
+        """From where the plan began: a move can be one-way, and must not change the limits for the later ones."""
+        server = context.servers[member]
+        host = context.hosts.get(context.began_on.get(member, server.host), NOWHERE)
+        if host is not NOWHERE and host.name not in context.in_scope:
+            return domains(id(group.domain_of), masks.bit[host.name])
+        hosts = masks.open_to(masks.needs(server, host), is_lasting)
+        misplaced = hosts and context.rulebook.broken_on(member, host.name)
+        must_leave = misplaced and (member in context.began_on or not pins(context, server))
+        stays = host is not NOWHERE and context.takes_servers(host) and not must_leave
+        return domains(id(group.domain_of), hosts | (masks.bit[host.name] if stays else 0))
 
     everywhere = masks.set_of(context.hosts)
     return [

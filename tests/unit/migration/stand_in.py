@@ -58,6 +58,8 @@ class StandIn:
     hosts: str = "ABCDEF"
     groups: dict[str, list[str]] = field(default_factory=dict)
     group_policy: str = "anti-affinity"
+    racks: dict[str, str] = field(default_factory=dict)  # the hosts of each
+    newer: str = ""  # the hosts with a newer hypervisor
     gib: dict[str, int] = field(default_factory=dict)
     disk_gb: dict[str, int] = field(default_factory=dict)
     queued: dict[str, float] = field(default_factory=dict)  # seconds in Nova's queue
@@ -145,10 +147,13 @@ class StandIn:
         )
         return Snapshot(
             cloud=CloudIdentity(id="here"),
-            hosts=tuple(map(self._host, self.hosts)),
+            hosts=tuple(replace(self._host(h), hypervisor_version=8 + (h in self.newer)) for h in self.hosts),
             servers=servers,
             server_groups=groups,
-            aggregates=(Aggregate(name="ops"),),
+            aggregates=(
+                Aggregate(name="ops"),
+                *(Aggregate(name=name, hosts=tuple(hosts)) for name, hosts in self.racks.items()),
+            ),
         )
 
     def now(self):

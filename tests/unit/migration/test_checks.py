@@ -10,6 +10,7 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._report.text.result
 from tests.unit.migration.stand_in import START, StandIn, outcomes, problems, started
 
 PAIR = {"rules": [{"servers": "app", "always_with": "cache"}]}
+EVEN = {"servers": ".", "spread": {"aggregates": "r.", "even": True}}
 ROUND_TRIP = ["p A C", "x B A", "y D B", "x A D", "p C A"]
 
 
@@ -36,7 +37,7 @@ class TestChangedServer:
     def test_during_the_run_it_is_skipped(self, change, code):
         cloud = StandIn({"a": "A", "b": "A", "c": "A"})
         cloud.clock.after(5, lambda: cloud.change("b", **change))
-        applied = cloud.apply(["a A B", "b A C", "c A D"])
+        applied = cloud.apply(["a D C", "b F A"])
         assert (applied.result.status, applied.remaining) == ("partial", 0)
         assert outcomes(applied) == ["completed", code, "completed"]
 
@@ -93,6 +94,30 @@ def test_post_checks_fail_for_what_touches_moved_servers(name, change, found):
     cloud.clock.after(60, lambda: cloud.change(name, **change))
     applied = cloud.apply(["a A B", "b A C"], policy={"rules": [{"servers": "a", "never_with": "foe"}]})
     assert (outcomes(applied), problems(applied)) == (["completed"] * 2, found)
+
+
+def in_batches_of_one(cloud, moves, rule):
+    earlier = ()
+    for _ in moves:
+        applied = cloud.apply(moves, policy={"rules": [rule]}, batch_size=1, earlier=earlier)
+        assert not problems(applied)
+        earlier = applied.result.moves
+    return applied.result.status
+
+
+def test_a_batch_may_end_with_a_server_parked_where_it_still_breaks_require():
+    cloud = StandIn({"a": "A", "b": "B"}, room=1)
+    assert in_batches_of_one(cloud, ["a A C", "b B A", "a C B"], {"servers": "a", "require": "B"}) == "complete"
+
+
+def test_a_batch_may_end_with_an_even_spread_half_made():
+    cloud = StandIn(dict.fromkeys("abcd", "A"), racks={"r1": "ABC", "r2": "DEF"})
+    assert in_batches_of_one(cloud, ["a A D", "b A E"], EVEN) == "complete"
+
+
+def test_a_one_way_move_does_not_change_the_limits_of_a_spread_for_later_batches():
+    cloud = StandIn({"a": "D", "b": "F", "c": "C"}, racks={"r1": "AB", "r2": "CD", "r3": "EF"}, newer="CE")
+    assert in_batches_of_one(cloud, ["a D C", "b F A"], EVEN) == "complete"
 
 
 def test_a_stopped_run_names_what_it_left_half_done():

@@ -9,7 +9,7 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.planner i
 from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.reading import read_policy
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.effort import Effort, Timer
 
-from tests.clouds import RULES, cloud, crowd, group, host, hosts_after, plan_for, server
+from tests.clouds import RULES, cloud, crowd, group, host, hosts_after, plan_for, racks, server
 from tools.programs import ROOT
 
 NFV = {
@@ -83,6 +83,12 @@ def test_a_drain_can_leave_the_other_hosts_alone(plan_by_either):
     plan = plan_by_either(snapshot, drain=["A"], affinity=RULES, drain_nothing_else=True)
     assert [move.server_id for move in plan.moves] == ["web"]
     assert [each.cause for each in plan.unresolved] == ["drain_nothing_else"]
+
+
+def test_an_even_spread_does_not_count_on_a_rack_that_its_members_must_leave(plan_by_either):
+    rules = [{"servers": ".*", "spread": {"key": "rack", "even": True}}, {"servers": ".*", "require": "A|B"}]
+    snapshot = cloud("ABC", crowd(4, "C"), aggregates=racks("A", "B", "C"))
+    assert sorted(move.target for move in plan_by_either(snapshot, rules=rules).moves) == ["A", "A", "B", "B"]
 
 
 def test_a_server_that_breaks_require_never_ends_on_another_such_host(plan_by_either):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from ..._checking.replay import Replay
 from ..._model.plan import Move
@@ -23,7 +24,7 @@ class LateArrivals:
             return expected.objections(move)
         if self._is_clear(move, present | foreseen):
             return []
-        self._latest = Context(self._compute.snapshot(), self._latest.policy)
+        self._latest = replace(self._latest, snapshot=self._compute.snapshot())
         self.snapshots += 1
         return Replay(self._latest).objections(move)
 

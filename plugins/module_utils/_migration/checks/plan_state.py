@@ -53,9 +53,8 @@ def once_landed(context: Context, flying: Sequence[Move]) -> Context:
             unlisted_vcpus=max(0, host.unlisted_vcpus - server.vcpus),
             unlisted_memory_mb=max(0, host.unlisted_memory_mb - server.memory_mb),
         )
-    return Context(
-        replace(context.snapshot, hosts=tuple(hosts.values()), servers=tuple(servers.values())), context.policy
-    )
+    landed = replace(context.snapshot, hosts=tuple(hosts.values()), servers=tuple(servers.values()))
+    return replace(context, snapshot=landed)
 
 
 def named(move: Move, context: Context) -> Move:

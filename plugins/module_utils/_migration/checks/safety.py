@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ..._checking.plan_check import placement_without, run_moves
 from ..._checking.replay import Replay
-from ..._checking.violations import newly_split, violations
+from ..._checking.violations import Violation, newly_split, violations
 from ..._model.errors import abridge
 from ..._model.plan import Move, Plan
 from ..._model.result import FailedCheck, MoveResult
@@ -87,12 +87,20 @@ def after_batch(before: Context, after: Replay, moved: Mapping[str, MoveResult])
         elif _has_lost_its_guest(server):
             reason = f"{server.name} is {server.status} on {server.host}, but its guest is now {server.power_state}"
             yield FailedCheck(code="power_state_changed", reason=reason, server_id=server_id)
-    known, targets = set(violations(Replay(before))), {move.target for move in moved.values()}
+    known = {part for each in violations(Replay(before)) for part in _parts(each)}
+    targets = {move.target for move in moved.values()}
     for violation in violations(after):
         ours = moved.keys() & violation.server_ids if violation.server_ids else violation.host in targets
         # Partners are judged when the run ends, since their moves may fall in different batches.
-        if ours and violation.kind != "always_with" and violation not in known:
+        if ours and violation.kind != "always_with" and not _parts(violation) <= known:
             yield FailedCheck(code="rule_broken", reason=violation.reason)
+
+
+def _parts(violation: Violation) -> set[Violation]:
+    """A breach is not new because its server is parked on another such host, or because it names fewer servers."""
+    if violation.kind in ("host_rule", "spread"):
+        return {replace(violation, host="", server_ids=(each,)) for each in violation.server_ids}
+    return {violation}
 
 
 def late_errors(after: Context, moves: Iterable[MoveResult]) -> Iterator[FailedCheck]:

@@ -37,7 +37,7 @@ class TestChangedServer:
     def test_during_the_run_it_is_skipped(self, change, code):
         cloud = StandIn({"a": "A", "b": "A", "c": "A"})
         cloud.clock.after(5, lambda: cloud.change("b", **change))
-        applied = cloud.apply(["a D C", "b F A"])
+        applied = cloud.apply(["a A B", "b A C", "c A D"])
         assert (applied.result.status, applied.remaining) == ("partial", 0)
         assert outcomes(applied) == ["completed", code, "completed"]
 

@@ -120,6 +120,17 @@ def test_a_one_way_move_does_not_change_the_limits_of_a_spread_for_later_batches
     assert in_batches_of_one(cloud, ["a D C", "b F A"], EVEN) == "complete"
 
 
+@pytest.mark.parametrize("locked", [True, False])
+def test_a_move_that_needs_a_skipped_one_to_keep_a_spread_is_skipped_too(locked):
+    cloud = StandIn({"a": "A", "b": "C", "other": "A"}, racks={"r1": "AB", "r2": "CD", "r3": "EF"})
+    if locked:
+        cloud.change("a", locked=True)
+    else:
+        cloud.faults["a"] = "rollback"
+    applied = cloud.apply(["a A E", "b C B", "other A D"], policy={"rules": [EVEN]}, max_failures=1)
+    assert outcomes(applied)[1:] == ["needs_skipped_move", "completed"]
+
+
 def test_a_stopped_run_names_what_it_left_half_done():
     parked = round_trip_cloud()
     parked.faults["x"] = "rollback"

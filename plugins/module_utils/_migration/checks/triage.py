@@ -38,7 +38,7 @@ def moves_to_skip(
     while True:
         cloud, count = Replay(context), len(skips)
         bundles = bundles or bundles_of(cloud, moves)
-        undone_from: dict[str, int] = {}  # by host and by server: a step that will not be made
+        undone_from: dict[str, int] = {}  # by host, server and spread group: a step that will not be made
         for step, move in moves.items():
             if step not in made and step not in given_up and step not in skips:
                 if why := _why_not(cloud, move, was_checked, undone_from):
@@ -46,7 +46,7 @@ def moves_to_skip(
                 else:
                     cloud.apply(move)
             if step in skips or step in given_up:
-                undone_from[f"host {move.source}"] = undone_from[move.server_id] = step
+                undone_from |= dict.fromkeys([move.server_id, f"host {move.source}", *_spreads(cloud, move)], step)
         alone = len(skips)
         for step in [*given_up, *skips]:
             if made.isdisjoint(bundles[step]):
@@ -60,13 +60,18 @@ def needs(step: int, relation: str = "needs") -> Refusal:
     return Refusal("needs_skipped_move", f"it {relation} move {step}, which was not made")
 
 
+def _spreads(cloud: Replay, move: Move) -> list[str]:
+    return [f"spread {place}" for place in cloud.context.rulebook.hard_spreads_of.get(move.server_id, ())]
+
+
 def _why_not(cloud: Replay, move: Move, was_checked: bool, undone_from: Mapping[str, int]) -> Refusal | None:
     if move.server_id in undone_from:
         return needs(undone_from[move.server_id])
     objections = cloud.objections(move)
     if own := next((each for each in objections if each.code in _DRIFT), None):
         return own
-    if objections and (blocker := undone_from.get(f"host {move.target}")):
+    shared = _spreads(cloud, move) if any(each.code == "spread" for each in objections) else []
+    if objections and (blocker := next(filter(None, map(undone_from.get, [f"host {move.target}", *shared])), None)):
         return needs(blocker)
     changed_since = (each.kind == "does_not_fit" or each.code in (*_FOUND_LATE, "cold_move") for each in objections)
     return objections[0] if objections and was_checked and all(changed_since) else None

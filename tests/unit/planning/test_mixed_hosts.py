@@ -110,6 +110,10 @@ def test_an_uneven_cloud_that_is_stuck_is_not_well_placed(plan_by_either, snapsh
     assert plan_by_either(snapshot).why_empty.code == "stuck"
 
 
+def test_an_idle_huge_page_host_does_not_make_an_even_cloud_stuck(plan_by_either):
+    assert plan_by_either(cloud("ABN", crowd(2) + crowd(2, "B"), **NFV)).why_empty.code == "well_placed"
+
+
 def test_a_search_that_ran_out_of_time_says_so():
     snapshot = cloud([f"h{number}" for number in range(60)], crowd(8, "h0"))
     plan = make_plan(snapshot, read_policy({}), effort=Effort(timer=Timer(1, clock=count().__next__)))

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..._policy.costs.definition import BalanceCost
 from ..._policy.costs.weighting import costs_of
+from ..._policy.filters.huge_pages import huge_page_hosts
 from ..._policy.pools import pools_of
 from ..._search.model.bounds import least_deviation
 from ..._search.model.problem import Problem
@@ -34,9 +35,13 @@ def within_pools(compiled: Compiled, problem: Problem) -> Problem:
 
 
 def has_uneven_zone(compiled: Compiled) -> bool:
-    """Whether the hosts of a zone could be more even, if every server could go to each of them."""
+    """Whether the hosts of a zone could be more even, if every server could go to each of them.
+
+    Hosts with huge pages are kept apart on purpose, so they count as a zone of their own.
+    """
     problem, context = compiled.problem, compiled.grouping.context
-    zones = {host.name: host.zone or "" for host in compiled.hosts if context.takes_servers(host)}
+    special = context.shared(huge_page_hosts)
+    zones = {host.name: (host.zone, host.name in special) for host in compiled.hosts if context.takes_servers(host)}
     return any(
         each.cost_at(each.levels(problem.home)) / each.factor
         > least_deviation(problem, each, np.ones(problem.blocks, dtype=bool)) + _ROUNDING

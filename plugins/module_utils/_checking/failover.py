@@ -21,7 +21,7 @@ def all_violations(cloud: Replay, off: Collection[str] = ()) -> list[Violation]:
     found, context = violations(cloud), cloud.context
     if not context.policy.failover:
         return found
-    search, off = RestartSearch(context, cloud.servers_on), frozenset(off)
+    search, off = RestartSearch(context, cloud.servers_on, cloud.numa_shares), frozenset(off)
     for host in sorted(name for name in context.in_scope if context.hosts[name].up):
         if servers := stranded(cloud, host, search.restart(host, off).placed, off):
             reason = f"if {host} failed, no room was found in its zone for {abridge(s.name for s in servers)}"
@@ -35,7 +35,7 @@ def stranded(cloud: Replay, failed: str, proposed: Iterable[tuple[Server, str]],
     for server, host in proposed:
         usable = host not in off and server.id not in cloud.servers_on[host] and hosts[host].zone == hosts[failed].zone
         if usable and _would_start(cloud, server, host):
-            cloud.charge(server, host, own_only=True)
+            cloud.charge(server, host, own_only=True, anew=True)
             started[server.id] = server, host
     for server, host in started.values():
         cloud.release(server, host, own_only=True)

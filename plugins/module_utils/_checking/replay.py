@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Set
 from copy import copy, deepcopy
 
+from .._model.numa import SMALL_PAGE_KB
 from .._model.plan import HostLoad, Move
 from .._model.rules import Rule, RuleKind
 from .._model.snapshot import Host, Server, ServerGroup
@@ -13,9 +14,11 @@ from .._policy.balancers import ceilings_of
 from .._policy.ceilings import Ceiling
 from .._policy.context import NOWHERE, Context, Refusal, moves_cold
 from .._policy.filters.masks import FilterMasks
+from .._policy.numa.guests import Shares, guest_of, shares_at_start, small_memory, small_memory_of
 from .._policy.pins import pins
 from .._policy.rules.rulebook import SpreadGroup
 from .._policy.spreads import DomainLimit, spread_limits
+from .numa import claim
 
 
 class Replay:
@@ -32,6 +35,8 @@ class Replay:
         self.ceilings = context.shared(ceilings_of)
         self._spreads_of = context.rulebook.hard_spreads_of
         self._in_domain: dict[tuple[int, str | None], Counter[str]] = defaultdict(Counter)
+        self.numa_shares: dict[str, Shares] = {host: {} for host in context.shared(shares_at_start)}
+        self._small_memory = context.shared(small_memory)
         for server in context.snapshot.servers:
             self.charge(server, server.host)
 
@@ -39,6 +44,7 @@ class Replay:
         twin = copy(self)
         twin.host_of, twin.servers_on = dict(self.host_of), {h: dict(each) for h, each in self.servers_on.items()}
         twin._vcpus, twin._memory_mb, twin._others = self._vcpus.copy(), self._memory_mb.copy(), self._others.copy()
+        twin.numa_shares = {host: dict(each) for host, each in self.numa_shares.items()}
         twin._in_domain = deepcopy(self._in_domain)
         return twin
 
@@ -68,6 +74,14 @@ class Replay:
         if inventory is None:
             return None
         return inventory.capacity - inventory.unlisted - self._others[self._store(host, resource)]
+
+    def free_small_memory_mb(self, host: str) -> int | None:
+        """None if the host is not known to have huge pages."""
+        return self._small_memory[host] - self._others[host, SMALL_PAGE_KB] if host in self._small_memory else None
+
+    def lacks_nodes(self, server: Server, host: str) -> bool:
+        guest = guest_of(self.context, server) if host in self.numa_shares else None
+        return bool(guest and not claim(self.context.hosts[host], self.numa_shares[host], guest))
 
     def overloads(self, host: str) -> Iterator[tuple[str, int]]:
         """Each of the host's own resources that is over its limit, and by how much."""
@@ -167,6 +181,12 @@ class Replay:
         for resource, amount in server.resources.items():
             if amount and (left := self.free(target, resource)) is not None and amount > left:
                 yield lacks("no_room_resource", f"{amount} {resource}", left)
+        if (left := self.free_small_memory_mb(target)) is not None and small_memory_of(self.context, server) > max(
+            left, 0
+        ):
+            yield lacks("no_room_small_pages", f"{server.memory_mb} MB outside huge pages", left)
+        if self.lacks_nodes(server, target):
+            yield Refusal("no_room_numa", f"it fits no NUMA node of {target}", "does_not_fit")
         host = self.context.hosts[target]
         limit = self.context.instance_limit(host)
         if limit is not None and len(self.servers_on[target]) + host.unlisted_servers >= limit:
@@ -195,7 +215,7 @@ class Replay:
             break
 
     def start(self, move: Move) -> None:
-        self.charge(self.context.servers[move.server_id], move.target)
+        self.charge(self.context.servers[move.server_id], move.target, anew=True)
 
     def finish(self, move: Move) -> None:
         server, source = self.context.servers[move.server_id], self.host_of[move.server_id]
@@ -208,13 +228,24 @@ class Replay:
             self.start(move)
             self.finish(move)
 
-    def charge(self, server: Server, host: str, *, own_only: bool = False) -> None:
-        """Count the server on a host, wherever else it is. `own_only` leaves shared pools out."""
+    def charge(self, server: Server, host: str, *, own_only: bool = False, anew: bool = False) -> None:
+        """Count the server on a host, wherever else it is. `own_only` leaves shared pools out.
+
+        On its host in the snapshot it gets the NUMA nodes that it has there, unless Nova is to choose `anew`.
+        """
+        if host in self.numa_shares and (guest := guest_of(self.context, server)):
+            held, own = (
+                self.numa_shares[host],
+                None if anew else self.context.shared(shares_at_start)[host].get(server.id),
+            )
+            held[server.id] = own or claim(self.context.hosts[host], held, guest) or ()
         self.servers_on[host][server.id] = server
         self._count(server, host, 1, own_only)
 
     def release(self, server: Server, host: str, *, own_only: bool = False) -> None:
         del self.servers_on[host][server.id]
+        if host in self.numa_shares:
+            self.numa_shares[host].pop(server.id, None)
         self._count(server, host, -1, own_only)
 
     def _count(self, server: Server, host: str, sign: int, own_only: bool) -> None:
@@ -223,6 +254,8 @@ class Replay:
         for resource, amount in server.resources.items():
             if not (own_only and (host, resource) in self.context.pool_of):
                 self._others[self._store(host, resource)] += sign * amount
+        if host in self._small_memory:
+            self._others[host, SMALL_PAGE_KB] += sign * small_memory_of(self.context, server)
         for ceiling in self.ceilings:
             self._others[host, ceiling.code] += sign * ceiling.of_server(server)
         for place in self._spreads_of.get(server.id, ()):

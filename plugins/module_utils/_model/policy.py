@@ -178,7 +178,12 @@ class Policy:
         return 0.0 if self.algorithm == "classic" else self.min_gain
 
     def factor(self, cost: str) -> float:
-        return (self.costs or {}).get(cost, 0.0)
+        return factor_in(self.costs or {}, cost)
+
+
+def factor_in(costs: Mapping[str, float], cost: str) -> float:
+    """Pinned CPUs weigh as much as the others, unless they have a factor of their own."""
+    return costs.get(cost, costs.get("vcpu_balance", 0.0) if cost == "pcpu_balance" else 0.0)
 
 
 def _rules_of(affinity: Mapping[str, Mapping[RuleKind, str]]) -> Iterator[Rule]:

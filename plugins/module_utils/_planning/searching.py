@@ -17,6 +17,7 @@ from .._search.model.result import SearchResult
 from .._search.model.walk import Route, Step, Walk
 from .._search.ordering.descent import descend
 from .._search.ordering.routes import completed
+from .._search.packing.node_space import with_room_on_nodes
 from .._search.solver import Solver
 from .compile.compiler import compile_problem
 
@@ -49,6 +50,8 @@ class Searcher:
             route, history = classic_route(problem, policy.classic, self.seed, timer)
             return SearchResult(problem, route, "work", len(history) - 1, history)
         found = self._worthwhile(problem)
+        if problem.numa:
+            found = found.amended(with_room_on_nodes(problem, found.route, self.effort))
         # In a full cloud, the moves made can open ways that were hidden. The next run must not be the one to find them.
         for _ in range(_FURTHER_SEARCHES):
             route = found.route

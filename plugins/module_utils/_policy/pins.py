@@ -8,6 +8,7 @@ from .._model.policy import HiddenFit
 from .._model.snapshot import Hazard, Server
 from .context import Context, Refusal, moves_cold
 from .filters.placement import unfit_for_source
+from .numa.guests import NUMA_KINDS, guest_of
 
 # The code that lets such a server move, and why it otherwise stays.
 _HAZARDS: Mapping[Hazard, tuple[HiddenFit, str]] = {
@@ -33,6 +34,7 @@ def pins(context: Context, server: Server) -> list[Refusal]:
         *_by_state(context, server),
         *_by_hidden_fit(context, server),
         *_by_hazard(context, server),
+        *(_by_nodes(context, server) if server.numa_nodes else ()),
     ]
 
 
@@ -95,6 +97,8 @@ def _by_hidden_fit(context: Context, server: Server) -> Iterator[Refusal]:
         hidden = {kind: key for kind, key in hidden.items() if kind != "host_state"}
     if server.scheduler_hints.get("query") and nova.may_use("JsonFilter"):
         hidden = {**hidden, "host_state": "a query hint"}
+    if server.numa_nodes:
+        hidden = {kind: key for kind, key in hidden.items() if kind not in NUMA_KINDS}
     if why := _vtpm_stays(context, server):
         yield Refusal("vtpm", why)
         hidden = {kind: key for kind, key in hidden.items() if kind != "vtpm"}
@@ -111,8 +115,18 @@ def _by_hazard(context: Context, server: Server) -> Iterator[Refusal]:
             "huge_pages",
             "vpmem",
         }
-        if kind not in context.policy.move_unchecked and not explained:
+        if (
+            kind not in context.policy.move_unchecked
+            and not explained
+            and not (kind in NUMA_KINDS and server.numa_nodes)
+        ):
             yield Refusal(kind, f"{why} (move_unchecked: {kind} would try)")
+
+
+def _by_nodes(context: Context, server: Server) -> Iterator[Refusal]:
+    if not guest_of(context, server) and "numa" not in context.policy.move_unchecked:
+        why = "its pinned CPUs do not agree with its PCPU in Placement, as under vcpu_pin_set"
+        yield Refusal("numa", f"{why} (move_unchecked: numa would try)")
 
 
 def _vtpm_stays(context: Context, server: Server) -> str | None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from .._model.policy import HiddenFit
 from .._model.scheduling import Flavor
+from .numa_request import NumaRequest, numa_request
 
 _PLACEMENT_KEY = re.compile(r"(resources|trait)([\w-]{1,64})?:(.*)")
 _TRUE = ("1", "t", "true", "on", "y", "yes")
@@ -98,6 +99,7 @@ class Request:
     unsuffixed_classes: frozenset[str]  # the children that give these bring their traits along
     device_groups: tuple[DeviceGroup, ...]
     pins_cpus: bool
+    numa: NumaRequest
     tpm_security: str | None  # who owns the secret of its vTPM, if it has one
     image_type_trait: str | None  # this and the next only if their prefilters are on
     device_traits: frozenset[str]
@@ -150,6 +152,7 @@ def request_of(flavor: Flavor, properties: Mapping[str, str]) -> Request:
         unsuffixed_classes=frozenset(name for suffix, name, _ in settings.placement("resources") if not suffix),
         device_groups=tuple(_device_group(settings, suffix) for suffix in sorted(on_children)),
         pins_cpus=settings.get("cpu_policy") in _PINNING,
+        numa=numa_request(flavor.extra_specs, properties),
         tpm_security=settings.tpm_security if settings.get("tpm_version") else None,
         image_type_trait=disk_format and f"COMPUTE_IMAGE_TYPE_{disk_format.upper()}",
         device_traits=frozenset(

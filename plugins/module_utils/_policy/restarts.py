@@ -13,6 +13,8 @@ from .._model.snapshot import Host, Server
 from .context import Context
 from .filters.masks import FilterMasks
 from .filters.needs import Needs
+from .numa.guests import Guest, Share, guest_of, small_memory, small_memory_of
+from .numa.nodes import Nodes, fitter_of
 
 _MOST_TRIES = 2_000  # of a server on a host, for one failure, once the first attempt has failed
 _TRIES_IN_A_START = 12  # starting a server takes as long as passing over so many hosts
@@ -60,6 +62,7 @@ class _Guest(NamedTuple):
     passed: bytes  # by host
     rivals: tuple[tuple[frozenset[str], int], ...]  # a host with so many of these servers is closed to it
     profile: int | None  # if a rule relates it to others
+    numa: Guest | None
 
 
 class _Guests:
@@ -69,8 +72,19 @@ class _Guests:
         self._context, self._masks = context, context.shared(FilterMasks)
         self.hosts = self._masks.hosts
         self.classes = sorted({name for server in context.everyone for name in server.resources})
+        self._small_memory = context.shared(small_memory)
+
+        def small(server: Server) -> tuple[int, ...]:
+            return (small_memory_of(context, server),) if self._small_memory else ()
+
         self.demand = {
-            each.id: (each.vcpus, each.memory_mb, 1, *[each.resources.get(name, 0) for name in self.classes])
+            each.id: (
+                each.vcpus,
+                each.memory_mb,
+                1,
+                *[each.resources.get(name, 0) for name in self.classes],
+                *small(each),
+            )
             for each in context.everyone
         }
         self._known: dict[tuple[str, str], _Guest] = {}
@@ -93,7 +107,9 @@ class _Guests:
             profile = context.profile_of[server.id]
             shape = self._shape(self.demand[server.id], self._masks.needs(server, source))
             related = any(context.relations.profiles[profile])
-            self._known[key] = _Guest(server, *shape, tuple(rivals), profile if related else None)
+            self._known[key] = _Guest(
+                server, *shape, tuple(rivals), profile if related else None, guest_of(context, server)
+            )
         return self._known[key]
 
     def _shape(self, demand: Amounts, needs: Needs) -> tuple[int, Amounts, Amounts, bytes]:
@@ -110,6 +126,7 @@ class _Guests:
             host.memory_capacity_mb - host.unlisted_memory_mb - self._context.policy.headroom_mb,
             math.inf if limit is None else limit - host.unlisted_servers,
             *(own.capacity - own.unlisted if own else math.inf for own in inventories),
+            *([self._small_memory.get(host.name, math.inf)] if self._small_memory else []),
         )
 
 
@@ -119,6 +136,7 @@ class _Rooms:
     def __init__(self, context: Context, servers_on: Mapping[str, Mapping[str, Server]]) -> None:
         self.guests, self._profile_of = context.shared(_Guests), context.profile_of
         self.servers = [dict(servers_on[host.name]) for host in self.guests.hosts]
+        self.nodes: dict[int, Nodes] = {}
         self.free: list[Amounts] = []
         self._pools: list[list[tuple[int, str]]] = [[] for _ in self.servers]
         self._pool_free: Counter[tuple[int, str]] = Counter()
@@ -166,6 +184,7 @@ class _Attempt:
         self._rooms, self._refuges, self._free = rooms, refuges, rooms.free.copy()
         self._arrived: dict[int, list[str]] = defaultdict(list)
         self.placed: list[tuple[_Guest, int]] = []  # each with a position among the refuges
+        self._nodes, self._nodes_before = dict(rooms.nodes), list[Nodes | None]()
         self.tries = 0
 
     def first_fit(self, guests: Sequence[_Guest]) -> list[_Guest]:
@@ -173,7 +192,7 @@ class _Attempt:
         stranded, full_until = [], dict[int, int]()
         for guest in guests:
             position = self.next_place(guest, full_until.get(guest.shape, 0))
-            if not guest.rivals and guest.profile is None:
+            if not guest.rivals and guest.profile is None and not guest.numa:
                 full_until[guest.shape] = position
             if position < len(self._refuges):
                 self._arrive(guest, position)
@@ -206,6 +225,8 @@ class _Attempt:
         for position in range(start, found):
             host = refuges[position]
             fits = memory <= free[host][_MEMORY] and passed[host] and all(map(le, least, free[host]))
+            if fits and guest.numa and host in self._nodes:
+                fits = bool(self._nodes[host].with_guest(guest.server.id, guest.numa))
             if fits and not self._rooms.objects_to(guest, host, self._arrived[host]):
                 found = position
                 break
@@ -217,12 +238,17 @@ class _Attempt:
         self._free[host] = tuple(map(sub, self._free[host], guest.demand))
         self._arrived[host].append(guest.server.id)
         self.placed.append((guest, position))
+        self._nodes_before.append(nodes := self._nodes.get(host))
+        if nodes and guest.numa:
+            self._nodes[host] = nodes.with_guest(guest.server.id, guest.numa) or nodes
 
     def _leave(self) -> int:
         guest, position = self.placed.pop()
         host = self._refuges[position]
         self._free[host] = tuple(map(add, self._free[host], guest.demand))
         self._arrived[host].pop()
+        if nodes := self._nodes_before.pop():
+            self._nodes[host] = nodes
         return position
 
 
@@ -232,7 +258,12 @@ class RestartSearch:
     An answer depends on the placement alone, never on the moves that led to it, so the checker gets the same one.
     """
 
-    def __init__(self, context: Context, servers_on: Mapping[str, Mapping[str, Server]]) -> None:
+    def __init__(
+        self,
+        context: Context,
+        servers_on: Mapping[str, Mapping[str, Server]],
+        numa_shares: Mapping[str, Mapping[str, tuple[Share, ...]]],
+    ) -> None:
         self._rooms = _Rooms(context, servers_on)
         self._hosts = self._rooms.guests.hosts
         self._number = {host.name: number for number, host in enumerate(self._hosts)}
@@ -243,6 +274,8 @@ class RestartSearch:
                 self._open[host.zone].append(number)
         self._zones: dict[str | None, _Zone] = {}
         self._guests_on: dict[int, list[_Guest]] = {}
+        for name, shares in numa_shares.items():
+            self.set_nodes(name, context.shared(fitter_of).nodes_of(context.hosts[name], shares))
         self.work = 0  # in tries of a server on a host, or what takes as long
 
     def move(self, server: Server, source: str, target: str) -> None:
@@ -251,6 +284,12 @@ class RestartSearch:
         for host in ends:
             self._guests_on.pop(host, None)
             self._zones.pop(self._hosts[host].zone, None)
+
+    def set_nodes(self, host: str, nodes: Nodes) -> None:
+        """Nova chooses a guest's nodes by what came before it, so `move` cannot know them."""
+        if self._rooms.nodes.get(number := self._number[host]) is not nodes:
+            self._rooms.nodes[number] = nodes
+            self._zones.pop(self._hosts[number].zone, None)
 
     def stranded(self, failed: str, off: Collection[str] = ()) -> list[Server]:
         """Kept until the zone changes."""

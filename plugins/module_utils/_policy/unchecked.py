@@ -7,7 +7,9 @@ from collections.abc import Iterator, Sequence
 from .._model.errors import abridge
 from .._model.nova_settings import MODELLED_FILTERS
 from .._model.plan import Move, Note
+from .._model.snapshot import Server
 from .context import Context
+from .numa.guests import NUMA_KINDS, guest_of, shares_at_start
 
 _UNREAD = {
     "ports": "Neutron did not show the ports, so SR-IOV, vDPA and routed networks were not checked",
@@ -43,6 +45,7 @@ def unchecked(context: Context, moves: Sequence[Move]) -> Iterator[Note]:
         )
     if version and version < (2, 100):
         yield Note(code="scheduler_hints", reason="The API is below 2.100 and hides scheduler hints.")
+    targets = {move.server_id: move.target for move in moves}
     whole = {image.id for image in context.snapshot.images if not image.partial}
     for code, servers, problem in (
         (
@@ -52,7 +55,7 @@ def unchecked(context: Context, moves: Sequence[Move]) -> Iterator[Note]:
         ),
         (
             "hidden_fit",
-            [s for s in moved if context.request(s).hidden or s.hazards],
+            [s for s in moved if _fit_is_hidden(context, s, targets[s.id])],
             "the API does not show whether it fits",
         ),
         ("cpu_model", [s for s in moved if version and not context.hosts[s.host].cpu_model], "its host reports no CPU"),
@@ -67,6 +70,11 @@ def unchecked(context: Context, moves: Sequence[Move]) -> Iterator[Note]:
     for each in context.snapshot.left_out:
         reason = f"Left out {abridge(each.hosts)}, with {each.servers} server(s): {each.reason}"
         yield Note(code=each.code, reason=reason.removesuffix(".") + ".", count=len(each.hosts))
+
+
+def _fit_is_hidden(context: Context, server: Server, target: str) -> bool:
+    is_known = guest_of(context, server) and target in context.shared(shares_at_start)
+    return bool({*context.request(server).hidden, *server.hazards} - (NUMA_KINDS if is_known else set()))
 
 
 def undeclared_storage(context: Context, moves: Sequence[Move]) -> Note | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from functools import reduce
+from itertools import compress
 
 import numpy as np
 
@@ -29,6 +30,8 @@ def _choices(problem: Problem) -> list[list[int]]:
 
 def is_tiny(problem: Problem) -> bool:
     if np.count_nonzero(problem.movable) > _MOST_BLOCKS:
+        return False
+    if problem.numa and any(compress(problem.numa.guests, problem.movable)):  # a placement does not tell their nodes
         return False
     placements = math.prod(map(len, _choices(problem)))
     if placements > _MOST_PLACEMENTS:

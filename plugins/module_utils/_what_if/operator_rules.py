@@ -17,7 +17,7 @@ from .._model.policy import Exclusions, Policy
 from .._model.rules import Domains, Rule, Scope
 from .._policy.budgets import project_limits
 from .._policy.context import Context
-from .._policy.filters.huge_pages import huge_page_hosts
+from .._policy.filters.numa import huge_page_hosts
 from .._policy.new_servers import unplaced_server
 from .._policy.rules.selectors import Match, Selection
 from .._policy.scope import hosts_in_scope, project_ids

@@ -12,7 +12,7 @@ HINTS = ("same_host", "different_host", "query", "build_near_host_ip", "cidr")
 
 # The settings that planning reads: `hw:x` in a flavor, and `hw_x` in an image.
 SETTING = re.compile(
-    r"hw[:_](architecture|cdrom_bus|cpu_policy|cpu_thread_policy|disk_bus|emulation_architecture|ephemeral_encryption"
+    r"hw[:_](architecture|cdrom_bus|cpu_policy|cpu_thread_policy|emulator_threads_policy|disk_bus|emulation_architecture|ephemeral_encryption"
     r"|ephemeral_encryption_format|firmware_stateless|maxphysaddr_mode|mem_encryption|mem_page_size|numa_nodes"
     r"|pci_numa_affinity_policy|pmem|sound_model|tpm_model|tpm_secret_security|tpm_version|video_model|vif_model"
     r"|viommu_model|virtio_packed_ring|vm_mode)"

@@ -35,7 +35,7 @@ def replayed(snapshot, policy, moves):
 
 
 def exposure(end, off=()):
-    return RestartSearch(end.context, end.servers_on).exposure(off)
+    return RestartSearch(end.context, end.servers_on, end.numa_shares).exposure(off)
 
 
 def broken(end):
@@ -69,13 +69,13 @@ def test_a_host_is_unprotected_only_if_brute_force_finds_no_way_either(seed):
 def test_a_search_that_follows_moves_answers_as_a_new_one_does_and_the_checker_agrees(seed):
     rng, (snapshot, policy) = random.Random(seed), random_cloud(seed, 8, 50, 0.8, failover=True)
     now = Replay(Context(with_nova_rules(snapshot, seed), policy))
-    search, names = RestartSearch(now.context, now.servers_on), list(now.servers_on)
+    search, names = RestartSearch(now.context, now.servers_on, now.numa_shares), list(now.servers_on)
     for moved in rng.sample(now.context.snapshot.servers, 10):
         target, off = rng.choice([each for each in names if each != moved.host]), rng.sample(names, rng.randint(0, 1))
         search.move(moved, moved.host, target)
         now.apply(Move(server_id=moved.id, source=moved.host, target=target))
         found = dict(search.exposed(off))
-        assert found == dict(RestartSearch(now.context, now.servers_on).exposed(off))
+        assert found == dict(RestartSearch(now.context, now.servers_on, now.numa_shares).exposed(off))
         for failed in search.may_fail:
             assert stranded(now, failed, search.restart(failed, off).placed, off) == found.get(failed, [])
 

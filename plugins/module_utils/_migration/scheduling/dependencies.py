@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Mapping
 from ..._checking.replay import Replay
 from ..._checking.violations import partner_sets
 from ..._model.plan import Move
+from ..._policy.numa.guests import has_topology
 from ..._policy.spreads import spread_limits
 
 
@@ -33,6 +34,7 @@ class Dependencies:
         """`moves` are safe in order on `cloud`, and are made on it."""
         self.needs: dict[int, set[int]] = {}
         self.needed_by: dict[int, set[int]] = {step: set() for step in moves}
+        self.follows = _order_on_nodes(cloud, moves)
         latest: dict[str, int] = {}
         left: dict[str, dict[str, int]] = defaultdict(dict)  # by host: who has left, and at which step
         hinting: dict[str, set[int]] = defaultdict(set)  # a hint binds one way only, so its server is never overtaken
@@ -49,6 +51,24 @@ class Dependencies:
                 hinting[move.target].add(step)
             cloud.apply(move)
             latest[move.server_id] = left[move.source][move.server_id] = step
+
+
+def _order_on_nodes(cloud: Replay, moves: Mapping[int, Move]) -> dict[int, set[int]]:
+    """For each step, those that must have ended before it starts, however they end.
+
+    Nova picks a guest's NUMA nodes by what is free when it arrives. So at one host, only departures may overlap.
+    """
+    follows, arrivals, departures = {}, defaultdict[str, set[int]](set), defaultdict[str, set[int]](set)
+    for step, move in sorted(moves.items()):
+        follows[step] = set[int]()
+        if has_topology(cloud.context, cloud.context.servers[move.server_id]):
+            if move.source in cloud.numa_shares:
+                follows[step] |= arrivals[move.source]
+                departures[move.source].add(step)
+            if move.target in cloud.numa_shares:
+                follows[step] |= arrivals[move.target] | departures[move.target]
+                arrivals[move.target].add(step)
+    return follows
 
 
 class _Crossings:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from ..._checking.replay import Replay
 from ..._model.plan import Move
 from ..._policy.context import Context
+from ..._policy.numa.guests import has_topology
 from ..compute import Migration
 from ..settings.limits import Limits
 from .dependencies import Dependencies, bundles_of, closure
@@ -75,7 +76,7 @@ class Dispatcher:
         return self.with_all_it_takes(begun)
 
     def with_all_it_takes(self, steps: Iterable[int]) -> set[int]:
-        return closure(steps, self.waiting, self.dependencies.needs, self.bundles)
+        return closure(steps, self.waiting, self.dependencies.needs, self.dependencies.follows, self.bundles)
 
     def observe_others(self, migrations: Iterable[Migration], now: float) -> None:
         """Their migrations count against the throttles."""
@@ -101,7 +102,7 @@ class Dispatcher:
             return None
         values = self._values(now)
         for step in sorted(self._ready_since, key=lambda each: (-self._priorities[each].total(*values(each)), each)):
-            if not may_start(step):
+            if not may_start(step) or self._waits_for_nodes(step):
                 continue
             claims = self._claims[step]
             if not self._throttles.allow(claims, held):
@@ -112,11 +113,17 @@ class Dispatcher:
                 return step
         return None
 
+    def _waits_for_nodes(self, step: int) -> bool:
+        return any(each in self.waiting or each in self._flights for each in self.dependencies.follows[step])
+
     def _must_wait(self, move: Move) -> bool:
         """Whether a migration in flight, ours or not, may take the move's room or bring a foe to its target."""
         cloud = self.cloud
         inbound = [each for each in self._inbound.get(move.target, ()) if each not in cloud.servers_on[move.target]]
         if any(each not in cloud.context.servers for each in inbound):
+            return True
+        on_nodes = [has_topology(cloud.context, cloud.context.servers[each]) for each in (move.server_id, *inbound)]
+        if on_nodes[0] and any(on_nodes[1:]):  # whichever claims first changes the other's nodes
             return True
         for each in inbound:
             cloud.charge(cloud.context.servers[each], move.target)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,8 +19,11 @@ from ..._policy.costs.definition import BalanceCost
 from ..._policy.costs.weighting import costs_of
 from ..._policy.filters.hypervisor import is_one_way
 from ..._policy.filters.masks import FilterMasks
+from ..._policy.numa.guests import guest_of, shares_at_start, small_memory, small_memory_of
+from ..._policy.numa.nodes import fitter_of
 from ..._policy.pins import moves_only_for_drain
 from ..._policy.pools import pools_of
+from ..._search.model.numa import Numa
 from ..._search.model.problem import NO_PARKING, Ints, Mask, Problem
 from ..._search.model.walk import Step
 from .blocks import Blocks
@@ -125,10 +128,20 @@ class _Compiler:
             affinity=grouping.affinity,
             balances=balances(grouping, costs, context.shared(pools_of)),
             spend=spend.reshape(len(budgets), len(self.blocks)),
+            numa=self._numa(),
             budget=np.array([each.limit for each in budgets], dtype=np.int64),
         )
         problem = with_preferences(problem, context, self.hosts, grouping, targets)
         return Compiled(problem, self.hosts, grouping, targets.troubled, list(named), ceilings)
+
+    def _numa(self) -> Numa | None:
+        if not (shares := self.context.shared(shares_at_start)):
+            return None
+        fitter = self.context.shared(fitter_of)
+        return Numa(
+            [tuple((s.id, guest) for s in block if (guest := guest_of(self.context, s))) for block in self.blocks],
+            [fitter.nodes_of(host, shares[host.name]) if host.name in shares else None for host in self.hosts],
+        )
 
     def _resources(self) -> Iterator[tuple[str, _Resource]]:
         policy = self.context.policy
@@ -144,6 +157,12 @@ class _Compiler:
     def _soft_limits(self) -> Iterator[tuple[str, _Resource]]:
         if ((limits := self._by_host(self._instance_limit)) < _UNLIMITED).any():
             yield "servers", _Resource(self.size, limits, 0)
+        if small := self.context.shared(small_memory):
+            demand = self._by_block(partial(small_memory_of, self.context))
+            yield (
+                "small_pages",
+                _Resource(demand, self._by_host(lambda host: max(0, small.get(host.name, _UNLIMITED))), 1),
+            )
         for each in self.context.shared(ceilings_of):
             yield each.code, _Resource(self._by_block(each.of_server), self._by_host(each.room), each.weight)
 

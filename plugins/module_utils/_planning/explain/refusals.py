@@ -14,6 +14,7 @@ from ..._policy.context import Refusal
 from ..._policy.filters.definition import Filter
 from ..._policy.filters.masks import FilterMasks, HostSet
 from ..._policy.filters.needs import Needs
+from ..._policy.numa.guests import guest_of
 from ..._policy.rules.relations import Profile
 
 
@@ -70,7 +71,7 @@ class Refusals:
         context, first, counts = self.context, dict[Hashable, Server](), Counter[Hashable]()
         for server in servers:
             has_peers = server.id in context.groups_of or server.id in context.rulebook.hard_spreads_of
-            is_own = has_peers or server.scheduler_hints or self.cloud.ceilings
+            is_own = has_peers or server.numa_nodes or server.scheduler_hints or self.cloud.ceilings
             needs = self._masks.needs_at_home[server.id]  # they hold its size
             key = server.id if is_own else (server.host, needs, self.cloud.profile_of[server.id])
             first.setdefault(key, server)
@@ -84,7 +85,15 @@ class Refusals:
         cloud = self.cloud
         yield from self._by_filters(self._masks.needs(server, cloud.source_of(server)))
         busy = tuple(each.of_server(server) for each in cloud.ceilings)
-        size = server.vcpus, server.memory_mb, tuple(server.resources.items()), busy
+        size = (
+            server.vcpus,
+            server.memory_mb,
+            tuple(server.resources.items()),
+            busy,
+            server.flavor,
+            server.image,
+            guest_of(self.context, server),
+        )
         yield from self._learn(size, self.hosts, lambda host: cloud.shortages(server, host))
         yield from self._clashes(server)
 

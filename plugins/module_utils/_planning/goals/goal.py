@@ -95,7 +95,7 @@ class Goal:
         rests = searcher.compiled.grouping.sum_of(lambda server: server.id in resting) > 0
         problem, earlier = at_rest(searcher, searcher.compiled.problem, rests, parts=False)
         capacity, compiled, made_way = problem.capacity, searcher.compiled, frozenset[int]()
-        if reserved := self.space and self.space.reserve(searcher, problem):
+        if reserved := self.space.reserve(searcher, problem) if self.space and not self.space.guest else None:
             problem, earlier = reserved.problem, reserved.route.steps
             # A host that holds reserved room must stay on.
             hosts -= {host.name for host in compress(compiled.hosts, (capacity != problem.capacity).any(axis=0))}
@@ -109,10 +109,14 @@ class Goal:
             found = found.amended(route)
         if hosts:
             found = self.empty(searcher, found, hosts)
+        if self.space and self.space.guest:
+            # The optional moves may have spent a budget that the room needs more.
+            bare = [minimal_repair(searcher, problem)] if problem.budget.size or problem.allowances else []
+            found = self.space.on_nodes(searcher, self.space.guest, found, *bare)
         if reserved:  # a server may be parked in room that is to be free only at the end
             found = found.amended(found.route, replace(found.problem, capacity=capacity))
         # Each of these makes a choice, by rule of thumb, on which the search's proof then rests.
-        guessed = earlier or reserved or failover or hosts or self.marking.over_used
+        guessed = earlier or self.space or failover or hosts or self.marking.over_used
         servers = frozenset(server.id for block in made_way for server in compiled.blocks[block])
         return GoalOutcome(found, hosts, servers, proven=found.proven and not guessed)
 

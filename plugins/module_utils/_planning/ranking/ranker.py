@@ -130,7 +130,9 @@ class _Ranker:
 
     def _stranded(self) -> int:
         return (
-            RestartSearch(self.context, self.cloud.servers_on).count_stranded() if self.context.policy.failover else 0
+            RestartSearch(self.context, self.cloud.servers_on, self.cloud.numa_shares).count_stranded()
+            if self.context.policy.failover
+            else 0
         )
 
     def _keeps_headroom(self, server: Server, host: str, trials: int) -> bool:

@@ -168,4 +168,6 @@ class Emptying:
         if not self._policy.failover:
             return _Candidate(found, Exposure(0, 0, 0), off, spare)
         self._searcher.effort.timer.report(f"failover: {len(off)} hosts could be switched off")
-        return _Candidate(found, RestartSearch(cloud.context, cloud.servers_on).exposure(off), off, spare)
+        return _Candidate(
+            found, RestartSearch(cloud.context, cloud.servers_on, cloud.numa_shares).exposure(off), off, spare
+        )

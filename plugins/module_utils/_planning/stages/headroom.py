@@ -32,7 +32,8 @@ class Headroom:
             name: {server.id: server for block in room.blocks for server in self._compiled.blocks[block]}
             for name, room in zip(self._names, start.rooms, strict=True)
         }
-        self._restarts = RestartSearch(searcher.context, servers_on)
+        self._restarts = RestartSearch(searcher.context, servers_on, {})
+        self._with_nodes = [room for room in start.rooms if room.nodes]
         self._shown, self._unshown = list(start.where), set[int]()  # where `_restarts` has each block
         self._suspects = list(self._restarts.may_fail)
         self._closed = {self._compiled.host_numbers[name] for name in off}
@@ -245,6 +246,9 @@ class Headroom:
                 self._shown[block] = target
                 for server in self._compiled.blocks[block]:
                     self._restarts.move(server, self._names[source], self._names[target])
+        for room in self._with_nodes:
+            if room.nodes:
+                self._restarts.set_nodes(self._names[room.host], room.nodes)
         return self._restarts
 
     def _settle(self) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..._model.policy import DEFAULT_COSTS
+from ..._model.policy import DEFAULT_COSTS, factor_in
 from ..._policy.balancers import Marking
 from ..._policy.costs.definition import BalanceCost
 from ..._policy.costs.weighting import costs_of
@@ -52,7 +52,9 @@ def evenest(searcher: Searcher, found: SearchResult) -> SearchResult:
     if not route.steps:
         return found
     reported = costs_of(context, BalanceCost, with_reported=True)
-    costs = [replace(each, factor=DEFAULT_COSTS["balance"][each.name]) for each in reported if not each.factor]
+    costs = [
+        replace(each, factor=factor_in(DEFAULT_COSTS["balance"], each.name)) for each in reported if not each.factor
+    ]
     evening, prices = (
         replace(problem, balances=balances(blocks, costs, context.shared(pools_of))),
         policy_prices(blocks),

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._policy.costs.definition import BalanceCost
 from ..._policy.costs.weighting import costs_of
-from ..._policy.filters.huge_pages import huge_page_hosts
+from ..._policy.filters.numa import huge_page_hosts
 from ..._policy.pools import pools_of
 from ..._search.model.bounds import least_deviation
 from ..._search.model.problem import Problem

@@ -52,7 +52,7 @@ def _not_needed(cloud: Replay, off: frozenset[str], usable: list[str]) -> frozen
     """Hosts that were empty before the plan are the first to stay on, and the last to be let go again."""
     if not (unsure := [name for name in usable if name in off]):
         return off
-    search, hosts = RestartSearch(cloud.context, cloud.servers_on), cloud.context.hosts
+    search, hosts = RestartSearch(cloud.context, cloud.servers_on, cloud.numa_shares), cloud.context.hosts
     occupied, exposed, kept = {server.host for server in cloud.context.snapshot.servers}, dict(search.exposed(off)), []
 
     def stranded(among: Iterable[str], without: frozenset[str]) -> dict[str, list[Server]]:

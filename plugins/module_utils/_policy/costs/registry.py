@@ -13,17 +13,24 @@ def _vcpu_balance(context: Context) -> BalanceCost:
     return BalanceCost(lambda server: server.vcpus, lambda host: host.unlisted_vcpus, lambda host: host.vcpu_capacity)
 
 
+def _pcpu_balance(context: Context) -> BalanceCost | None:
+    """Pinned guests move only between hosts whose nodes are known."""
+    if not any(node.pcpus for host in context.snapshot.hosts for node in host.numa_nodes):
+        return None
+    return _of_inventory("PCPU")
+
+
 def _memory_balance(context: Context) -> BalanceCost:
     return BalanceCost(lambda s: s.memory_mb, lambda h: h.unlisted_memory_mb, lambda h: h.memory_capacity_mb, 1024)
 
 
-def _disk_balance(context: Context) -> BalanceCost:
-    """A host on shared storage has no capacity of its own, and so is not compared."""
+def _of_inventory(resource: str) -> BalanceCost:
+    """A host with none of its own, as on shared storage, is not compared."""
 
-    def disk(host: Host) -> Inventory:
-        return host.resources.get("DISK_GB") or Inventory(total=0)
+    def own(host: Host) -> Inventory:
+        return host.resources.get(resource) or Inventory(total=0)
 
-    return BalanceCost(lambda s: s.resources.get("DISK_GB", 0), lambda h: disk(h).unlisted, lambda h: disk(h).capacity)
+    return BalanceCost(lambda s: s.resources.get(resource, 0), lambda h: own(h).unlisted, lambda h: own(h).capacity)
 
 
 def _cpu_load_balance(context: Context) -> BalanceCost:
@@ -55,8 +62,9 @@ def _traffic(context: Context) -> PairCost | None:
 
 COSTS = (
     CostFunction("vcpu_balance", _vcpu_balance, None, always_reported=True),
+    CostFunction("pcpu_balance", _pcpu_balance, "balance", always_reported=True),
     CostFunction("memory_balance", _memory_balance, None, always_reported=True),
-    CostFunction("disk_balance", _disk_balance, "balance"),
+    CostFunction("disk_balance", lambda _: _of_inventory("DISK_GB"), "balance"),
     CostFunction("server_count_balance", lambda _: BalanceCost(lambda s: 1, lambda h: h.unlisted_servers), "balance"),
     CostFunction("cpu_load_balance", _cpu_load_balance, "load", "cpu"),
     CostFunction("disk_load_balance", lambda context: BalanceCost(context.use.disk, unit=1000), "load", "disk"),

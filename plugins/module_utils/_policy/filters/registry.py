@@ -5,8 +5,8 @@ from __future__ import annotations
 from .aggregates import AGGREGATE_FILTERS
 from .hints import HINT_FILTERS
 from .host_state import HOST_STATE_FILTERS
-from .huge_pages import HUGE_PAGE_FILTERS
 from .hypervisor import HYPERVISOR_FILTERS
+from .numa import NUMA_FILTERS
 from .placement import PLACEMENT_FILTERS
 from .policy import POLICY_FILTERS
 
@@ -16,6 +16,6 @@ FILTERS = (
     *HYPERVISOR_FILTERS,
     *AGGREGATE_FILTERS,
     *HINT_FILTERS,
-    *HUGE_PAGE_FILTERS,
+    *NUMA_FILTERS,
     *POLICY_FILTERS,
 )

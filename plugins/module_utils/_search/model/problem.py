@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .balance import Balance
+from .numa import Numa
 from .preferences import PairPreferences, Sites
 from .tallies import Allowances, Spreads, Tallies
 
@@ -104,6 +105,7 @@ class Problem:
     pairing: PairPreferences | None = None
     spreads: Spreads | None = None
     allowances: Allowances | None = None
+    numa: Numa | None = None
     start: Ints | None = None  # a good placement, if one is known
 
     @property
@@ -149,6 +151,8 @@ class Problem:
         columns += [*(balance.load for balance in self.balances), *([self.sites.row] if self.sites else [])]
         keys: list[Iterable[Hashable]] = [each.tolist() for each in columns]
         keys += [map(tuple, self.allowances.shares)] if self.allowances else []
+        # Guests of one size differ in the nodes that their leaving frees, but not in where they fit.
+        keys += [[tuple(guest for _, guest in each) for each in self.numa.guests]] if self.numa else []
         numbers: dict[Hashable, int] = {}
         shapes = [numbers.setdefault(key, len(numbers)) for key in zip(*keys, strict=True)]
         return list(np.where(self.movable, shapes, -1).tolist())
@@ -286,6 +290,7 @@ class Problem:
             home=end,
             budget=self.budget - self.spend @ moves,
             allowances=limits and replace(limits, limit=limits.limit - limits.spent_by(moves)),
+            numa=self.numa and self.numa.after(steps),
             start=None,
         )
 
@@ -321,6 +326,7 @@ class Problem:
             pairing=self.pairing and self.pairing.part(blocks),
             spreads=self.spreads and self.spreads.part(hosts, blocks, placement, padding),
             allowances=self.allowances and self.allowances.part(blocks.tolist()),
+            numa=self.numa and self.numa.part(hosts.tolist(), blocks.tolist(), padding),
             start=None if self.start is None else local[self.start[blocks]],
         )
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._policy.numa.nodes import Nodes
 from .balance import RunningBalance
 from .problem import SOFT_BREACH, VIOLATION, Ints, Problem, Score
 from .tallies import DomainCounts
@@ -29,7 +30,7 @@ class Route(NamedTuple):
 class Room:
     """One host and the blocks on it, at first those whose home it is."""
 
-    __slots__ = ("blocks", "free", "host", "plain", "problem", "ruled")
+    __slots__ = ("blocks", "free", "host", "nodes", "plain", "problem", "ruled")
 
     def __init__(self, problem: Problem, host: int, like: Room | None = None) -> None:
         self.problem, self.plain, self.host = problem, problem.plain, host
@@ -37,9 +38,12 @@ class Room:
         self.blocks: list[int] = blocks.copy()
         self.ruled: list[int] = ruled.copy()
         self.free: list[int] = free.copy()
+        self.nodes: Nodes | None = like.nodes if like else problem.numa.nodes[host] if problem.numa else None
 
     def add(self, block: int) -> None:
         self.blocks.append(block)
+        if self.nodes and (numa := self.problem.numa):
+            self.nodes = numa.arrived(self.nodes, block) or self.nodes
         if self.plain.affinity_class[block]:
             self.ruled.append(block)
         for resource, amount in self.plain.needs[block]:
@@ -47,6 +51,8 @@ class Room:
 
     def remove(self, block: int) -> None:
         self.blocks.remove(block)
+        if self.nodes and (numa := self.problem.numa):
+            self.nodes = numa.left(self.nodes, block)
         if self.plain.affinity_class[block]:
             self.ruled.remove(block)
         for resource, amount in self.plain.needs[block]:
@@ -56,6 +62,8 @@ class Room:
         for resource, amount in self.plain.needs[block]:
             if amount > self.free[resource]:
                 return False
+        if self.nodes and (numa := self.problem.numa) and not numa.arrived(self.nodes, block):
+            return False
         return not (self.problem.quotas[block] and self._over_quota(block))
 
     def foes(self, block: int) -> list[int]:
@@ -123,6 +131,7 @@ class Walk:
         self.where = list(problem.plain.home)
         self.rooms = [Room(problem, host) for host in range(problem.hosts)]
         self.steps: list[Step] = []
+        self._nodes_before: list[tuple[Nodes | None, Nodes | None]] = []  # by step: of its source and its target
         self.left: Ints = problem.budget.copy()
         self.allowance: list[int] = problem.allowances.limit.tolist() if problem.allowances else []
         self.hard = 0
@@ -174,6 +183,7 @@ class Walk:
     def move(self, block: int, target: int) -> None:
         """Take a step, which the caller has found to be safe."""
         self.steps.append(Step(block, self.where[block], target))
+        self._nodes_before.append((self.rooms[self.where[block]].nodes, self.rooms[target].nodes))
         self.pay(block, 1)
         self.place(block, target)
 
@@ -181,6 +191,7 @@ class Walk:
         step = self.steps.pop()
         self.pay(step.block, -1)
         self.place(step.block, step.source)
+        self.rooms[step.source].nodes, self.rooms[step.target].nodes = self._nodes_before.pop()
         return step
 
     def pay(self, block: int, moves: int) -> None:

@@ -35,12 +35,14 @@ class _Reordering:
             self.of_block[step.block].append(time)
             self.at_host[step.source].append(time)
             self.at_host[step.target].append(time)
-            for group in self._groups(step.block):
+            for group in self._groups(step):
                 self.of_group[group].append(time)
 
-    def _groups(self, block: int) -> list[int]:
-        """The steps of a group that must be spread keep their order."""
-        return self.problem.spreads.hard_groups(block) if self.problem.spreads else []
+    def _groups(self, step: Step) -> list[int]:
+        """The steps of a group that must be spread keep their order, as do those of NUMA guests at one host."""
+        spreads, numa = self.problem.spreads, self.problem.numa
+        hosts = [~step.source, ~step.target] if numa and numa.guests[step.block] else []
+        return [*hosts, *(spreads.hard_groups(step.block) if spreads else ())]
 
     def run(self) -> list[Step]:
         while self.pending:
@@ -75,7 +77,7 @@ class _Reordering:
         block, _, target = self.pending[time]
         if not self.walk.rooms[target].admits(block):
             return False
-        if any(self.of_group[group][0] != time for group in self._groups(block)):
+        if any(self.of_group[group][0] != time for group in self._groups(self.pending[time])):
             return False
         room = Room(self.problem, target, like=self.walk.rooms[target])
         room.add(block)
@@ -83,13 +85,13 @@ class _Reordering:
 
     def _take(self, time: int) -> set[int]:
         """Returns the steps that this one may have freed."""
-        block, source, target = self.pending.pop(time)
+        block, source, target = step = self.pending.pop(time)
         self.walk.move(block, target)
         self.of_block[block].popleft()
         self.at_host[source].remove(time)
         self.at_host[target].remove(time)
         nearby = {*self.at_host[source], *self.at_host[target]}
-        for group in self._groups(block):
+        for group in self._groups(step):
             self.of_group[group].popleft()
             nearby.update(islice(self.of_group[group], 1))
         return {each for each in nearby if self.of_block[self.pending[each].block][0] == each}

@@ -15,12 +15,19 @@ _PARKING_HOSTS_EXAMINED = 300
 _PARKINGS_OF_A_BLOCK = 2
 
 
+def _movers(problem: Problem, end: Ints) -> list[int]:
+    movers = np.flatnonzero(end != problem.home)
+    if problem.numa:  # a small guest that came first could take the only node on which a large one fits
+        movers = movers[np.argsort(-problem.demand[1, movers], kind="stable")]
+    return list(movers.tolist())
+
+
 def legal_end(problem: Problem, wanted: Ints) -> list[int]:
     """`wanted`, with each block that could never be admitted to its host left at home."""
     home = problem.plain.home
     end: list[int] = wanted.tolist()
     arriving: dict[int, list[int]] = defaultdict(list)
-    for block in np.flatnonzero(wanted != problem.home).tolist():
+    for block in _movers(problem, wanted):
         arriving[end[block]].append(block)
     doubtful = deque(sorted(arriving))
     while doubtful:
@@ -52,9 +59,8 @@ class _Sequencer:
         self.problem, self.end, self.all_steps = problem, end, all_steps
         self.walk = Walk(problem)
         self.waiting: dict[int, list[int]] = {}
-        for block, host in enumerate(end):
-            if host != self.walk.where[block]:
-                self.waiting.setdefault(host, []).append(block)
+        for block in _movers(problem, np.array(end, dtype=np.int64)):
+            self.waiting.setdefault(end[block], []).append(block)
         self.changed = deque(self.waiting)
         self.parkings: Counter[int] = Counter()
         self.best = self._milestone()
@@ -150,9 +156,11 @@ class _Sequencer:
     def _frees(self, leaver: int, stuck: dict[int, list[int]]) -> int:
         """How many of the stuck blocks could go if this one left."""
         room = self.walk.rooms[self.walk.where[leaver]]
+        nodes = room.nodes
         room.remove(leaver)
         freed = sum(block in stuck and self._can_go(block) for block in self.waiting.get(room.host, ()))
         room.add(leaver)
+        room.nodes = nodes
         return freed
 
     def _park_a_blocker(self, stuck: dict[int, list[int]]) -> bool:

@@ -1,0 +1,1 @@
+"""Which NUMA nodes Nova would give a guest."""

@@ -20,6 +20,8 @@ def report_files() -> dict[str, str]:
 class ActionModule(ModuleAction):
     """Ansible sends a module only its Python files, so the report's other files travel as an argument."""
 
+    reports_progress = True
+
     def own_arguments(self) -> dict[str, Any]:
         # As one text. Ansible blanks out each no_log value wherever it is returned, and a report contains these files.
         return {"_report_files": json.dumps(report_files())}

@@ -21,6 +21,7 @@ requirements:
 extends_documentation_fragment:
   - evenkeel.cloud.attributes
   - evenkeel.cloud.documents.snapshot
+  - evenkeel.cloud.progress
   - ansible.builtin.files
 options:
   plan:
@@ -143,6 +144,7 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils._ansible.shared.progress import PROGRESS_OPTIONS
 from ..module_utils._ansible.shared.runner import run
 
 _SORT_KEYS = ["name", "servers", "vcpus_used", "memory_used", "memory_free", "load", "disk", "network"]
@@ -157,6 +159,7 @@ def report(module: AnsibleModule) -> dict[str, Any]:
 def main() -> None:
     module = AnsibleModule(
         argument_spec={
+            **PROGRESS_OPTIONS,
             "snapshot": {"type": "raw"},
             "snapshot_file": {"type": "path"},
             "plan": {"type": "raw"},

@@ -15,8 +15,10 @@ from .._model.result import read_result
 from .._model.snapshot import read_snapshot
 from .._report.formats import render
 from .._report.subject import Subject, subject_of
+from .._search.model.effort import Timer
 from .shared.documents import load_document, save_text
 from .shared.options import refuse_overwriting
+from .shared.progress import progress_writer
 
 Document = TypeVar("Document")
 
@@ -34,11 +36,11 @@ def write_report(module: AnsibleModule) -> dict[str, Any]:
     params, dest = module.params, module.params["dest"]
     form = params["format"] or _FORMAT_OF_SUFFIX.get(Path(dest or "").suffix.lower(), "text")
     refuse_overwriting(params, "dest", "snapshot_file", "plan_file", "result_file")
-    subject = subject_of(
-        load_document(module, "snapshot", read_snapshot),
-        _optional(module, "plan", read_plan),
-        _optional(module, "result", read_result),
-    )
+    timer = Timer(progress=progress_writer(module))
+    snapshot = load_document(module, "snapshot", read_snapshot)
+    timer.report("checking the report's figures")
+    subject = subject_of(snapshot, _optional(module, "plan", read_plan), _optional(module, "result", read_result))
+    timer.report("writing the report")
     report = render(subject, form, _report_files(module, form), params["view"], params["sort_by"], params["reverse"])
     if form == "shell":
         _warn_about_script(module, subject)

@@ -10,13 +10,13 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors impor
 from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.searching import MAX_CLASSIC_SERVERS
 
 from . import tables
-from .cases import GENERATED_CASES, Case, GeneratedCase
-from .contenders import AT_EQUAL_TIME, LABELS, SLOW
+from .cases import GENERATED_CASES, Case, GeneratedCase, MixedCase
+from .contenders import AT_EQUAL_TIME, FOR_ANY_SIZE, LABELS, SLOW
 from .cycle import cycle
 from .gathering import gathering
-from .measuring import Run, Start, measure, survey
+from .measuring import Run, Start, bound, measure, survey
 from .options import CYCLE, GATHERING, SCALING, parse_options
-from .trial import Settings
+from .trial import CannotModelError, Settings
 
 SCALING_HOSTS = (120, 1_200)
 HUGE_HOSTS = 12_000
@@ -45,19 +45,29 @@ def main() -> None:
 
 def comparison(case: Case, start: Start, options: Namespace, settings: Settings) -> Iterator[str]:
     yield tables.comparison_heading(case.name, start)
-    runs: dict[str, dict[int, Run]] = {}
-    for name in (name for name in LABELS if name in options.contenders):
-        # Like classic, the others hold tables that grow faster than the cloud.
-        if name != "default" and start.servers > MAX_CLASSIC_SERVERS:
+    names, runs = [name for name in LABELS if name in options.contenders], dict[str, dict[int, Run]]()
+    if isinstance(case, MixedCase):
+        names = [name for name in names if name in (FOR_ANY_SIZE if case.is_compared else ("default",))]
+        settings = replace(settings, time_limit=case.time_limit)
+    elif isinstance(case, GeneratedCase):  # small enough for tabu search, which is the stronger rival
+        names = [name for name in names if name != "settling"]
+    for name in names:
+        if name not in FOR_ANY_SIZE and start.servers > MAX_CLASSIC_SERVERS:
             yield tables.skipped_row(LABELS[name], f"not run on more than {MAX_CLASSIC_SERVERS:,} servers")
             continue
         runs[name] = {}
-        for seed in options.seeds[: options.slow_seeds] if name in SLOW else options.seeds:
-            given = replace(settings, seed=seed)
-            if name in AT_EQUAL_TIME:
-                given = replace(given, local_search_cpu_seconds=runs["default"][seed].cpu_seconds)
-            runs[name][seed] = measure(case, name, given)
-        yield tables.comparison_row(LABELS[name], list(runs[name].values()))
+        try:
+            for seed in options.seeds[: options.slow_seeds] if name in SLOW else options.seeds:
+                given = replace(settings, seed=seed)
+                if name in AT_EQUAL_TIME:
+                    given = replace(given, local_search_cpu_seconds=runs["default"][seed].cpu_seconds)
+                runs[name][seed] = measure(case, name, given)
+        except CannotModelError as error:
+            yield tables.skipped_row(LABELS[name], str(error))
+        else:
+            yield tables.comparison_row(LABELS[name], list(runs[name].values()))
+    if isinstance(case, MixedCase) and case.is_compared:
+        yield tables.bound_row(bound(case))
 
 
 def scaling(options: Namespace, settings: Settings) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """What is planned. A case is only a recipe, so that no cloud weighs on the process that starts the runs."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import Policy
@@ -9,6 +10,7 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot imp
 from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.reading import read_policy
 
 from .clouds import HOSTS_IN_A_COPY, NORMAL_FILL, RULES, TIGHT_FILL, scattered_cloud
+from .mixed_clouds import MixedCloud, host_name
 
 POLICIES: dict[str, dict[str, object]] = {
     "balance": {"goal": "balance", "costs": {"vcpu_balance": 1000, "moves": 1}, "min_gain": 0},
@@ -48,14 +50,36 @@ class FileCase:
         return snapshot, read_policy(policy, self.policy_path)
 
 
-Case = GeneratedCase | FileCase
+@dataclass(frozen=True)
+class MixedCase:
+    name: str
+    cloud: MixedCloud
+    policy: Mapping[str, object] = field(default_factory=dict)
+    time_limit: float | None = None
+    is_compared: bool = False  # with local search and a bound, besides being timed
+    seed: int = 1
 
-GENERATED_CASES = {
+    def load(self) -> tuple[Snapshot, Policy]:
+        return replace(self.cloud, seed=self.seed).snapshot(), read_policy(dict(self.policy))
+
+
+Case = GeneratedCase | FileCase | MixedCase
+
+_LARGE = MixedCloud(hosts=1000, stuck=0)
+_LOAD_COSTS = {"vcpu_balance": 200, "cpu_load_balance": 1000, "disk_load_balance": 10, "traffic": 100, "moves": 1}
+
+GENERATED_CASES: dict[str, GeneratedCase | MixedCase] = {
     case.name: case
     for case in (
         GeneratedCase("balance", "balance"),
         GeneratedCase("balance-tight", "balance", TIGHT_FILL),
         GeneratedCase("repair", "repair"),
         GeneratedCase("repair-tight", "repair", TIGHT_FILL),
+        MixedCase("mixed", MixedCloud(), is_compared=True),
+        MixedCase("mixed-new-hosts", MixedCloud(hosts=200, new_hosts=20), is_compared=True),
+        MixedCase("mixed-load", MixedCloud(load=True), {"costs": _LOAD_COSTS}, is_compared=True),
+        MixedCase("mixed-failover", MixedCloud(), {"failover": True}),
+        MixedCase("mixed-drain", _LARGE, {"goal": "drain", "drain": [host_name(0)]}),
+        MixedCase("mixed-time-limit", _LARGE, time_limit=10),
     )
 }

@@ -19,9 +19,11 @@ LABELS = {
     "classic": "Evenkeel, classic",
     "long-run": "Local search, one long run",
     "restarts": "Local search, restarts",
+    "settling": "Local search, settling",
     "cp-sat": "CP-SAT",
 }
-AT_EQUAL_TIME = ("long-run", "restarts")
+AT_EQUAL_TIME = ("long-run", "restarts", "settling")
+FOR_ANY_SIZE = ("default", "settling")  # the others hold tables that grow faster than the cloud
 SLOW = ("classic", "cp-sat")
 
 
@@ -35,10 +37,13 @@ def load_contender(name: str) -> Contender:
         "classic": partial(_evenkeel, classic=True),
         "long-run": local_search.one_long_run,
         "restarts": local_search.restarts,
+        "settling": local_search.settling,
     }
     return contenders[name]
 
 
 def _evenkeel(snapshot: Snapshot, policy: Policy, settings: Settings, *, classic: bool) -> Answer:
     policy = replace(policy, algorithm="classic" if classic else "memetic")
-    return Answer(make_plan(snapshot, policy, settings.seed, Effort(1.0, settings.workers, Timer())).moves)
+    return Answer(
+        make_plan(snapshot, policy, settings.seed, Effort(1.0, settings.workers, Timer(settings.time_limit))).moves
+    )

@@ -14,6 +14,7 @@ _MOST_LEVELS = 2_000
 _LARGEST_ROOT = 1 << 30
 _ROOT_PRECISION = 1_000
 _CHORDS = range(-6, 6)
+_CAPACITY_ROWS = {"vcpu_balance": 0, "memory_balance": 1}
 
 
 class PlacementModel:
@@ -84,7 +85,7 @@ class PlacementModel:
         """The cost of the standard deviation, from the count of hosts x the sum of squares - the square of the sum."""
         model, hosts = self.model, np.flatnonzero(balance.scale).tolist()
         count, start = len(hosts), balance.levels(self.problem.home)
-        room = self.problem.capacity[0 if balance.name == "vcpu_balance" else 1]
+        room = self.problem.capacity[_CAPACITY_ROWS[balance.name]]
         highest = max(float(start.max()), float(((room + balance.base) * balance.scale).max()), 1e-9)
         unit = balance.grain * balance.top_scale
         if unit * _MOST_LEVELS < highest:
@@ -116,6 +117,20 @@ class PlacementModel:
         square = self.model.new_int_var(0, most**2, "")
         self.model.add_multiplication_equality(square, [value, value])
         return square
+
+
+def left_out_of_the_model(problem: Problem) -> list[str]:
+    """What the problem has, and `PlacementModel` would ignore."""
+    found = {
+        "several pools": any(len(np.unique(each.pool[each.scale > 0])) > 1 for each in problem.balances),
+        "costs or rules of hosts": problem.sites,
+        "costs of pairs": problem.pairing,
+        "soft groups": problem.edges.soft.any(),
+        "spread rules": problem.spreads,
+        "project limits": problem.allowances,
+        **{each.name: each.name not in _CAPACITY_ROWS for each in problem.balances},
+    }
+    return [name for name, is_there in found.items() if is_there]
 
 
 def covering_cliques(pairs: list[list[int]]) -> Iterator[list[int]]:

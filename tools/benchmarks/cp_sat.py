@@ -9,15 +9,17 @@ import numpy as np
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.policy import Policy
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import Snapshot
 from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.compile.compiler import compile_problem
+from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.stages.cooldown import resting_servers
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.balancers import balancer_of
 from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.context import Context
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.fitness import score_population
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.problem import Ints, Problem
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.ordering.safe_steps import walk_towards
 from ortools.sat.python import cp_model
 
-from .cp_model import PlacementModel
+from .cp_model import PlacementModel, left_out_of_the_model
 from .judging import price_of
-from .trial import Answer, Settings, moves_of
+from .trial import Answer, CannotModelError, Settings, moves_of
 
 WORKERS = 2
 # Shares of the time limit.
@@ -33,6 +35,8 @@ class _Solved(NamedTuple):
 def solve(snapshot: Snapshot, policy: Policy, settings: Settings) -> Answer:
     compiled = compile_problem(context := Context(snapshot, policy))
     problem = compiled.problem
+    if left_out := [*_later_stages(context), *left_out_of_the_model(problem)]:
+        raise CannotModelError(f"not run, since the model lacks {', '.join(left_out)}")
     end, bound = _best_end(problem, settings)
     if end is None:
         return Answer((), "no end state keeps every rule" if bound == math.inf else "found no end state in time")
@@ -40,10 +44,24 @@ def solve(snapshot: Snapshot, policy: Policy, settings: Settings) -> Answer:
     priced = replace(problem, price=np.array([price_of(block, context) for block in compiled.blocks]))
     straight = f"end state of {problem.size[end != problem.home].sum()} moves, cost {_cost(priced, end):.1f}"
     notes = [straight if np.array_equal(walk.where, end) else f"{straight}, **not reached**"]
-    # `min_gain` raises the prices that the model sees, and its bound is then not one on the table's cost.
+    # The search's prices can have small surcharges, and the model's bound is then not one on the table's cost.
     if bound > 0 and np.allclose(problem.price, priced.price):
         notes.append(f"proven bound {math.floor(bound * 10 + 1e-6) / 10:.1f}")
     return Answer(moves_of(compiled, walk.steps), "; ".join(notes))
+
+
+def _later_stages(context: Context) -> list[str]:
+    """What the planner lays around its search, and the compiled problem so does not hold."""
+    policy = context.policy
+    found = {
+        f"goal: {policy.goal}": policy.goal not in ("balance", "repair", "drain"),
+        f"balancer: {policy.balancer}": balancer_of(context).mark,
+        "make_space": policy.make_space,
+        "failover": policy.failover,
+        "tolerance": policy.tolerance,
+        "cooldown": resting_servers(context),
+    }
+    return [name for name, is_there in found.items() if is_there]
 
 
 def _best_end(problem: Problem, settings: Settings) -> _Solved:

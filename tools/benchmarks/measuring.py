@@ -1,14 +1,19 @@
 """Runs a contender in a fresh process, so that its time and memory are its own."""
 
+import gc
 import multiprocessing
+import os
 import resource
 import sys
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from typing import NamedTuple, TypeVar
 
+from ansible_collections.evenkeel.cloud.plugins.module_utils._ansible.shared.runner import OBJECTS_BETWEEN_COLLECTIONS
+
 from .cases import Case
 from .contenders import load_contender
+from .cost_bound import least_cost
 from .judging import Quality, judge
 from .trial import Settings
 
@@ -38,14 +43,25 @@ def measure(case: Case, contender: str, settings: Settings) -> Run:
     return in_own_process(_measure, case, contender, settings)
 
 
+def bound(case: Case) -> float:
+    return in_own_process(_bound, case)
+
+
 def in_own_process(function: Callable[..., Result], *arguments: object) -> Result:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+    """With the garbage collector and BLAS set as a module sets them."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    spawn = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(1, spawn, gc.set_threshold, (OBJECTS_BETWEEN_COLLECTIONS,)) as pool:
         return pool.submit(function, *arguments).result()
 
 
 def _survey(case: Case) -> Start:
     snapshot, policy = case.load()
     return Start(len(snapshot.hosts), len(snapshot.servers), judge(snapshot, policy, ()))
+
+
+def _bound(case: Case) -> float:
+    return least_cost(*case.load())
 
 
 def _measure(case: Case, name: str, settings: Settings) -> Run:

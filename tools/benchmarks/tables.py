@@ -1,5 +1,6 @@
 """The report's Markdown, a row at a time, since a row can take minutes."""
 
+import math
 import os
 import platform
 from collections.abc import Sequence
@@ -36,6 +37,11 @@ def skipped_row(label: str, reason: str) -> str:
     return _row(label, 0, *("" for _ in _FIGURES), reason)
 
 
+def bound_row(cost: float) -> str:
+    cells = {"cost": f"{math.floor(cost):,}"}
+    return _row("Proven bound", "", *(cells.get(each, "") for each in _FIGURES), "")
+
+
 def scaling_heading() -> str:
     return "\n### Scaling\n\n" + _heading("hosts", "servers", "violations at start", *_FIGURES, "time ratio")
 
@@ -64,7 +70,12 @@ def _mean_and_worst(values: Sequence[float], digits: int) -> str:
 
 def _notes(runs: Sequence[Run]) -> str:
     unsafe = sum(run.quality.objections > 0 for run in runs)
-    notes = [f"**{unsafe} unsafe**" if unsafe else "", *dict.fromkeys(run.note for run in runs)]
+    soft_sharing = max(run.quality.soft_sharing for run in runs)
+    notes = [
+        f"**{unsafe} unsafe**" if unsafe else "",
+        f"up to {soft_sharing} servers share a host against soft anti-affinity" if soft_sharing else "",
+        *dict.fromkeys(run.note for run in runs),
+    ]
     return " / ".join(filter(None, notes))
 
 

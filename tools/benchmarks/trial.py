@@ -8,10 +8,15 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.compile.c
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.walk import Step
 
 
+class CannotModelError(Exception):
+    """The contender would solve another problem than the policy's, so it has no row to give."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     seed: int = 1
     workers: int = 1
+    time_limit: float | None = None
     local_search_cpu_seconds: float = 1.0
     restart_iterations: int = 130
     cp_sat_seconds: float = 60.0

@@ -10,7 +10,7 @@ from ansible.module_utils.basic import AnsibleModule, missing_required_lib
 
 from ..._model.errors import EvenkeelError
 
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _PACKAGES = {
     "cloudpickle": "pygad",
     "jinja2": "jinja2",
@@ -29,7 +29,7 @@ def run(module: AnsibleModule, work: Callable[[AnsibleModule], dict[str, Any]]) 
     `work` imports whatever needs a library itself, so that a missing one is reported here.
     """
     # A snapshot is up to a million objects that stay to the end, and by default Python would scan them again and again.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     try:
         result = work(module)
     except ImportError as error:

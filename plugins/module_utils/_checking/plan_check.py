@@ -15,6 +15,7 @@ from .._policy.context import Context
 from .failover import all_violations
 from .replay import Replay
 from .violations import figures, newly_split
+from .waves import wave_problems
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -29,7 +30,7 @@ def check_plan(snapshot: Snapshot, plan: Plan) -> PlanCheck:
     """Replay the plan on the snapshot, under the policy that the plan carries."""
     cloud = Replay(Context(snapshot, plan.policy or Policy()))
     before = figures(cloud, all_violations(cloud))
-    problems = (*other_cloud(snapshot, plan), *run_moves(cloud, plan.moves))
+    problems = (*other_cloud(snapshot, plan), *wave_problems(cloud, plan), *run_moves(cloud, plan.moves))
     after = figures(cloud, all_violations(cloud, frozenset(plan.emptied_hosts)))
     return PlanCheck(problems=problems, warnings=gaps(plan), before=before, after=after)
 

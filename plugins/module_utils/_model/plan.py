@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated, Literal
 
+from .maintenance import Wave
 from .policy import Policy
-from .reading.records import AtMostItems, check_format, read_record
+from .reading.records import AtMostItems, Invalid, check_format, read_record
 from .snapshot import MAX_SERVERS, CloudIdentity
 
 FORMAT = 1
@@ -150,6 +151,7 @@ class LowerBounds:
     repair_moves: int
     vcpu_deviation: float | None = None
     memory_deviation_gib: float | None = None
+    wave_moves: int | None = None  # to empty each host of the waves once
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -195,6 +197,7 @@ class Plan:
     spare_hosts: tuple[str, ...] = ()
     load_coverage: Mapping[str, float] = field(default_factory=dict)  # the share of servers with each figure
     moves: Annotated[tuple[Move, ...], AtMostItems(MAX_MOVES)]
+    waves: tuple[Wave, ...] = ()  # the moves after the last one even the cloud out
     unresolved: tuple[Unresolved, ...] = ()
     why_empty: Idleness | None = None
     left_in_place: tuple[LeftInPlace, ...] = ()
@@ -206,6 +209,8 @@ class Plan:
 
     def __post_init__(self) -> None:
         check_format(self.format, FORMAT)
+        if (taken := sum(wave.moves for wave in self.waves)) > len(self.moves):
+            raise Invalid(f"take {taken} moves, and the plan has {len(self.moves)}. Correct their 'moves'.", "waves")
 
 
 def read_plan(data: object, origin: str = "plan") -> Plan:

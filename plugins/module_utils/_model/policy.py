@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
+from .maintenance import Maintenance
 from .new_servers import Space
 from .nova_settings import NovaSettings
 from .plugins import MAX_PLUGINS, Plugin, Verdicts
@@ -24,6 +25,7 @@ GoalName = Literal[
     "drain",
     "consolidate",
     "make_space",
+    "maintenance",
 ]
 HiddenFit = Literal[
     "numa",
@@ -40,9 +42,10 @@ HiddenFit = Literal[
 ]
 
 # A disk is copied once, and seldom full; memory is copied again and again while the guest changes it.
-_SMALL_MOVES = {"moves": 1.0, "moved_memory": 0.02, "moved_disk": 0.005}
+_EVEN = {"vcpu_balance": 1000.0, "memory_balance": 250.0, "moves": 1.0, "moved_memory": 0.02, "moved_disk": 0.005}
 DEFAULT_COSTS: Mapping[GoalName, Mapping[str, float]] = {
-    "balance": {"vcpu_balance": 1000.0, "memory_balance": 250.0, **_SMALL_MOVES},
+    "balance": _EVEN,
+    "maintenance": _EVEN,
     "consolidate": {"moved_memory": 1.0, "moved_disk": 0.25, "moves": 1.0},
     "make_space": {"moves": 1.0, "moved_memory": 0.001},
 }
@@ -105,6 +108,7 @@ class Policy:
     drain_excluded: bool = False
     drain_nothing_else: bool = False
     make_space: Space | None = None
+    maintenance: Maintenance | None = None
     spare_hosts: Amount = 0
     scope: Scope = field(default_factory=Scope)
     exclude: Exclusions = field(default_factory=Exclusions)
@@ -141,6 +145,8 @@ class Policy:
         # Soft rules and a preset's costs would otherwise add moves to a goal that asks for the fewest.
         roams = self.goal == "balance" or self.costs is not None or self.algorithm == "classic"
         defaults["balancer"] = "whole_cloud" if roams else "none"
+        if self.goal == "maintenance":
+            defaults["maintenance"] = Maintenance()
         if self.preset:
             defaults["filters"] = PRESETS[self.preset].filters
             defaults["balancer"] = PRESETS[self.preset].balancer if self.goal == "balance" else "none"
@@ -158,7 +164,13 @@ class Policy:
             raise Invalid(problem, "drain_nothing_else")
         if self.goal == "make_space" and not self.make_space:
             raise Invalid("the goal is make_space, but no size is given. Set vcpus and memory_mb.", "make_space")
-        packs = self.goal in ("consolidate", "make_space")
+        if self.maintenance and self.goal != "maintenance":
+            raise Invalid(f"the goal {self.goal} services no hosts. Set 'goal: maintenance'.", "maintenance")
+        if self.maintenance and (
+            key := next((k for k in ("make_space", "drain_nothing_else") if getattr(self, k)), None)
+        ):
+            raise Invalid("does not go with the goal maintenance. Leave it out, and plan for it afterwards.", key)
+        packs = self.goal in ("consolidate", "make_space", "maintenance")
         if packs and self.balancer not in ("whole_cloud", "none"):
             raise Invalid(f"the goal {self.goal} chooses its own hosts. Leave the balancer out.", "balancer")
         if self.algorithm == "classic" and (packs or self.balancer not in ("whole_cloud", "none")):

@@ -20,7 +20,6 @@ from .._policy.unchecked import unchecked
 from .._search.model.bounds import Bounds
 from .._search.model.effort import Effort
 from .._search.model.problem import VIOLATION, Score
-from .._search.ordering.priority import best_first
 from .._search.solver import Solver, solve
 from .explain.empty_plan import why_empty
 from .explain.gains import Gains
@@ -51,7 +50,7 @@ def make_plan(
     found, start, end = outcome.found, context.shared(Replay).copy(), context.shared(Replay).copy()
     stopped_by = "time_limit" if timer.ran_out else _stopped_by(outcome)
     timer.report("putting the moves in order")
-    moves = list(searcher.compiled.moves(context, best_first(found.problem, found.route.steps)))
+    moves = list(searcher.compiled.moves(context, goal.steps(outcome)))
     timer.report("checking the plan")
     if problems := run_moves(end, moves):
         raise EvenkeelError(f"The search gave an unsafe plan, which is a bug: {problems[0].reason}. Try another seed.")
@@ -94,6 +93,7 @@ def make_plan(
     )
     shortfalls = goal.shortfalls(plan, end, unresolved.obstacle(resting))
     plan = replace(plan, unresolved=(*unresolved.entries([*left, *_soft_groups_left(end, moves)]), *shortfalls))
+    plan = goal.finished(plan, outcome)
     return plan if moves else replace(plan, why_empty=why_empty(plan, goal, searcher.compiled, unresolved, resting))
 
 

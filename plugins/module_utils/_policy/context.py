@@ -17,7 +17,7 @@ from .blazar import Blazar
 from .requests import Request, request_of
 from .rules.relations import Relations
 from .rules.rulebook import Rulebook
-from .scope import excluded_servers, hosts_in_scope, parts_of
+from .scope import excluded_servers, hosts_in_scope, hosts_matching, parts_of
 from .utilization import Utilization
 
 Table = TypeVar("Table")
@@ -88,6 +88,22 @@ class Context:
     @cached_property
     def drained(self) -> frozenset[str]:
         return frozenset(self.policy.drain)
+
+    @cached_property
+    def to_service(self) -> frozenset[str]:
+        """The hosts that the goal maintenance has yet to service."""
+        if not (maintenance := self.policy.maintenance):
+            return frozenset()
+        named = (
+            hosts_matching("maintenance.hosts", maintenance.hosts, self.hosts) if maintenance.hosts else self.in_scope
+        )
+        if outside := sorted(named - self.in_scope):
+            raise InputError(f"policy: maintenance.hosts: {outside[0]!r} is outside the scope. Widen the scope.")
+        return self.drained | frozenset(named).difference(maintenance.done)
+
+    @cached_property
+    def to_empty(self) -> frozenset[str]:
+        return self.drained | self.to_service
 
     @cached_property
     def in_scope(self) -> frozenset[str]:
@@ -249,4 +265,4 @@ class Context:
 
 
 def moves_cold(context: Context, server: Server) -> bool:
-    return context.policy.drain_stopped and server.status == "SHUTOFF" and server.host in context.drained
+    return context.policy.drain_stopped and server.status == "SHUTOFF" and server.host in context.to_empty

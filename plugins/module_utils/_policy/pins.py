@@ -49,12 +49,12 @@ def moves_only_for_drain(context: Context, server: Server) -> bool:
 
 
 def _moves_locked(context: Context, server: Server) -> bool:
-    return context.policy.drain_locked and server.locked and server.host in context.drained
+    return context.policy.drain_locked and server.locked and server.host in context.to_empty
 
 
 def _moves_excluded(context: Context, server: Server) -> bool:
     """Planning again excludes by id each server whose move has failed, and that must hold in a drain too."""
-    asked = context.policy.drain_excluded and server.host in context.drained
+    asked = context.policy.drain_excluded and server.host in context.to_empty
     return asked and server.id in context.excluded and server.id not in context.excluded_by_id
 
 

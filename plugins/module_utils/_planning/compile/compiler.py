@@ -90,7 +90,7 @@ class _Compiler:
         self.size = self._by_block(lambda server: 1)
 
     def compiled(self) -> Compiled:
-        context, grouping, drained = self.context, self.grouping, self.context.drained
+        context, grouping, drained = self.context, self.grouping, self.context.to_empty
         named, ceilings = dict(self._resources()), {}
         closed = np.zeros(len(self.hosts), dtype=bool)
         for code, (demand, room, weight) in self._soft_limits():

@@ -17,7 +17,7 @@ from ..._search.model.problem import Ints, Mask
 from .blocks import Blocks, numbered
 
 
-def _binds_all(each: Filter) -> bool:
+def binds_all(each: Filter) -> bool:
     return not each.last_resort
 
 
@@ -33,6 +33,7 @@ class Targets:
         self._open = masks.set_of(host.name for host in compress(hosts, ~closed))
         self.source_class = numbered(map(masks.source_class, hosts))
         in_breach = {each for v in violations(cloud) for each in v.server_ids or cloud.servers_on.get(v.host, ())}
+        in_breach |= {each for host in context.to_service for each in cloud.servers_on[host]}
         to_part = {each for v in soft_breaches(cloud) for each in v.server_ids if context.policy.part_soft_groups}
         # The blocks that a rule or a soft group may need to move.
         self.troubled = np.zeros(len(blocks.members), dtype=bool)
@@ -78,7 +79,7 @@ class Targets:
         if any(at_home):
             hosts = self._masks.names(self._passed(block, _binds_a_wait))
             waiting = self._masks.set_of(h for h in hosts if [broken_on(s.id, h) for s in block] == at_home)
-        last_resorts = self._passed(block, _binds_all) & ~row
+        last_resorts = self._passed(block, binds_all) & ~row
         for table, found in (self.last_resorts, last_resorts), (self.waiting_hosts, waiting):
             if elsewhere := found & ~self._masks.bit[home]:
                 table[number] = elsewhere

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
@@ -17,6 +17,7 @@ from ..._policy.pools import hosts_past_tolerance
 from ..._search.model.problem import Problem
 from ..._search.model.result import SearchResult
 from ..._search.model.walk import Step, Walk
+from ..._search.ordering.priority import best_first
 from ..searching import Searcher
 from ..stages.cooldown import at_rest
 from ..stages.emptying import Emptying
@@ -119,6 +120,14 @@ class Goal:
         guessed = earlier or self.space or failover or hosts or self.marking.over_used
         servers = frozenset(server.id for block in made_way for server in compiled.blocks[block])
         return GoalOutcome(found, hosts, servers, proven=found.proven and not guessed)
+
+    def steps(self, outcome: GoalOutcome) -> Sequence[Step]:
+        """In the order in which they are to run."""
+        return best_first(outcome.found.problem, outcome.found.route.steps)
+
+    def finished(self, plan: Plan, outcome: GoalOutcome) -> Plan:
+        """With whatever only this goal's plans have."""
+        return plan
 
     def purposes(self, move: Move, outcome: GoalOutcome, end: Replay) -> Iterator[tuple[str, str]]:
         """A code and a reason for each thing that the move does for the goal."""

@@ -8,6 +8,7 @@ from ..._model.policy import GoalName
 from ..._policy.context import Context
 from .consolidate import Consolidate
 from .goal import Goal
+from .maintenance import Maintenance
 from .make_space import MakeSpace
 
 GOALS: Mapping[GoalName, type[Goal]] = {
@@ -16,6 +17,7 @@ GOALS: Mapping[GoalName, type[Goal]] = {
     "drain": Goal,
     "consolidate": Consolidate,
     "make_space": MakeSpace,
+    "maintenance": Maintenance,
 }
 
 

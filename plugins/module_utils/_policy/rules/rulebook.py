@@ -63,7 +63,7 @@ class Rulebook:
     def _spreads(self) -> Iterator[SpreadGroup]:
         for number, (rule, matches, _) in enumerate(self.selections):
             if rule.domains:
-                domain_of = _domains(self._snapshot, rule.domains, f"policy: rules[{number}].spread")
+                domain_of = domains_of(self._snapshot, rule.domains, f"policy: rules[{number}].spread")
                 groups = defaultdict(list)
                 for index, captures in matches:
                     groups[captures].append(self._servers[index].id)
@@ -78,7 +78,7 @@ def _by_server(selected: Sequence[Collection[str]]) -> dict[str, tuple[int, ...]
     return places
 
 
-def _domains(snapshot: Snapshot, domains: Domains, origin: str) -> dict[str, str]:
+def domains_of(snapshot: Snapshot, domains: Domains, origin: str) -> dict[str, str]:
     hosts, found = {host.name for host in snapshot.hosts}, dict[str, str]()
     names = [each.name for each in snapshot.aggregates]
     matched = set(Matcher().names(domains.aggregates or "", names, origin, "aggregate"))

@@ -1,0 +1,241 @@
+"""The search for the goal `maintenance`: the most hosts serviced, with the fewest moves and then the fewest waves.
+
+A server moves once if it goes to a host that is done. So each wave takes the hosts whose servers fit there, and those
+come first whose servers have the least choice, such as the hosts with the newest CPUs.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from .model.effort import Effort
+from .model.problem import VIOLATION, Floats, Ints, Mask, Problem
+from .model.walk import Walk
+
+TRIALS = 4
+WAVES_WEIGHT = 0.2  # a tenth more waves weighs as much as 2% more moves
+SPARE_MOVES = 0.05  # the share of servers that may move twice to fill the first waves
+_NOISE = 0.1
+_TRIES_FOR_A_WAVE = 6  # hosts that do not fit, before the wave is closed
+_TARGETS_EXAMINED = 64
+_STEPS_OF_DEMAND = 20
+
+
+@dataclass(frozen=True)
+class Campaign:
+    hosts: Mask  # to be serviced
+    stays: Mask  # by block: it need not leave
+    reluctance: Floats  # by block: how bad a second move is, in moves
+    reach: Callable[[int, int], Mask]  # where a block may go on to from a host other than its home
+    may_be_out: Callable[[Sequence[int]], bool]  # together
+    keeps_headroom: Callable[[Walk, Sequence[int]], bool]  # with the hosts out
+    at_once: int
+    approved: Sequence[Sequence[int]] = ()
+
+
+class Obstacle(NamedTuple):
+    block: int | None  # that found no host; none if head-room was lacking
+    is_over_budget: bool = False
+
+
+@dataclass
+class Night:
+    walk: Walk
+    waves: list[tuple[list[int], int]] = field(default_factory=list)  # hosts, and how many steps empty them
+    obstacles: dict[int, Obstacle] = field(default_factory=dict)  # by host that is in no wave
+
+
+def plan_waves(problem: Problem, campaign: Campaign, seed: int, effort: Effort) -> Night:
+    rng, nights = np.random.default_rng(seed), list[Night]()
+    servers = max(1, problem.size[campaign.hosts[problem.home] & ~campaign.stays].sum())
+    least_waves = max(1, campaign.hosts.sum() / campaign.at_once)
+
+    def rank(night: Night) -> tuple[int, int, float]:
+        steps, first = night.walk.steps, campaign.reluctance[list({step.block for step in night.walk.steps})].sum()
+        again = campaign.reluctance[[step.block for step in steps]].sum() - first
+        cost = again / servers + WAVES_WEIGHT * len(night.waves) / least_waves
+        return -sum(len(hosts) for hosts, _ in night.waves), night.walk.hard // VIOLATION, cost
+
+    for trial in range(max(1, round(TRIALS * effort.factor))):
+        if nights and effort.timer.out_of_time():
+            break
+        bias = 1 + _NOISE * rng.standard_normal(problem.hosts) * (trial > 1)
+        night = _Builder(problem, campaign, bias, SPARE_MOVES * servers * (trial % 2), effort).run()
+        nights = [min(*nights, night, key=rank) if nights else night]
+    return nights[0]
+
+
+def least_moves(problem: Problem, serviced: Mask, stays: Mask) -> int:
+    """Each server once. And of hosts that only each other can relieve, one is first, whose servers then move again."""
+    leaving = serviced[problem.home] & ~stays
+    again = []
+    for row in {each.tobytes(): each for each in problem.allowed[np.unique(problem.kind[leaving])]}.values():
+        if not (row & ~serviced).any():
+            confined = leaving & ~np.asarray((problem.allowed & ~row).any(axis=1))[problem.kind]
+            again.append((int(np.bincount(problem.home, problem.size * confined, problem.hosts)[row].min()), row))
+    total, counted = int(problem.size[leaving].sum()), np.zeros(problem.hosts, dtype=bool)
+    for count, row in sorted(again, key=lambda each: -each[0]):
+        if not (row & counted).any():
+            total, counted = total + count, counted | row
+    return total
+
+
+class _Builder:
+    def __init__(self, problem: Problem, campaign: Campaign, bias: Floats, spare_moves: float, effort: Effort) -> None:
+        self.problem, self.campaign, self.timer, self.spare_moves = problem, campaign, effort.timer, spare_moves
+        self.night = Night(Walk(problem))
+        self.walk, self.free = self.night.walk, problem.free(problem.home)
+        leaving = campaign.hosts[problem.home] & ~campaign.stays
+        self.waiting = campaign.hosts.copy()
+        for block in np.flatnonzero(leaving & ~problem.movable).tolist():
+            self.night.obstacles[problem.home.item(block)] = Obstacle(block)
+        self.waiting[list(self.night.obstacles)] = False
+        self.skipped = campaign.hosts & ~self.waiting
+
+        # Room that many servers could use is kept for those that can use no other.
+        demand = np.bincount(problem.kind, problem.demand[1] * leaving, len(problem.allowed)) @ problem.allowed
+        by_region = np.bincount(
+            problem.region[problem.home], problem.demand[1] * leaving, problem.region.max(initial=0) + 1
+        )
+        self.demand = np.round(_STEPS_OF_DEMAND * demand / np.maximum(by_region[problem.region], 1))
+        self.load = np.bincount(problem.home, campaign.reluctance * leaving, problem.hosts) * bias
+        self._capacity = np.maximum(problem.capacity[:2], 1)
+        self._wave: list[int] = []
+        self._wave_ahead: list[int] = []  # the approved hosts that this wave should get
+        self._entered: set[int] = set()  # in this wave
+
+    def run(self) -> Night:
+        for hosts in self.campaign.approved:
+            self._next_wave(partial(self._keep, hosts))
+        while self.waiting.any() and self._next_wave(self._fill):
+            self.timer.report(f"wave {len(self.night.waves)}; {np.count_nonzero(self.waiting)} hosts left")
+        return self.night
+
+    def _next_wave(self, fill: Callable[[], object]) -> bool:
+        steps, self._wave, self._entered = len(self.walk.steps), [], set()
+        fill()
+        if self._wave:
+            self.night.waves.append((sorted(self._wave), len(self.walk.steps) - steps))
+            self.waiting[self._wave] = False
+        return bool(self._wave)
+
+    def _keep(self, approved: Sequence[int]) -> None:
+        self._wave_ahead = [host for host in approved if self.waiting[host]]
+        for host in sorted(approved, key=lambda each: -self.demand[each]):
+            if self._may_join(host):
+                self._add(host, twice=True)
+        self._wave_ahead = []
+
+    def _fill(self) -> None:
+        """A region starts with the host that the most servers could use, since those with no other choice need it."""
+        region, waiting = self.problem.region, np.flatnonzero(self.waiting)
+        order = waiting[np.lexsort((self.load[waiting], -self.demand[waiting], self.load[waiting] > 0))].tolist()
+        failures = np.zeros(region.max() + 1, dtype=np.int64)
+        first_of = {region.item(host): host for host in reversed(order) if self.load[host]}
+        for host in sorted(first_of.values(), key=order.index):
+            if self._may_join(host) and not self._is_served(host):
+                self._add(host, twice=True)
+        for host in _in_turns(order, region):
+            if failures[region[host]] < _TRIES_FOR_A_WAVE and self._may_join(host) and self._might_fit(host):
+                failures[region[host]] += not self._add(host, twice=False)
+        for host in order:
+            if (
+                self.load[host] <= self.spare_moves
+                and failures[region[host]] < 2 * _TRIES_FOR_A_WAVE
+                and self._may_join(host)
+            ):
+                failures[region[host]] += not self._add(host, twice=True)
+        if not self._wave:
+            any(self._add(host, twice=True) for host in order if self._may_join(host))
+
+    def _is_served(self, host: int) -> bool:
+        """Whether each of its blocks may go to some host that is done, or soon is because it is empty."""
+        soon = ~self.waiting | (self.load == 0)
+        return all((self._reach(block) & soon).any() for block in self._leaving(host))
+
+    def _might_fit(self, host: int) -> bool:
+        done = ~self.waiting & (self.problem.region == self.problem.region[host])
+        needed = self.problem.demand[:, self._leaving(host)].sum(axis=1)
+        return bool((needed <= np.maximum(self.free[:, done], 0).sum(axis=1)).all())
+
+    def _may_join(self, host: int) -> bool:
+        is_free = self.waiting[host] and host not in self._wave and host not in self._entered
+        return bool(
+            is_free and len(self._wave) < self.campaign.at_once and self.campaign.may_be_out([*self._wave, host])
+        )
+
+    def _leaving(self, host: int) -> list[int]:
+        """Those first for which a second move is worst, and then the largest."""
+        blocks = [block for block in self.walk.rooms[host].blocks if not self.campaign.stays[block]]
+        return sorted(blocks, key=lambda b: (-self.campaign.reluctance.item(b), -self.problem.demand.item(1, b), b))
+
+    def _reach(self, block: int) -> Mask:
+        row: Mask = self.problem.allowed[self.problem.kind[block]]
+        host = self.walk.where[block]
+        return row if host == self.problem.plain.home[block] else row & self.campaign.reach(block, host)
+
+    def _add(self, host: int, *, twice: bool) -> bool:
+        """Empty the host in this wave, if that can be done. With `twice`, hosts that still wait may take its blocks."""
+        walk, kept, out = self.walk, len(self.walk.steps), [*self._wave, host]
+        is_open = np.ones(self.problem.hosts, dtype=bool) if twice else ~self.waiting
+        is_open[[*out, *self._wave_ahead]] = False
+        stuck = next((block for block in self._leaving(host) if not self._send(block, is_open)), None)
+        if stuck is None and self.campaign.keeps_headroom(walk, out):
+            self._wave.append(host)
+            self.night.obstacles.pop(host, None)
+            for block, _, target in walk.steps[kept:]:
+                if self.waiting[target]:
+                    self._entered.add(target)
+                    self.load[target] += self.campaign.reluctance[block]
+                    self.spare_moves -= self.campaign.reluctance[block]
+            return True
+        self.night.obstacles[host] = Obstacle(stuck, stuck is not None and not walk.affords(stuck))
+        while len(walk.steps) > kept:
+            self._note(*walk.take_back()[1:])
+        return False
+
+    def _send(self, block: int, is_open: Mask) -> bool:
+        problem, walk, source = self.problem, self.walk, self.walk.where[block]
+        demand = problem.demand[:, block, None]
+        hosts = np.flatnonzero(self._reach(block) & is_open & ((demand <= self.free) | (demand == 0)).all(axis=0))
+        burden = problem.misplaced(np.array(block), hosts)
+        hosts, burden = hosts[burden < VIOLATION], burden[burden < VIOLATION]
+        fullness = 1 - ((self.free[:2, hosts] - demand[:2]) / self._capacity[:, hosts]).min(axis=0)
+        wish = [problem.sites.cost[problem.sites.row[block], hosts]] if problem.sites else []
+        # A host that waits is best if it is like this one, so that the move is not one-way.
+        unlike = self.waiting[hosts] & (problem.source_class[hosts] != problem.source_class[source])
+        order = np.lexsort(
+            (fullness, self.demand[hosts], *wish, unlike, self.skipped[hosts], self.waiting[hosts], burden)
+        )
+        best: tuple[int, int] | None = None
+        for host in hosts[order[:_TARGETS_EXAMINED]].tolist() if walk.affords(block) else ():
+            if best and self.waiting[host] > self.waiting[best[1]]:
+                break  # to part a soft group is not worth a second move
+            if walk.admits(block, host):
+                harm = walk.rooms[host].burden(block, False)
+                best = (harm, host) if best is None or harm < best[0] else best
+                if harm <= 0:
+                    break
+        if best:
+            walk.move(block, best[1])
+            self._note(source, best[1])
+        return best is not None
+
+    def _note(self, *hosts: int) -> None:
+        for host in hosts:
+            self.free[:, host] = self.walk.rooms[host].free
+
+
+def _in_turns(hosts: list[int], region: Ints) -> Iterator[int]:
+    """The first host of each region, then the second of each, and so on."""
+    turn, seen = {}, Counter[int]()
+    for host in hosts:
+        turn[host] = seen[region.item(host)]
+        seen[region.item(host)] += 1
+    return iter(sorted(hosts, key=turn.__getitem__))

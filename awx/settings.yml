@@ -15,6 +15,11 @@ evenkeel_awx_credential: Evenkeel
 # To have it created, give auth_url, id and secret here, from a vault. Otherwise it must exist.
 evenkeel_awx_application_credential: {}
 
+# To have the hypervisors read: an inventory of your own in AWX, and a machine credential that can become root there.
+# Then set evenkeel_inventory_groups below. The default is an empty inventory, which is created.
+evenkeel_awx_inventory: Evenkeel
+evenkeel_awx_machine_credential: ""
+
 # The teams that get the roles of an approver and of an operator. They are created if need be; add their members in AWX.
 evenkeel_awx_approvers: Evenkeel approvers
 evenkeel_awx_operators: Evenkeel operators
@@ -23,6 +28,7 @@ evenkeel_awx_operators: Evenkeel operators
 evenkeel_awx_vars:
   migrate_max_parallel: 2
   # evenkeel_policy_file: examples/nightly.yml
+  # evenkeel_inventory_groups: [compute, nova-scheduler]
   # migrate_control_aggregate: evenkeel
 
 # Seconds. Less than migrate_max_plan_age, and than the time to the next nightly run, which would have to wait.

@@ -2,6 +2,9 @@
 - name: Check the options
   ansible.builtin.import_playbook: plays/guard.yml
 
+- name: Read the hypervisors
+  ansible.builtin.import_playbook: read_hypervisors.yml
+
 - name: Empty compute hosts
   hosts: localhost
   become: false
@@ -36,6 +39,7 @@
         drain_policy: "{{ __evenkeel_policy }}"
         drain_policy_file: "{{ __evenkeel_policy_file }}"
         drain_load: "{{ __evenkeel_load }}"
+        drain_inventory_groups: "{{ evenkeel_inventory_groups | default('') }}"
         drain_effort: "{{ evenkeel_effort | default('') }}"
         drain_workers: "{{ evenkeel_workers | default('') }}"
         drain_output_dir: "{{ __evenkeel_output_dir }}"

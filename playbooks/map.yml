@@ -2,6 +2,9 @@
 - name: Check the options
   ansible.builtin.import_playbook: plays/guard.yml
 
+- name: Read the hypervisors
+  ansible.builtin.import_playbook: read_hypervisors.yml
+
 - name: Show each host with its servers, and leave the cloud as it is
   hosts: localhost
   connection: local
@@ -30,6 +33,11 @@
         region_name: "{{ __evenkeel_region or omit }}"
         dest: "{{ omit if ansible_check_mode else __evenkeel_map_snapshot }}"
         load: "{{ __evenkeel_load | default(omit, true) }}"
+        hypervisors: >-
+          {{ dict(__evenkeel_hosts | zip(__evenkeel_hosts | map('extract', hostvars)
+                                         | map(attribute='evenkeel_hypervisor_result', default={}))) }}
+      vars:
+        __evenkeel_hosts: "{{ query('evenkeel.cloud.inventory_hosts', evenkeel_inventory_groups | default('')) }}"
       changed_when: false
       when: __evenkeel_snapshot_file == ''
 

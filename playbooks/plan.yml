@@ -2,6 +2,9 @@
 - name: Check the options
   ansible.builtin.import_playbook: plays/guard.yml
 
+- name: Read the hypervisors
+  ansible.builtin.import_playbook: read_hypervisors.yml
+
 - name: Plan migrations, and leave the cloud as it is
   hosts: localhost
   connection: local
@@ -37,6 +40,7 @@
         rebalance_zones: "{{ __evenkeel_zones }}"
         rebalance_drain_hosts: "{{ __evenkeel_drain_hosts }}"
         rebalance_load: "{{ __evenkeel_load }}"
+        rebalance_inventory_groups: "{{ evenkeel_inventory_groups | default('') }}"
 
     - name: Publish the plan for a later job
       ansible.builtin.set_stats:

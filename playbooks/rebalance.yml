@@ -2,6 +2,9 @@
 - name: Check the options
   ansible.builtin.import_playbook: plays/guard.yml
 
+- name: Read the hypervisors
+  ansible.builtin.import_playbook: read_hypervisors.yml
+
 - name: Plan migrations and carry them out
   hosts: localhost
   become: false
@@ -41,3 +44,4 @@
         rebalance_zones: "{{ __evenkeel_zones }}"
         rebalance_drain_hosts: "{{ __evenkeel_drain_hosts }}"
         rebalance_load: "{{ __evenkeel_load }}"
+        rebalance_inventory_groups: "{{ evenkeel_inventory_groups | default('') }}"

@@ -28,6 +28,10 @@ __awx_templates:
     playbook: undrain
     survey: [drain_hosts, region]
 
+# Only the playbooks that gather log in to the hosts.
+__awx_gathering: [plan, rebalance, drain]
+__awx_machine_credentials: "{{ [evenkeel_awx_machine_credential] | select | list }}"
+
 __awx_workflow:
   name: Evenkeel plan, approve, apply
   survey: *planning_and_migrating

@@ -6,7 +6,7 @@
     description: For one region or zone, in a workflow of the estate.
     organization: "{{ evenkeel_awx_organization }}"
     project: Evenkeel
-    inventory: Evenkeel
+    inventory: "{{ evenkeel_awx_inventory }}"
     execution_environment: Evenkeel
     playbook: awx/playbooks/{{ item }}.yml
     extra_vars: "{{ evenkeel_awx_vars }}"

@@ -38,3 +38,4 @@
     name: Evenkeel
     organization: "{{ evenkeel_awx_organization }}"
     state: exists  # with present, the module writes to it in every run
+  when: evenkeel_awx_inventory == 'Evenkeel'

@@ -5,10 +5,10 @@
     description: "{{ item.description }}"
     organization: "{{ evenkeel_awx_organization }}"
     project: Evenkeel
-    inventory: Evenkeel
+    inventory: "{{ evenkeel_awx_inventory }}"
     execution_environment: Evenkeel
     playbook: awx/playbooks/{{ item.playbook }}.yml
-    credentials: ["{{ evenkeel_awx_credential }}"]
+    credentials: "{{ [evenkeel_awx_credential] + (__awx_machine_credentials if item.playbook in __awx_gathering else []) }}"
     extra_vars: "{{ evenkeel_awx_vars }}"
     ask_job_type_on_launch: true
     survey_enabled: true

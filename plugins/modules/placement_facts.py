@@ -33,6 +33,13 @@ options:
       - The task reports a change when the file did not already describe the cloud as it is now. The figures of O(load)
         are saved every time, but do not count as a change.
     type: path
+  hypervisors:
+    description:
+      - For each inventory host, the registered result of M(evenkeel.cloud.hypervisor_facts). What was read goes into
+        the snapshot. Hosts are matched by the service host or the hypervisor name that they report.
+      - A host that failed, was unreachable or matches no host of Nova's is named in a warning.
+      - If a guest has changed since its host was read, its NUMA nodes are taken from Nova.
+    type: dict
   history_hours:
     description: How far back to look for each server's last live migration, for a policy's C(cooldown_hours).
     type: float
@@ -355,6 +362,7 @@ from ..module_utils._ansible.shared.runner import run
 def main() -> None:
     options = {
         "dest": {"type": "path"},
+        "hypervisors": {"type": "dict"},
         "history_hours": {"type": "float", "default": 168},
         "wait_for_migrations": {"type": "int", "default": 0},
     }

@@ -229,7 +229,9 @@ def _nova_with_guests(state: State) -> dict[str, Sections]:
 
 
 def _libvirt_host(state: State, host: str) -> Sections:
+    pins = host in state.settings.cells.get("cell2", ())
     return {
+        "compute": {"cpu_shared_set": "0", "cpu_dedicated_set": "1"} if pins else {},
         "DEFAULT": {
             "compute_driver": "libvirt.LibvirtDriver",
             "host": host,

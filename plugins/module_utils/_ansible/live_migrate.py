@@ -39,6 +39,7 @@ def migrate(module: AnsibleModule) -> dict[str, Any]:
     from .._model.packed import unpack_plan
     from .._openstack.connection import connect
     from .._openstack.migrations import NovaCompute
+    from .._openstack.overlay import overlay_for
     from .shared.documents import load_document
     from .shared.results import earlier_moves, false_start, module_result, result_saver
 
@@ -48,7 +49,9 @@ def migrate(module: AnsibleModule) -> dict[str, Any]:
     try:
         plan = load_document(module, "plan", read_plan) if packed is None else unpack_plan(packed)
         limits = read_record(Limits, given, "")
-        compute = NovaCompute(connect(options), movers={move.server_id for move in plan.moves})
+        compute = NovaCompute(
+            connect(options), movers={move.server_id for move in plan.moves}, hypervisors=overlay_for(plan)
+        )
         env = Environment(compute=compute, progress=progress, save=save, cancelled=cancelled)
         applied = apply_plan(
             plan, limits, env, earlier=earlier, check_only=module.check_mode, only_steps=params["only_steps"]

@@ -22,7 +22,7 @@ _PROSE = ("reason",)  # only shown to people, so asterisks there do no harm
 
 
 def gather_facts(module: AnsibleModule) -> dict[str, Any]:
-    load = load_options(module)
+    load, results = load_options(module), module.params.pop("hypervisors")  # or Ansible would send them back
     options, dest = connection_options(module, load.secrets if load else ()), module.params["dest"]
 
     from .._metrics.measure import measure
@@ -32,6 +32,7 @@ def gather_facts(module: AnsibleModule) -> dict[str, Any]:
     from .._openstack.diagnostics import read_counters
     from .._openstack.gather import gather
     from .._openstack.history import wait_for_quiet, with_history
+    from .._openstack.inventory import Inventory
     from .shared.documents import apply_file_options, check_destination, save_document, snapshot_summary
 
     if dest and not module.check_mode:
@@ -42,7 +43,8 @@ def gather_facts(module: AnsibleModule) -> dict[str, Any]:
             raise InputError(f"{option}: expected a number from 0 to {_MOST_SECONDS_OR_HOURS:,}, found {value}.")
     cloud, clock, progress = connect(options), Clock(), progress_writer(module)
     waited = bool(patience) and wait_for_quiet(cloud, patience, progress, clock)
-    found = with_flavors(cloud, with_history(cloud, gather(cloud, module.warn), hours))
+    found = gather(cloud, module.warn, hypervisors=Inventory(results, module.warn) if results else None)
+    found = with_flavors(cloud, with_history(cloud, found, hours))
     found = replace(found, waited_for_migrations=waited)
     result: dict[str, Any] = {}
     if load:

@@ -155,8 +155,9 @@ class _Call:
         record_made({step: made for step, made in moves_made(self.plan, host_of, compute).items() if made}, ledger)
         flying, cycle = moves_in_flight(self.moves, self._waiting(), self.context, compute) | cold, self._cycle()
         for step, start in flying.items():
-            watch = ColdWatch if step in cold else Watch
-            cycle.adopt(step, watch(self.env, self.limits, self.moves[step], start, adopted=True))
+            watch, move = ColdWatch if step in cold else Watch, self.moves[step]
+            source = self.context.config_of(move.source)
+            cycle.adopt(step, watch(self.env, self.limits, move, start, adopted=True, source=source))
         if flying and ledger.check_only:
             return None
         if flying:

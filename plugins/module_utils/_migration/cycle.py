@@ -51,7 +51,7 @@ class Cycle:
         self.requested = False
         self.stopped_by: Refusal | None = None
         self._plan, self._limits, self._env, self._ledger = plan, limits, env, ledger
-        self._only_steps = only_steps
+        self._only_steps, self._config_of = only_steps, context.config_of
         self._compute, self._clock = env.compute, env.clock
         estimates = Estimates(self._compute.history() if steps else (), context.servers)
         made = ledger.steps("completed")
@@ -191,7 +191,7 @@ class Cycle:
         try:
             watch = ColdWatch if move.kind == "cold" else Watch
             start = Start(state, older, self._compute.now())
-            self._request(step, watch(self._env, limits, move, start, address))
+            self._request(step, watch(self._env, limits, move, start, address, source=self._config_of(move.source)))
         except CloudError:  # nothing reached Nova
             self._take_back(step, unstarted)
             raise

@@ -5,9 +5,10 @@ from __future__ import annotations
 import difflib
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Annotated
 
+from .host_config import SchedulerConfig
 from .reading.patterns import Pattern
 from .reading.records import Amount, Invalid, ReadBy
 
@@ -62,7 +63,7 @@ class NovaSettings:
     enabled_filters: Annotated[tuple[str, ...], ReadBy(_filter_names)] | None = None
     max_instances_per_host: Amount | None = None
     limit_tenants_to_placement_aggregate: bool | None = None
-    placement_aggregate_required_for_tenants: bool = False
+    placement_aggregate_required_for_tenants: bool | None = None
     enable_isolated_aggregate_filtering: bool | None = None
     query_placement_for_image_type_support: bool | None = None
     image_metadata_prefilter: bool | None = None
@@ -72,6 +73,9 @@ class NovaSettings:
     blazar_free_pools: tuple[str, ...] = ("freepool",)  # aggregate_freepool_name and preemptible_aggregate
     cells: Mapping[str, tuple[Pattern, ...]] = field(default_factory=dict)
     storage_domains: Mapping[str, tuple[Pattern, ...]] = field(default_factory=dict)
+
+    def completed_by(self, scheduler: SchedulerConfig) -> NovaSettings:
+        return replace(self, **{key: value for key, value in asdict(scheduler).items() if getattr(self, key) is None})
 
     def may_use(self, scheduler_filter: str) -> bool:
         """Until the filters are declared, each must be taken to be on."""

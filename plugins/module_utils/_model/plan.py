@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated, Literal
 
+from .hypervisors import Hypervisors
 from .maintenance import Wave
 from .policy import Policy
 from .reading.records import AtMostItems, Invalid, check_format, read_record
@@ -183,6 +184,8 @@ class Marks:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Plan:
+    SPARSE_FROM = "hypervisors"
+
     format: int = FORMAT
     created_at: datetime | None = None  # when the facts were taken: planning reads no other clock
     cloud: CloudIdentity | None = None
@@ -206,6 +209,7 @@ class Plan:
     hosts: tuple[HostChange, ...] = ()  # only those that the moves touch
     rule_matches: tuple[RuleMatches, ...] = ()
     search: SearchRecord | None = None
+    hypervisors: Hypervisors | None = None
 
     def __post_init__(self) -> None:
         check_format(self.format, FORMAT)

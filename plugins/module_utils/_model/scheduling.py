@@ -69,12 +69,15 @@ class SharedPool:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class CpuModel:
+    SPARSE_FROM = "guest_models"
+
     id: str
     arch: str | None = None
     vendor: str | None = None
     model: str | None = None
     features: tuple[str, ...] = ()
     address_bits: int | None = None
+    guest_models: tuple[str, ...] = ()  # of a hypervisor: the named models that it can run
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -12,6 +12,7 @@ from functools import lru_cache
 from typing import Annotated, Literal
 
 from .errors import suggest
+from .host_config import HostConfig, NoNodes, SchedulerConfig
 from .load import Load
 from .numa import MAX_NODES, GuestNode, NumaNode
 from .reading.records import Amount, AtMostItems, Between, Factor, Invalid, ReadBy, check_format, read_record
@@ -103,6 +104,10 @@ class Host:
     numa_nodes: Annotated[tuple[NumaNode, ...], AtMostItems(MAX_NODES)] = ()  # in Nova's order; none if not known
     numa_packing: bool = False  # packing_host_numa_cells_allocation_strategy
     pci_devices: bool = False  # Nova tracks some, and so tries the nodes in an order that we cannot tell
+    no_numa_nodes: NoNodes | None = None  # why a host that was read has none
+    inventory_name: str | None = None  # in Ansible's inventory
+    config: HostConfig | None = None  # none if the host was not read
+    hypervisor_cpu: str | None = None  # what it can give a guest, as an id in cpu_models
     removed: bool = False  # by a what-if. It stays listed, as the source of the moves that empty it
 
     @property
@@ -148,6 +153,7 @@ class Server:
     numa_nodes: Annotated[
         tuple[GuestNode, ...], AtMostItems(MAX_NODES)
     ] = ()  # none if it has none, or they are not known
+    cpu_model: str | None = None  # the CPU that its guest sees, if libvirt was read
     last_migration: LastMigration | None = None
     tags: tuple[str, ...] = ()
     metadata: Mapping[str, str] = field(default_factory=dict)
@@ -179,6 +185,8 @@ class ServerGroup:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Snapshot:
+    SPARSE_FROM = "scheduler"
+
     format: int = FORMAT
     taken_at: datetime | None = None
     cloud: CloudIdentity | None = None
@@ -197,6 +205,7 @@ class Snapshot:
     project_names: Mapping[str, str] = field(default_factory=dict)
     left_out: tuple[LeftOut, ...] = ()
     load: Load | None = None
+    scheduler: SchedulerConfig | None = None  # as read on the controllers
 
     def __post_init__(self) -> None:
         check_format(self.format, FORMAT)
@@ -210,6 +219,8 @@ class Snapshot:
         _check_references(self.servers, "servers", "image", _unique((each.id for each in self.images), "images", "id"))
         models = _unique((each.id for each in self.cpu_models), "cpu_models", "id")
         _check_references(self.hosts, "hosts", "cpu_model", models)
+        _check_references(self.hosts, "hosts", "hypervisor_cpu", models)
+        _check_references(self.servers, "servers", "cpu_model", models)
         self._check_segments()
         self._check_nodes()
         if self.cloud is None:  # written by hand; in a gathered snapshot, tenants choose the names

@@ -9,17 +9,14 @@ from dataclasses import dataclass, field, replace
 from .._model.errors import CloudError
 from .._model.scheduling import Aggregate, Image
 from .._model.snapshot import Hazard, Server, Unread
-from .connection import ApiError, Cloud, NotOffered
+from .connection import Cloud, NotOffered
 from .flavors import request
-from .parallel import read_each
 from .ports import read_ports
 from .servers import Listed
+from .topology import hazard_of, read_topologies
 from .volumes import boot_image, list_volumes, look_up_volumes
 
 MAX_TOPOLOGIES = 500  # each is a call
-_MOST_FAILED_TOPOLOGIES = 10  # by then, the fault is not one server's
-_SHOWS_TOPOLOGY = "2.78"
-_SMALL_PAGE_KB = 4
 
 
 @dataclass(slots=True)
@@ -103,34 +100,11 @@ class Attachments:
         doubtful = (each for each in servers if not each.image and each.id not in trusted)
         ids = [each.id for each in sorted(doubtful, key=lambda each: (not each.volume_backed, each.id))]
         asked = ids if self._is_close else ids[:MAX_TOPOLOGIES]
-        seen: dict[str, Hazard | None] = {}
-        errors: list[CloudError] = []
-
-        def read(server_id: str) -> None:
-            try:
-                if len(errors) < _MOST_FAILED_TOPOLOGIES:
-                    seen[server_id] = self._topology(server_id)
-            except CloudError as error:
-                errors.append(error)
-
-        read_each(read, asked if self._cloud.compute.supports(_SHOWS_TOPOLOGY) else ())
-        if errors:
-            self._warn(f"The NUMA topology of some servers is not known. {errors[0]}")
+        seen = read_topologies(self._cloud.compute, asked, self._warn)
         self._mark_unread("topology", (key for key in ids if key not in seen))
-        for key, hazard in seen.items():
-            if hazard:
+        for key, topology in seen.items():
+            if hazard := hazard_of(topology):
                 self._found[key].hazards.add(hazard)
-
-    def _topology(self, server_id: str) -> Hazard | None:
-        try:
-            topology = self._cloud.compute.get(f"/servers/{server_id}/topology", version=_SHOWS_TOPOLOGY)
-        except ApiError as error:
-            if error.status != 404:
-                raise
-            return None  # deleted since it was listed
-        if (topology.get("pagesize_kb") or 0) > _SMALL_PAGE_KB:
-            return "huge_pages"
-        return "numa" if topology["nodes"] else None
 
     def _hold_after_outage(self, error: CloudError, hazard: Hazard, server_ids: Iterable[str]) -> None:
         """A service that is absent or refuses us does so every night. One bad night must not let a server slip."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
 from datetime import UTC, datetime
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from .._model.errors import CloudError, abridge
 from .._model.scheduling import Aggregate, CpuModel, Flavor, Image, LeftOut
@@ -27,16 +27,27 @@ Warn = Callable[[str], None]
 NEWEST_KNOWN_VERSION = "2.100"  # the last that adds something that scheduling consults
 
 
-def gather(cloud: Cloud, warn: Warn = lambda message: None, *, movers: Collection[str] | None = None) -> Snapshot:
+class Addition(Protocol):
+    def added_to(self, cloud: Cloud, snapshot: Snapshot, changed_at: Mapping[str, datetime]) -> Snapshot:
+        """`changed_at` is when Nova last changed each server."""
+
+
+def gather(
+    cloud: Cloud,
+    warn: Warn = lambda message: None,
+    *,
+    movers: Collection[str] | None = None,
+    hypervisors: Addition | None = None,
+) -> Snapshot:
     """`warn` is told of what the snapshot lacks. With `movers`, ports and volumes are read for those servers alone."""
     _require_admin(cloud.compute)
     try:
-        return _gather(cloud, warn, movers)
+        return _gather(cloud, warn, movers, hypervisors)
     except KeyError as error:
         raise CloudError(f"The cloud's answer lacks {error}, so the facts would be incomplete. {NEEDS_ADMIN}") from None
 
 
-def _gather(cloud: Cloud, warn: Warn, movers: Collection[str] | None) -> Snapshot:
+def _gather(cloud: Cloud, warn: Warn, movers: Collection[str] | None, hypervisors: Addition | None) -> Snapshot:
     taken_at, compute = datetime.now(UTC).replace(microsecond=0), cloud.compute
     version = compute.at_most(NEWEST_KNOWN_VERSION)
     first_services, nodes = cells.read_services(compute), hosts.read_nodes(compute)
@@ -74,7 +85,7 @@ def _gather(cloud: Cloud, warn: Warn, movers: Collection[str] | None) -> Snapsho
         warn(note)
     attachments = Attachments(cloud, {server.id: listing.by_id[server.id] for server in servers}, movers, warn)
     servers = attachments.added_to(servers, aggregates)
-    return Snapshot(
+    snapshot = Snapshot(
         taken_at=taken_at,
         cloud=cloud.identity(),
         compute_api_version=version,
@@ -90,6 +101,10 @@ def _gather(cloud: Cloud, warn: Warn, movers: Collection[str] | None) -> Snapsho
         project_names=_read_project_names(cloud, {s.project_id for s in servers if s.project_id}, warn),
         left_out=tuple(left_out),
     )
+    if not hypervisors:
+        return snapshot
+    changed_at = {server.id: datetime.fromisoformat(listing.by_id[server.id].updated) for server in servers}
+    return hypervisors.added_to(cloud, snapshot, changed_at)
 
 
 def _distinct(records: Iterable[Shared | None]) -> tuple[Shared, ...]:

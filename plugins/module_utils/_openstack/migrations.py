@@ -14,7 +14,7 @@ from .._model.errors import CloudError
 from .._model.snapshot import Snapshot
 from .connection import ApiError, Cloud
 from .flavors import flavor_id
-from .gather import gather
+from .gather import Addition, gather
 from .paging import Json
 from .power import POWER_STATES
 
@@ -41,13 +41,15 @@ _CHECKING_EVENTS = frozenset(
 class NovaCompute:
     """The `Compute` of a real cloud."""
 
-    def __init__(self, cloud: Cloud, movers: Collection[str] | None = None) -> None:
+    def __init__(
+        self, cloud: Cloud, movers: Collection[str] | None = None, hypervisors: Addition | None = None
+    ) -> None:
         """With `movers`, a snapshot reads the ports and volumes of those servers alone."""
-        self._cloud, self._nova, self._movers = cloud, cloud.compute, movers
+        self._cloud, self._nova, self._movers, self._hypervisors = cloud, cloud.compute, movers, hypervisors
 
     def snapshot(self) -> Snapshot:
         with understood("the cloud"):
-            return gather(self._cloud, movers=self._movers)
+            return gather(self._cloud, movers=self._movers, hypervisors=self._hypervisors)
 
     def now(self) -> datetime:
         return self._nova.now()

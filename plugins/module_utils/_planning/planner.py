@@ -10,6 +10,7 @@ from .._checking.plan_check import run_moves
 from .._checking.replay import Replay
 from .._checking.violations import Violation, figures, soft_breaches
 from .._model.errors import EvenkeelError
+from .._model.hypervisors import Hypervisors, hypervisors_of
 from .._model.plan import Generation, HostChange, LeftInPlace, LowerBounds, Marks, Move, Plan, RuleMatches, SearchRecord
 from .._model.policy import Policy
 from .._model.snapshot import Snapshot
@@ -83,6 +84,7 @@ def make_plan(
         unchecked=tuple(unchecked(context, moves)),
         warnings=(*warnings, *[_OUT_OF_TIME] * (stopped_by == "time_limit")),
         hosts=hosts,
+        hypervisors=_hypervisors(context, moves),
         rule_matches=tuple(
             RuleMatches(rule=rule.label, servers=len(servers), others=len(others))
             for rule, servers, others in context.rulebook.selections
@@ -95,6 +97,16 @@ def make_plan(
     plan = replace(plan, unresolved=(*unresolved.entries([*left, *_soft_groups_left(end, moves)]), *shortfalls))
     plan = goal.finished(plan, outcome)
     return plan if moves else replace(plan, why_empty=why_empty(plan, goal, searcher.compiled, unresolved, resting))
+
+
+def _hypervisors(context: Context, moves: Sequence[Move]) -> Hypervisors | None:
+    """For the checks around a run. That of failover looks at every host."""
+    if not (moves and context.snapshot.cloud):
+        return None
+    hosts = (
+        context.hosts if context.policy.failover else {host for move in moves for host in (move.source, move.target)}
+    )
+    return hypervisors_of(context.snapshot, {move.server_id for move in moves}, hosts)
 
 
 def _stopped_by(outcome: GoalOutcome) -> str:

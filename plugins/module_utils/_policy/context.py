@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace, field
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar, cast
 
 from .._model.errors import InputError, suggest
+from .._model.host_config import HostConfig
 from .._model.plan import RefusalKind
 from .._model.policy import Exclusions, Policy
 from .._model.scheduling import Aggregate, CpuModel, Flavor, SharedPool
 from .._model.snapshot import Host, Server, ServerGroup, Snapshot
 from .blazar import Blazar
+from .host_config import storage_domains
 from .requests import Request, request_of
 from .rules.relations import Relations
 from .rules.rulebook import Rulebook
@@ -43,6 +45,8 @@ class Context:
     began_on: Mapping[str, str] = field(default_factory=dict)  # while a plan runs: where each of its servers was
 
     def __post_init__(self) -> None:
+        if scheduler := self.snapshot.scheduler:  # here, so that no rule can see the policy without it
+            object.__setattr__(self, "policy", replace(self.policy, nova=self.policy.nova.completed_by(scheduler)))
         scope = self.in_scope
         for name in self.policy.drain:
             if name not in self.hosts:
@@ -128,7 +132,8 @@ class Context:
 
     @cached_property
     def storage_of(self) -> dict[str, str]:
-        return parts_of(self.snapshot, self.policy.nova.storage_domains, "nova.storage_domains")
+        declared = self.policy.nova.storage_domains
+        return parts_of(self.snapshot, declared, "nova.storage_domains") if declared else storage_domains(self.snapshot)
 
     @cached_property
     def relations(self) -> Relations:
@@ -189,8 +194,11 @@ class Context:
 
     @cached_property
     def cpu_of(self) -> dict[str, CpuModel | None]:
-        models = {model.id: model for model in self.snapshot.cpu_models}
-        return {host.name: models.get(host.cpu_model or "") for host in (*self.snapshot.hosts, NOWHERE)}
+        return {host.name: self.cpu_models.get(host.cpu_model) for host in (*self.snapshot.hosts, NOWHERE)}
+
+    @cached_property
+    def cpu_models(self) -> dict[str | None, CpuModel]:
+        return {model.id: model for model in self.snapshot.cpu_models}
 
     @cached_property
     def pool_of(self) -> dict[tuple[str, str], SharedPool]:
@@ -244,6 +252,9 @@ class Context:
     @cached_property
     def pcpus_held(self) -> Counter[str]:
         return self.by_host(lambda server: server.resources.get("PCPU", 0))
+
+    def config_of(self, name: str) -> HostConfig | None:
+        return host.config if (host := self.hosts.get(name)) else None
 
     def takes_servers(self, host: Host) -> bool:
         closed = host.name in self.drained or host.name in self.blazar.hosts

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from .._model.errors import abridge
+from .._model.host_config import WHY_NO_NODES
 from .._model.nova_settings import MODELLED_FILTERS
 from .._model.plan import Move, Note
 from .._model.snapshot import Server
 from .context import Context
+from .host_config import storage_read
 from .numa.guests import NUMA_KINDS, guest_of, shares_at_start
 
 _UNREAD = {
@@ -67,6 +69,7 @@ def unchecked(context: Context, moves: Sequence[Move]) -> Iterator[Note]:
     if relieving := [move for move in moves if move.code == "capacity"]:
         reason = "Placement before release 2025.1 may refuse to let a server leave a host that is over its capacity."
         yield Note(code="source_over_capacity", reason=reason, count=len(relieving))
+    yield from _unread_hosts(context)
     for each in context.snapshot.left_out:
         reason = f"Left out {abridge(each.hosts)}, with {each.servers} server(s): {each.reason}"
         yield Note(code=each.code, reason=reason.removesuffix(".") + ".", count=len(each.hosts))
@@ -77,8 +80,21 @@ def _fit_is_hidden(context: Context, server: Server, target: str) -> bool:
     return bool({*context.request(server).hidden, *server.hazards} - (NUMA_KINDS if is_known else set()))
 
 
+def _unread_hosts(context: Context) -> Iterator[Note]:
+    hosts = context.snapshot.hosts
+    if 0 < len(unread := [host.name for host in hosts if not host.config]) < len(hosts):
+        reason = f"{abridge(unread)} could not be read through the inventory, so only what the API shows was used."
+        yield Note(code="unread_hosts", reason=reason, count=len(unread))
+    for code, why in WHY_NO_NODES.items():
+        if names := [host.name for host in hosts if host.no_numa_nodes == code]:
+            reason = f"The NUMA nodes of {abridge(names)} are not used, because {why}."
+            yield Note(code="numa_nodes", reason=reason, count=len(names))
+
+
 def undeclared_storage(context: Context, moves: Sequence[Move]) -> Note | None:
-    moved = (context.servers[each] for each in dict.fromkeys(move.server_id for move in moves))
+    read = storage_read(context.snapshot)
+    blind = (move.server_id for move in moves if move.source not in read or move.target not in read)
+    moved = (context.servers[each] for each in dict.fromkeys(blind))
     if context.storage_of or not (names := [server.name for server in moved if server.has_host_disk]):
         return None
     reason = (

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable
 
+from .._model.nova_settings import MODELLED_FILTERS
 from .._model.snapshot import Snapshot
 from .vocabulary import STANDARD_NAME, is_public
 
@@ -63,6 +64,9 @@ class Aliases:
 
     def trait(self, name: str) -> str:
         return name if STANDARD_NAME.fullmatch(name) else self["CUSTOM_TRAIT_"](name)
+
+    def scheduler_filter(self, name: str) -> str:
+        return name if name.lower() in MODELLED_FILTERS else self["filter_"](name)
 
     def value(self, text: str) -> str:
         """Of a setting or a state: kept if it is one of Nova's."""

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from .._model.errors import InputError, abridge
+from .._model.host_config import HostConfig, SchedulerConfig
 from .._model.load import Load
 from .._model.policy import Policy
 from .._model.scheduling import ChildProvider, CpuModel, SharedPool
@@ -65,6 +66,7 @@ class _Renamer:
             project_names={each: each for each in sorted(projects)},
             left_out=(),
             load=original.load and self._load(original.load),
+            scheduler=original.scheduler and self._scheduler(original.scheduler),
         )
 
     def _by_class(self, values: Mapping[str, Value]) -> dict[str, Value]:
@@ -85,7 +87,20 @@ class _Renamer:
             hypervisor_type=host.hypervisor_type and aliases.value(host.hypervisor_type),
             cpu_model=aliases["cpu"].of(host.cpu_model),
             host_ip=self._networks.address(host.host_ip),
+            inventory_name=None,
+            config=host.config and self._config(host.config),
+            hypervisor_cpu=aliases["cpu"].of(host.hypervisor_cpu),
         )
+
+    def _config(self, config: HostConfig) -> HostConfig:
+        models = tuple(map(self._model, config.cpu_models))
+        return replace(config, storage=self._aliases["storage"].of(config.storage), cpu_models=models)
+
+    def _model(self, name: str) -> str:
+        return self._aliases["model"](name.lower())
+
+    def _scheduler(self, scheduler: SchedulerConfig) -> SchedulerConfig:
+        return replace(scheduler, enabled_filters=tuple(map(self._aliases.scheduler_filter, scheduler.enabled_filters)))
 
     def _child(self, child: ChildProvider) -> ChildProvider:
         traits = tuple(map(self._aliases.trait, child.traits))
@@ -108,6 +123,7 @@ class _Renamer:
             pinned_zone=aliases["zone"].of(server.pinned_zone),
             scheduler_hints=self._hints(server),
             segments=tuple(map(aliases["aggregate"], server.segments)),
+            cpu_model=aliases["cpu"].of(server.cpu_model),
             tags=(),
             metadata={},
         )
@@ -131,7 +147,8 @@ class _Renamer:
             id=aliases["cpu"](cpu.id),
             arch=cpu.arch and aliases.value(cpu.arch),
             vendor=aliases["vendor"].of(cpu.vendor),
-            model=None,
+            model=cpu.model and self._model(cpu.model),
+            guest_models=tuple(map(self._model, cpu.guest_models)),
             features=tuple(map(aliases["feature"], cpu.features)),
         )
 

@@ -46,7 +46,7 @@ def doubts(snapshot: Snapshot, changes: Changes) -> Iterator[str]:
 
 
 def _equipment(host: Host) -> set[str]:
-    keys = ("zone", "hypervisor_type", "hypervisor_version", "cpu_model", "traits")
+    keys = ("zone", "hypervisor_type", "hypervisor_version", "cpu_model", "traits", "config")
     return {key for key in keys if getattr(host, key)} | set(host.resources)
 
 
@@ -74,6 +74,10 @@ def _resized(host: Host, sizes: Sizes, key: str) -> Host:
     if resized := {name for name, total in totals.items() if total is not None}:
         # Placement's limits on one server went with the old size, and would hold a larger server on the host.
         given |= {"provider_id": None, "units": {n: units for n, units in host.units.items() if n not in resized}}
+    if resized - {"DISK_GB"}:  # nothing says how the new size is spread over the nodes
+        given["numa_nodes"] = ()
+    if given.get("cpu_model", host.cpu_model) != host.cpu_model:
+        given["hypervisor_cpu"] = None
     if sizes.disk_gb is not None or sizes.disk_allocation_ratio is not None:
         if sizes.disk_gb is None and "DISK_GB" not in host.resources:
             raise InputError(f"changes: {key}: {host.name} has no disk of its own for that ratio. Set disk_gb.")
@@ -124,6 +128,7 @@ def _unused(host: Host) -> Host:
         unlisted_memory_mb=0,
         unlisted_servers=0,
         hypervisor_hostname=None,
+        inventory_name=None,
         provider_id=None,
         resources={name: replace(each, unlisted=0) for name, each in host.resources.items()},
         children=tuple(replace(each, used={}) for each in host.children),

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from .._model.nova_settings import MODELLED_FILTERS, NovaSettings
+from .._model.nova_settings import NovaSettings
 from .._model.policy import Exclusions, Policy
 from .._model.rules import Domains, Rule, Scope
 from .._policy.budgets import project_limits
@@ -106,11 +106,9 @@ class OperatorRules:
         return replace(domains, aggregates="|".join(map(self._aliases["aggregate"], matched)))
 
     def _nova(self, nova: NovaSettings) -> NovaSettings:
-        filters = nova.enabled_filters and tuple(
-            name if name.lower() in MODELLED_FILTERS else self._aliases["filter_"](name)
-            for name in nova.enabled_filters
-        )
-        cells, storage = self._parts("cell", self._context.cell_of), self._parts("storage", self._context.storage_of)
+        filters = nova.enabled_filters and tuple(map(self._aliases.scheduler_filter, nova.enabled_filters))
+        cells = self._parts("cell", self._context.cell_of)
+        storage = self._parts("storage", self._context.storage_of if nova.storage_domains else {})
         names = (each.name for each in self._context.snapshot.aggregates)
         pools = tuple(self._aliases["aggregate"](name) for name in names if name in nova.blazar_free_pools)
         return replace(nova, enabled_filters=filters, blazar_free_pools=pools, cells=cells, storage_domains=storage)

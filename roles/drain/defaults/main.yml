@@ -4,6 +4,7 @@ drain_cloud: null
 drain_policy: null
 drain_policy_file: null
 drain_load: null
+drain_inventory_groups: null
 drain_effort: null
 drain_workers: null
 drain_output_dir: evenkeel-output

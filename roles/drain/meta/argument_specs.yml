@@ -35,6 +35,12 @@ argument_specs:
       drain_policy_file:
         description: A file that holds the policy.
         type: path
+      drain_inventory_groups:
+        description:
+          - The inventory groups of the compute hosts and the schedulers, as a list or as text with commas.
+          - The role reads them one after another with M(evenkeel.cloud.hypervisor_facts). To read them side by side,
+            import the playbook C(evenkeel.cloud.read_hypervisors) before your play.
+        type: raw
       drain_load:
         description: Where to read measured load, as for the option C(load) of M(evenkeel.cloud.placement_facts).
         type: dict

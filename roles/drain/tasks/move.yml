@@ -24,6 +24,7 @@
         rebalance_policy: "{{ drain_policy }}"
         rebalance_policy_file: "{{ drain_policy_file }}"
         rebalance_load: "{{ drain_load }}"
+        rebalance_inventory_groups: "{{ drain_inventory_groups }}"
         rebalance_effort: "{{ drain_effort }}"
         rebalance_workers: "{{ drain_workers }}"
         rebalance_output_dir: "{{ __drain_dir }}"

@@ -8,6 +8,7 @@ rebalance_output_dir: evenkeel-output
 rebalance_plan_file: null
 rebalance_report_name: report
 rebalance_load: null
+rebalance_inventory_groups: null
 rebalance_zones: null
 rebalance_drain_hosts: null
 rebalance_only_drain: false

@@ -25,6 +25,12 @@ argument_specs:
         rebalance_plan_file:
           description: Write the plan to this file, instead of C(plan.json) in O(rebalance_output_dir).
           type: path
+        rebalance_inventory_groups:
+          description:
+            - The inventory groups of the compute hosts and the schedulers, as a list or as text with commas.
+            - The role reads them one after another with M(evenkeel.cloud.hypervisor_facts). To read them side by side,
+              import the playbook C(evenkeel.cloud.read_hypervisors) before your play.
+          type: raw
         rebalance_load:
           description: Where to read measured load, as for the option C(load) of M(evenkeel.cloud.placement_facts).
           type: dict

@@ -13,15 +13,33 @@
   check_mode: "{{ ansible_check_mode }}"
   changed_when: false
 
+- name: planning | Read the hypervisors, unless an earlier play has
+  evenkeel.cloud.hypervisor_facts:
+    compute_config: "{{ hostvars[__rebalance_host].evenkeel_compute_config | default(omit, true) }}"
+    scheduler_config: "{{ hostvars[__rebalance_host].evenkeel_scheduler_config | default(omit, true) }}"
+    ceph_config: "{{ hostvars[__rebalance_host].evenkeel_ceph_config | default(omit, true) }}"
+    virsh_command: "{{ hostvars[__rebalance_host].evenkeel_virsh_command | default(omit, true) }}"
+    libvirt_uri: "{{ hostvars[__rebalance_host].evenkeel_libvirt_uri | default(omit, true) }}"
+  delegate_to: "{{ __rebalance_host }}"
+  become: true
+  timeout: 300
+  loop: "{{ __rebalance_inventory_hosts if __rebalance_reads_hosts else [] }}"
+  loop_control:
+    loop_var: __rebalance_host
+  register: __rebalance_read
+  ignore_errors: true
+  ignore_unreachable: true
+
 - name: planning | Gather facts
   evenkeel.cloud.placement_facts:
     cloud: "{{ rebalance_cloud | default(omit, true) }}"
     dest: "{{ omit if ansible_check_mode else __rebalance_gathered_snapshot }}"
     load: "{{ rebalance_load | default(omit, true) }}"
+    hypervisors: "{{ dict(__rebalance_inventory_hosts | zip(__rebalance_read.results | default([]) or __rebalance_read_earlier)) }}"
     wait_for_migrations: "{{ __rebalance_wait | default(0) | int or omit }}"
   check_mode: "{{ ansible_check_mode }}"
   changed_when: false
-  when: __rebalance_given_snapshot == '' and not __rebalance_reuse_facts | bool
+  when: __rebalance_gathers
 
 - name: planning | Plan
   evenkeel.cloud.migration_plan:

@@ -10,3 +10,9 @@ __rebalance_report_file: >-
 __rebalance_plan_file: >-
   {{ rebalance_plan_file if rebalance_plan_file and not __rebalance_again
      else rebalance_output_dir ~ '/plan' ~ __rebalance_suffix ~ '.json' }}
+__rebalance_gathers: "{{ __rebalance_given_snapshot == '' and not __rebalance_reuse_facts | bool }}"
+__rebalance_inventory_hosts: "{{ query('evenkeel.cloud.inventory_hosts', rebalance_inventory_groups) }}"
+__rebalance_read_earlier: >-
+  {{ __rebalance_inventory_hosts | map('extract', hostvars) | map(attribute='evenkeel_hypervisor_result', default={}) | list }}
+# Delegation would reach the hosts that --limit leaves out.
+__rebalance_reads_hosts: "{{ __rebalance_gathers and ansible_limit is not defined and __rebalance_read_earlier | select | list == [] }}"

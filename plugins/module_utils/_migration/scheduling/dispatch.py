@@ -178,7 +178,7 @@ class Dispatcher:
 
     def _count_backlog(self, step: int, sign: int) -> None:
         for slot, amount in self._claims[step].items():
-            self._backlog[slot] += sign * self._length[step] * amount / self._throttles.limits[slot[0]]
+            self._backlog[slot] += sign * self._length[step] * amount / self._throttles.limit(slot)
 
     def _longest_queue(self) -> float:
         return max([*self._backlog.values(), *(self._chain[step] for step in self._ready_since), 1e-9])

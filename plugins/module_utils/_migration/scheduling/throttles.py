@@ -40,8 +40,14 @@ class Throttles:
             claims["memory", "all"] = min(server.memory_mb, self.limits["memory"])
         return claims
 
+    def limit(self, slot: Slot) -> int:
+        """Beyond a source's own limit, a move would only wait in Nova's queue, and hold room on its target."""
+        host = self._context.hosts.get(slot[1]) if slot[0] == "source" else None
+        own = host.config.max_concurrent_live_migrations if host and host.config else 0
+        return min(self.limits[slot[0]], own) if own else self.limits[slot[0]]
+
     def allow(self, claims: Claims, held: Counter[Slot]) -> bool:
-        return all(held[slot] + amount <= self.limits[slot[0]] for slot, amount in claims.items())
+        return all(held[slot] + amount <= self.limit(slot) for slot, amount in claims.items())
 
 
 def held_by(flights: Iterable[Flight]) -> Counter[Slot]:

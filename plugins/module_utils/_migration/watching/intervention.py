@@ -7,12 +7,14 @@ import math
 from typing import Literal
 
 from ..._model.errors import CloudError
+from ..._model.host_config import HostConfig
 from ..compute import Migration, RequestDeferred, RequestRefused, ServerState, TransferProgress
 from ..environment import Environment
 from ..settings.limits import Limits
 from .stall import GIB, StallMeter
 
 _ASK_AGAIN_SECONDS = 15
+_BEFORE_NOVA_SECONDS = 30
 _STALL_ADVICE = (
     "To let a busy guest finish, lower Nova's live_migration_downtime_delay, raise live_migration_downtime, "
     "or turn on live_migration_permit_auto_converge"
@@ -22,11 +24,12 @@ _STALL_ADVICE = (
 class Intervention:
     """Nova's 202 promises nothing: it drops an abort or a force-complete that comes before the copy has begun."""
 
-    def __init__(self, env: Environment, limits: Limits, server: ServerState) -> None:
+    def __init__(self, env: Environment, limits: Limits, server: ServerState, source: HostConfig | None) -> None:
+        self._source = source
         self.cause: Literal["stalled", "timeout"] | None = None
         self.sent: Literal["abort", "force_complete"] | None = None
         self._compute, self._clock, self._limits, self._server = env.compute, env.clock, limits, server
-        self._meter = StallMeter(limits.stall_timeout, server.memory_mb)
+        self._meter = StallMeter(limits.stall_timeout, server.memory_mb, source or HostConfig())
         self._requested_at = self._since = self._clock.seconds()
         self._running_since: float | None = None
         self._least_remaining = math.inf
@@ -80,7 +83,30 @@ class Intervention:
     @property
     def _deadline(self) -> float:
         disk_gb = max(self._server.disk_gb, self._meter.disk_bytes // GIB)  # a flavor's disk of 0 is the image's size
-        return self._limits.timeout_for(self._server.memory_mb, disk_gb)
+        deadline = self._limits.timeout_for(self._server.memory_mb, disk_gb)
+        if not (source := self._source):
+            return deadline
+        if source.live_migration_bandwidth:
+            deadline += (self._server.memory_mb + 1024 * disk_gb) / source.live_migration_bandwidth
+        if (nova := self._nova_timeout) and source.live_migration_timeout_action == "abort":
+            # Nova's own abort can leave the server in ERROR, and only after ours is it set ACTIVE again.
+            return min(deadline, max(nova / 2, nova - _BEFORE_NOVA_SECONDS))
+        return deadline
+
+    @property
+    def _nova_timeout(self) -> float:
+        return self._source.live_migration_completion_timeout * self._meter.nova_gib if self._source else 0
+
+    @property
+    def _nova_will_force(self) -> bool:
+        """Before our deadline. The operator has then chosen what becomes of a busy guest."""
+        forces = self._source is not None and self._source.live_migration_timeout_action == "force_complete"
+        return (
+            forces
+            and self._limits.stall_timeout is None
+            and self._meter.is_sending
+            and 0 < self._nova_timeout < self._deadline
+        )
 
     @property
     def _aborts(self) -> bool:
@@ -92,7 +118,7 @@ class Intervention:
             if now - self._requested_at < longest:
                 return None
             return "timeout", f"Nova had not begun to copy it after {longest} s (max_wait or move_timeout)"
-        if self._meter.has_stalled:
+        if self._meter.has_stalled and not self._nova_will_force:
             return "stalled", f"it made no progress for {self._meter.patience:.0f} s"
         if now - self._running_since >= self._deadline:
             return "timeout", f"it passed its deadline of {self._deadline:.0f} s"

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from ..._model.errors import CloudError
+from ..._model.host_config import HostConfig
 from ..._model.plan import Move
 from ..._model.result import FailedCheck, Outcome, Probe
 from ..compute import Failure, Migration, ServerState
@@ -58,6 +59,7 @@ class Watch:
         start: Start,
         address: str | None = None,
         adopted: bool = False,
+        source: HostConfig | None = None,
     ) -> None:
         """The guest answered on `address`."""
         before = start.server
@@ -71,7 +73,7 @@ class Watch:
         self._env, self._limits, self._compute, self._clock = env, limits, env.compute, env.clock
         self._start, self._address = start, address
         self._timeout = limits.timeout_for(before.memory_mb, before.disk_gb)
-        self._intervention = Intervention(env, limits, before)
+        self._intervention = Intervention(env, limits, before, source)
         self._statuses_before = self._statuses_expected(before)
         self._began = self._last_read = self._clock.seconds()
         self._ended: float | None = None

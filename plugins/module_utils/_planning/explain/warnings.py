@@ -14,6 +14,7 @@ from ..._policy.costs.definition import CostFunction
 from ..._policy.costs.registry import COSTS
 from ..._policy.filters.definition import Filter
 from ..._policy.filters.masks import FilterMasks
+from ..._policy.host_config import contradictions
 from ..._policy.scope import idle_exclusions
 from ..._policy.unchecked import undeclared_storage
 from ..goals.goal import Goal
@@ -32,6 +33,7 @@ def policy_warnings(context: Context, goal: Goal, moves: Sequence[Move]) -> Iter
     # The one thing unchecked that can do harm. A snapshot that was written by hand has no disks to lose.
     if context.snapshot.compute_api_version and (note := undeclared_storage(context, moves)):
         yield note.reason
+    yield from contradictions(context.snapshot, context.policy.nova, context.storage_of)
     yield from _of_rules(context)
     yield from idle_exclusions(context.snapshot, context.policy.exclude)
     if context.policy.project_max_moves:

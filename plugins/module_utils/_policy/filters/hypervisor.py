@@ -37,7 +37,9 @@ def is_one_way(context: Context, server: Server, source: Host, target: Host) -> 
         return False
     nova, old, new = context.policy.nova, context.cpu_of[source.name], context.cpu_of[target.name]
     newer = (target.hypervisor_version or 0) > (source.hypervisor_version or 0)
-    richer = bool(old and new and set(new.features).difference(old.features))
+    baseline = source.config and source.config.cpu_baseline
+    boots_alike = baseline and target.config and target.config.cpu_baseline == baseline
+    richer = bool(old and new and not boots_alike and set(new.features).difference(old.features))
     return (newer and not nova.skip_hypervisor_version_check_on_lm) or (richer and not nova.one_cpu_baseline)
 
 
@@ -56,9 +58,14 @@ def _other_architecture(context: Context, wanted: str, host: Host) -> str | None
     return None if found == wanted else f"has a CPU of the architecture {found}, not {wanted}"
 
 
-def _lesser_cpu(context: Context, source: CpuModel, host: Host) -> str | None:
-    """The guest's own CPU model is not visible, so it is taken to use all that its source has."""
-    if (cpu := context.cpu_of[host.name]) is source:
+def _cpus(context: Context, server: Server, source: CpuModel | None) -> Hashable:
+    return source and (source, context.cpu_models.get(server.cpu_model))
+
+
+def _lesser_cpu(context: Context, need: tuple[CpuModel, CpuModel | None], host: Host) -> str | None:
+    """Unless libvirt was read on both hosts, the guest is taken to use all that its source has."""
+    (source, guest), cpu, offered = need, context.cpu_of[host.name], context.cpu_models.get(host.hypervisor_cpu)
+    if cpu is source and not guest:
         return None
     if cpu and cpu.arch != source.arch:
         return f"has a CPU of the architecture {cpu.arch}, not {source.arch}"
@@ -66,6 +73,12 @@ def _lesser_cpu(context: Context, source: CpuModel, host: Host) -> str | None:
         return f"does not report a CPU by {source.vendor}"
     if context.policy.nova.one_cpu_baseline or context.policy.nova.skip_cpu_compare_on_dest:
         return None
+    if guest and offered:
+        if missing := set(guest.features).difference(offered.features):
+            return f"lacks the guest's CPU feature {min(missing)}"
+        # Otherwise Nova compares the two hosts, whatever the guest uses.
+        if guest.model in offered.guest_models or (host.config and host.config.skip_cpu_compare_on_dest):
+            return None
     missing = set(source.features).difference(cpu.features)
     return f"lacks the source's CPU feature {min(missing)}" if missing else None
 
@@ -140,7 +153,7 @@ HYPERVISOR_FILTERS = (
     ),
     Filter(
         "cpu_compatibility",
-        live_only(from_source),
+        live_only(_cpus),
         _lesser_cpu,
         lambda context, s: context.cpu_of[s.name],
         at_restart=False,

@@ -1,0 +1,60 @@
+"""hypervisor_facts on real libvirt, and a drain that needs what it reads."""
+
+import json
+import sys
+
+from tests.guests.cloud import CELLS, QUICK, tiny
+
+
+def write_inventory(lab, path):
+    """Its names are not Nova's. `broken` lacks its nova.conf, and `gone` cannot be reached."""
+    state = lab.state
+    hosts = {
+        f"node-{host}": {
+            "evenkeel_compute_config": str(state.conf_file(host)),
+            "evenkeel_libvirt_uri": state.libvirt_uri(host),
+        }
+        for host in lab.hosts
+    }
+    hosts["control"] = {"evenkeel_scheduler_config": str(state.conf_file("nova"))}
+    hosts["broken"] = {"evenkeel_compute_config": str(path.with_name("missing.conf"))}
+    hosts["gone"] = {"ansible_connection": "ssh", "ansible_ssh_executable": str(unreachable_ssh(path.parent))}
+    shared = {"ansible_connection": "local", "ansible_become": False, "ansible_python_interpreter": sys.executable}
+    path.write_text(json.dumps({"nova": {"hosts": hosts, "vars": shared}}))
+    return path
+
+
+def unreachable_ssh(folder):
+    (program := folder / "ssh").write_text("#!/bin/sh\necho 'No route to host' >&2\nexit 255\n")
+    program.chmod(0o755)
+    return program
+
+
+def test_a_drain_moves_a_pinned_guest_with_no_opt_in(cloud, playbook, tmp_path):
+    lab = cloud.lab
+    cloud.boot(tiny("pinned", "cmp04", extra_specs={"hw:cpu_policy": "dedicated"}))
+    variables = {"evenkeel_drain_hosts": "cmp04", "evenkeel_inventory_groups": "nova", "evenkeel_policy": CELLS}
+
+    run = playbook(
+        "drain",
+        extra_vars=QUICK | variables,
+        flags=["--inventory", write_inventory(lab, tmp_path / "inventory.json")],
+        env=lab.env,
+    )
+
+    assert run.rc == 0, run.output
+    assert "Could not read gone" in run.output
+    assert "Could not read broken" in run.output
+    cloud.assert_unharmed({"pinned": "cmp05"})
+    snapshot, plan = cloud.output("snapshot"), cloud.output("plan")
+    hosts, cpus = (
+        {each[key]: each for each in snapshot[part]} for part, key in (("hosts", "name"), ("cpu_models", "id"))
+    )
+    (server,), (node,) = snapshot["servers"], hosts["cmp05"]["numa_nodes"]
+    assert (node["memory_mb"], node["cores"], hosts["cmp05"]["inventory_name"]) == (2048, [[1]], "node-cmp05")
+    assert len(hosts["cmp03"]["numa_nodes"]) == 2
+    assert server["numa_nodes"] == [{"host_node": 0, "pcpus": 1, "memory_mb": 64, "pinned_to": [1]}]
+    assert cpus[server["cpu_model"]]["model"] == "qemu64"
+    assert "sse2" in cpus[server["cpu_model"]]["features"]
+    assert not {"enabled_filters", "storage_domains", "hidden_fit"} & {each["code"] for each in plan["unchecked"]}
+    assert lab.state.password not in json.dumps([task.result for task in run.tasks])

@@ -11,7 +11,8 @@ version_added: 0.1.0
 description:
   - On a compute host, reads the NUMA nodes and each guest's CPU, nodes and pinning from libvirt, and the storage and
     the settings of live migration from C(nova.conf). On a controller, reads the scheduler's filters and prefilters.
-  - Changes nothing, and opens libvirt read-only. Only a fixed list of options leaves the host, and none is a secret.
+  - Changes nothing. It opens libvirt read-only, except for two queries about CPUs that libvirt does not answer so.
+  - Only a fixed list of options leaves the host, and none is a secret.
   - Finds the files of Kolla-Ansible, OpenStack-Ansible and the distributions' packages. It usually needs C(become).
   - Give the results to O(evenkeel.cloud.placement_facts#module:hypervisors). The playbooks do all this if you set
     C(evenkeel_inventory_groups).

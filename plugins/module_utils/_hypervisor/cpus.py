@@ -36,7 +36,9 @@ class Cpus:
         if cpu is None or domain.get("id") is None or not (model := cpu.findtext("model")):
             return None
         removed = {each.attrib["name"] for each in cpu.iterfind("feature")} - _required(cpu)
-        features = ((self._model_features(model) | _required(cpu)) - removed) & self._features
+        features = (self._model_features(model) | _required(cpu)) - removed
+        if not features <= self._features:  # then no other host's list would show whether it can run the guest
+            return None
         return {"model": model, "named": model.lower() in self._named, "features": sorted(features)}
 
     def _model_features(self, model: str) -> set[str]:

@@ -44,7 +44,7 @@ def scheduler_settings(config: Config) -> dict[str, Any]:
 
 
 def compute_settings(config: Config) -> dict[str, Any]:
-    models = config.get("libvirt.cpu_models", words, config.get("libvirt.cpu_model", words, []))
+    models = config.get("libvirt.cpu_models", words, config.get("libvirt.cpu_model", words, list[str]()))
     return {**_listed(config, _COMPUTE), "cpu_models": models}
 
 

@@ -1,4 +1,4 @@
-"""Asks libvirt through virsh, on a read-only connection."""
+"""Asks libvirt through virsh, on a read-only connection wherever libvirt allows that."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ from .errors import Unreadable
 
 _UUID = re.compile(r"(?m)^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _GUESTS_IN_A_CALL = 200
+# They change nothing, but libvirt refuses them on a read-only connection.
+_NEED_FULL_ACCESS = ("domcapabilities", "hypervisor-cpu-baseline")
 
 
 class Virsh:
@@ -18,7 +20,7 @@ class Virsh:
         """Keeps to the first of the commands that gets an answer."""
         self._timeout, failures = timeout, []
         for command in commands:
-            self._command = [*command, "--quiet", "--readonly", "--connect", uri]
+            self._command = [*command, "--quiet", "--connect", uri]
             try:
                 self.hostname = self.text("hostname").strip()
                 return
@@ -30,7 +32,7 @@ class Virsh:
         program = self._command[0]
         try:
             done = subprocess.run(
-                [*self._command, *words],
+                [*self._command, *([] if words[0] in _NEED_FULL_ACCESS else ["--readonly"]), *words],
                 input=given,
                 capture_output=True,
                 encoding="utf-8",

@@ -81,7 +81,7 @@ class Overlay:
             for each in snapshot.servers
         )
 
-        nodes_used = defaultdict(set)
+        nodes_used: dict[str, set[int]] = defaultdict(set)
         for server in servers:
             nodes_used[server.host].update(node.host_node for node in server.numa_nodes)
         hosts = tuple(_host(host, self._hosts.get(host.name), nodes_used[host.name]) for host in snapshot.hosts)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..._model.load import HostUse, Load
+from ..._model.numa import SMALL_PAGE_KB
 from ..._model.plan import Marks
 from ..._model.snapshot import Host, Server
 from ..formatting import number, page_gib
@@ -91,6 +92,30 @@ class HostData:
         yield {"label": "Memory", "used": memory, "of": round(host.memory_capacity_mb / 1024, 2), "unit": "GiB"}
         if self._context.use.cpu_is_measured:
             yield self._measured_bar(host)
+        if host.name in self._review.before.cloud.numa_shares:
+            yield from self._node_bars(host)
+
+    def _node_bars(self, host: Host) -> Iterator[dict[str, Any]]:
+        """Ordinary guests are bound to no node, so a host that is only for them has no such bars."""
+        held = [[s for own in each.cloud.numa_shares[host.name].values() for s in own] for each in self._stages]
+        if not (any(held) or any(node.pcpus or node.huge_mb for node in host.numa_nodes)):
+            return
+        for place, node in enumerate(host.numa_nodes):
+            shares, where = [[s for s in each if s.node == place] for each in held], f"on NUMA node {node.id}"
+            if node.pcpus:
+                pinned = [sum(sum(s.threads) for s in each) for each in shares]
+                yield {"label": f"N{node.id} pins", "used": pinned, "of": node.pcpus, "unit": f"pinned CPUs {where}"}
+            for name, is_huge, size_mb in (("RAM", False, node.memory_mb - node.huge_mb), ("huge", True, node.huge_mb)):
+                used = [
+                    sum(s.memory_mb for s in each if (s.page_size_kb > SMALL_PAGE_KB) == is_huge) for each in shares
+                ]
+                if size_mb:
+                    yield {
+                        "label": f"N{node.id} {name}",
+                        "used": [round(each / 1024, 2) for each in used],
+                        "of": round(size_mb / 1024, 2),
+                        "unit": f"GiB {'in huge pages' if is_huge else 'bound'} {where}",
+                    }
 
     def _measured_bar(self, host: Host) -> dict[str, Any]:
         """A server with no figure counts at its allocation, as in planning, and the bar says that it is a guess."""

@@ -1,0 +1,85 @@
+"""A plan's view of the hypervisors, laid over a later snapshot."""
+
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
+
+import pytest
+from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.plan_check import check_plan
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.packed import pack_plan, unpack_plan
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import CloudIdentity
+from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.overlay import overlay_for
+from ansible_collections.evenkeel.cloud.plugins.module_utils._report.html.hosts import HostData
+from ansible_collections.evenkeel.cloud.plugins.module_utils._report.html.review import Review
+
+from tests.clouds import cloud, host, plan_for, server
+
+PLANNED = datetime(2026, 3, 1, tzinfo=UTC)
+NODES = [{"id": number, "pcpus": 4, "shared_cpus": 8, "memory_mb": 32768} for number in (0, 1)]
+
+
+def pinned_cloud(read, pcpus=8):
+    of_host = {"numa_nodes": NODES, "config": {}} if read else {}
+    of_server = {
+        "numa_nodes": [{"host_node": 0, "pcpus": 2, "memory_mb": 4096, "pinned_to": [0, 1, 2]}],
+        "cpu_model": "c",
+    }
+    snapshot = cloud(
+        [host(name, resources={"PCPU": {"total": pcpus}}, **of_host) for name in "AB"],
+        [server("s", "A", vcpus=0, resources={"PCPU": 3}, flavor="f", **(of_server if read else {}))],
+        flavors=[{"id": "f", "extra_specs": {"hw:cpu_policy": "dedicated", "hw:emulator_threads_policy": "isolate"}}],
+        cpu_models=[{"id": "c"}] * read,
+    )
+    return replace(snapshot, cloud=CloudIdentity(id="here"), taken_at=PLANNED)
+
+
+def overlaid(fresh, node=0, action=None):
+    plan = unpack_plan(pack_plan(plan_for(pinned_cloud(True), drain=["A"])))
+    nodes = [{"host_node": node, "vcpu_set": [0, 1], "cpu_pinning": {"0": 0, "1": 1}, "memory_mb": 4096}]
+    nova = SimpleNamespace(
+        supports=lambda version: True,
+        get=lambda *_, **__: {"nodes": nodes},
+        pages=lambda *_, **__: [{"action": action}],
+    )
+    changed_at = {"s": PLANNED + timedelta(hours=1 if action else -1)}
+    return plan, overlay_for(plan).added_to(SimpleNamespace(compute=nova), fresh, changed_at)
+
+
+def test_a_plan_passes_on_fresh_facts_only_with_what_it_carries():
+    plan, snapshot = overlaid(pinned_cloud(False))
+    assert snapshot == pinned_cloud(True)
+    assert check_plan(pinned_cloud(False), plan).problems
+
+
+def test_nova_has_the_last_word_on_a_guests_node():
+    (node,) = overlaid(pinned_cloud(False), node=1)[1].servers[0].numa_nodes
+    assert (node.host_node, node.pcpus, node.pinned_to) == (1, 2, ())
+
+
+@pytest.mark.parametrize(("action", "cpu"), [("live-migration", "c"), ("reboot", None)])
+def test_a_guest_that_has_booted_may_have_another_cpu(action, cpu):
+    assert overlaid(pinned_cloud(False), action=action)[1].servers[0].cpu_model == cpu
+
+
+def test_nodes_that_placement_contradicts_are_not_used():
+    plan, snapshot = overlaid(pinned_cloud(False, pcpus=6))
+    assert [(each.numa_nodes, each.no_numa_nodes) for each in snapshot.hosts] == [((), "differs_from_nova")] * 2
+    assert check_plan(snapshot, plan).problems
+
+
+def test_the_report_shows_the_nodes_before_and_after():
+    snapshot = pinned_cloud(True)
+    review = Review(
+        SimpleNamespace(
+            snapshot=snapshot,
+            plan=plan_for(snapshot, drain=["A"]),
+            result=None,
+            warnings=[],
+            check=SimpleNamespace(problems=[]),
+        )
+    )
+    bars = [{bar["label"]: bar["used"] for bar in each["bars"]} for each in HostData(review, []).data()["hosts"]]
+    assert [(each["N0 pins"], each["N0 RAM"], each["N1 pins"]) for each in bars] == [
+        ([3, 0], [4, 0], [0, 0]),
+        ([0, 3], [0, 4], [0, 0]),
+    ]

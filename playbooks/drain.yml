@@ -3,7 +3,7 @@
   ansible.builtin.import_playbook: plays/guard.yml
 
 - name: Read the hypervisors
-  ansible.builtin.import_playbook: read_hypervisors.yml
+  ansible.builtin.import_playbook: plays/hypervisors.yml
 
 - name: Empty compute hosts
   hosts: localhost

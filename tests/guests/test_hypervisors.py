@@ -47,14 +47,15 @@ def test_a_drain_moves_a_pinned_guest_with_no_opt_in(cloud, playbook, tmp_path):
     assert "Could not read broken" in run.output
     cloud.assert_unharmed({"pinned": "cmp05"})
     snapshot, plan = cloud.output("snapshot"), cloud.output("plan")
-    hosts, cpus = (
-        {each[key]: each for each in snapshot[part]} for part, key in (("hosts", "name"), ("cpu_models", "id"))
-    )
+    hosts = {each["name"]: each for each in snapshot["hosts"]}
     (server,), (node,) = snapshot["servers"], hosts["cmp05"]["numa_nodes"]
     assert (node["memory_mb"], node["cores"], hosts["cmp05"]["inventory_name"]) == (2048, [[1]], "node-cmp05")
     assert len(hosts["cmp03"]["numa_nodes"]) == 2
     assert server["numa_nodes"] == [{"host_node": 0, "pcpus": 1, "memory_mb": 64, "pinned_to": [1]}]
-    assert cpus[server["cpu_model"]]["model"] == "qemu64"
-    assert "sse2" in cpus[server["cpu_model"]]["features"]
+    # From the module, since a snapshot does not trust the CPU of a guest that booted within the last minute.
+    facts = (task.result.get("ansible_facts", {}).get("evenkeel_hypervisor", {}).get("compute") for task in run.tasks)
+    (source,) = (each for each in facts if each and each["service_host"] == "cmp04")
+    (guest,), (cpu,) = source["guests"], source["guest_cpus"]
+    assert (guest["numa_nodes"][0]["pinned_to"], cpu["model"], "sse2" in cpu["features"]) == ([1], "qemu64", True)
     assert not {"enabled_filters", "storage_domains", "hidden_fit"} & {each["code"] for each in plan["unchecked"]}
     assert lab.state.password not in json.dumps([task.result for task in run.tasks])

@@ -9,3 +9,4 @@ from ..plugin_utils._action import ModuleAction
 class ActionModule(ModuleAction):
     reports_progress = True
     ends_with_playbook = True
+    names_hosts = True

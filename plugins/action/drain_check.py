@@ -8,3 +8,4 @@ from ..plugin_utils._action import ModuleAction
 
 class ActionModule(ModuleAction):
     reports_progress = True
+    names_hosts = True

@@ -8,3 +8,5 @@ from ..plugin_utils._action import ModuleAction
 
 class ActionModule(ModuleAction):
     """Only chooses the interpreter."""
+
+    names_hosts = True

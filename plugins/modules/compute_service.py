@@ -26,7 +26,7 @@ extends_documentation_fragment:
   - evenkeel.cloud.progress
 options:
   hosts:
-    description: The hosts, as Nova's compute services name them.
+    description: The hosts, by their own names, or by hypervisor name, inventory group, aggregate or pattern.
     type: list
     elements: str
     required: true
@@ -111,6 +111,7 @@ from ansible.module_utils.basic import AnsibleModule
 from ..module_utils._ansible.compute_service import set_services
 from ..module_utils._ansible.shared.cancel import CANCEL_OPTIONS
 from ..module_utils._ansible.shared.connection import CONNECTION_OPTIONS
+from ..module_utils._ansible.shared.options import INVENTORY_OPTIONS
 from ..module_utils._ansible.shared.progress import PROGRESS_OPTIONS
 from ..module_utils._ansible.shared.runner import run
 
@@ -118,6 +119,7 @@ from ..module_utils._ansible.shared.runner import run
 def main() -> None:
     module = AnsibleModule(
         argument_spec={
+            **INVENTORY_OPTIONS,
             **CONNECTION_OPTIONS,
             **PROGRESS_OPTIONS,
             **CANCEL_OPTIONS,

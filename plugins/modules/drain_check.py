@@ -26,7 +26,7 @@ extends_documentation_fragment:
   - evenkeel.cloud.progress
 options:
   hosts:
-    description: The hosts, as Nova's compute services name them.
+    description: The hosts, by their own names, or by hypervisor name, inventory group, aggregate or pattern.
     type: list
     elements: str
     required: true
@@ -100,6 +100,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._ansible.drain_check import check_drain
 from ..module_utils._ansible.shared.connection import CONNECTION_OPTIONS
+from ..module_utils._ansible.shared.options import INVENTORY_OPTIONS
 from ..module_utils._ansible.shared.progress import PROGRESS_OPTIONS
 from ..module_utils._ansible.shared.runner import run
 
@@ -107,6 +108,7 @@ from ..module_utils._ansible.shared.runner import run
 def main() -> None:
     module = AnsibleModule(
         argument_spec={
+            **INVENTORY_OPTIONS,
             **CONNECTION_OPTIONS,
             **PROGRESS_OPTIONS,
             "hosts": {"type": "list", "elements": "str", "required": True},

@@ -42,7 +42,23 @@ options:
     elements: str
     default: []
   drain_hosts:
-    description: The hosts to empty. Overrides C(drain) in the policy.
+    description: The hosts to empty, by their own names, or by hypervisor name, inventory group, aggregate or pattern.
+      Overrides C(drain) in the policy.
+    type: list
+    elements: str
+  later_hosts:
+    description: Hosts that will be drained afterwards. The servers of this drain go there only if they must.
+    type: list
+    elements: str
+  move_servers:
+    description:
+      - Plan to move these servers and no others, whatever the policy's goal.
+      - Give ids, whole names and selectors, as a list or as text with commas. A name that
+        several servers share is an error.
+    type: raw
+  move_to:
+    description: The hosts for O(move_servers), named as in O(drain_hosts). A server that is on one of them stays. By
+      default, each server goes to any other host.
     type: list
     elements: str
   zones:
@@ -83,11 +99,15 @@ options:
     description:
       - To plan again after a failed move, pass the C(moves) that M(evenkeel.cloud.live_migrate) returned. Join those of
         all earlier rounds in one list, and give the same policy and limits as in the first round.
-      - A server whose move failed, or has an unknown outcome, stays where it is.
+      - A server whose move has an unknown outcome stays where it is. So does one whose move failed, after O(retries).
       - Those moves and the completed ones count against C(max_moves), C(max_moved_gib), C(max_moves_per_project) and
         C(project_max_moves). C(min_hours_between_runs) does not apply.
     type: list
     elements: dict
+  retries:
+    description: With O(earlier_moves), how many other targets a server gets after its move has failed.
+    type: int
+    default: 0
   seed:
     description: The seed for the random choices of the search.
     type: int
@@ -229,6 +249,7 @@ ansible_facts:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._ansible.migration_plan import plan_migrations
+from ..module_utils._ansible.shared.options import INVENTORY_OPTIONS
 from ..module_utils._ansible.shared.progress import PROGRESS_OPTIONS
 from ..module_utils._ansible.shared.runner import run
 
@@ -236,6 +257,7 @@ from ..module_utils._ansible.shared.runner import run
 def main() -> None:
     module = AnsibleModule(
         argument_spec={
+            **INVENTORY_OPTIONS,
             "snapshot": {"type": "raw"},
             "snapshot_file": {"type": "path"},
             "policy": {"type": "raw"},
@@ -244,6 +266,10 @@ def main() -> None:
             "default_max_moves": {"type": "int"},
             "exclude_ids": {"type": "list", "elements": "str", "default": []},
             "drain_hosts": {"type": "list", "elements": "str"},
+            "later_hosts": {"type": "list", "elements": "str"},
+            "move_servers": {"type": "raw"},
+            "move_to": {"type": "list", "elements": "str"},
+            "retries": {"type": "int", "default": 0},
             "zones": {"type": "list", "elements": "str"},
             "only_drain": {"type": "bool", "default": False},
             "drain_locked": {"type": "bool"},

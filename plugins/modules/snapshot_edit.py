@@ -112,6 +112,7 @@ ansible_facts:
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils._ansible.shared.options import INVENTORY_OPTIONS
 from ..module_utils._ansible.shared.runner import run
 from ..module_utils._ansible.snapshot_edit import edit_snapshot
 
@@ -119,6 +120,7 @@ from ..module_utils._ansible.snapshot_edit import edit_snapshot
 def main() -> None:
     module = AnsibleModule(
         argument_spec={
+            **INVENTORY_OPTIONS,
             "snapshot": {"type": "raw"},
             "snapshot_file": {"type": "path"},
             "changes": {"type": "raw"},

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import multiprocessing
 import os
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import IO, Any
 
 from ansible import constants
@@ -26,13 +27,18 @@ class ModuleAction(ActionBase):
     _supports_async = True
     reports_progress = False
     ends_with_playbook = False
+    names_hosts = False
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         result: dict[str, Any] = super().run(tmp, task_vars)
-        variables = task_vars or {}
+        return result | self.call(self._task.action, self._task.args, task_vars or {})
+
+    def call(self, module: str, given: Mapping[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         # A survey gives empty text for no answer.
-        arguments = {key: value for key, value in self._task.args.items() if value != "" or key not in _OPTIONAL}
+        arguments = {key: value for key, value in given.items() if value != "" or key not in _OPTIONAL}
         arguments |= self.own_arguments()
+        if self.names_hosts:
+            arguments["_inventory_groups"] = json.dumps(dict(variables.get("groups", {})))
         local = self._connection.transport == "local"
         detached = bool(self._task.async_val) and not self._connection.has_native_async
         if local:
@@ -47,7 +53,7 @@ class ModuleAction(ActionBase):
                 stack.callback(lambda: self._remove_tmp_path(self._connection._shell.tmpdir))
                 if self.reports_progress and local and not self._task.no_log and not arguments.get("progress_file"):
                     arguments["progress_file"] = stack.enter_context(_relayed_file())
-            result.update(self._execute_module(module_args=arguments, task_vars=variables, wrap_async=detached))
+            result: dict[str, Any] = self._execute_module(module, arguments, task_vars=variables, wrap_async=detached)
         if playbook and os.getppid() != playbook.pid:
             os._exit(1)  # an orphaned worker would start a loop's next item, or block on a queue that nobody reads
         return result

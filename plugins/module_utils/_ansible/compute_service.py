@@ -12,7 +12,7 @@ from .._model.errors import EvenkeelError
 from .._report.formatting import printable
 from .shared.cancel import Cancellation
 from .shared.connection import connection_options
-from .shared.options import hosts_in, seconds_in
+from .shared.options import hosts_in, inventory_groups, seconds_in
 from .shared.progress import progress_writer
 
 if TYPE_CHECKING:
@@ -40,10 +40,9 @@ def set_services(module: AnsibleModule) -> dict[str, Any]:
 
     enabling, reason, seconds = params["state"] == "enabled", our_reason(params["note"]), seconds_in(params, "timeout")
     compute, clock = connect(options).compute, _ClockUntilCancelled(cancelled)
-    read = partial(find_services, compute, hosts_in(params["hosts"]))
-    if params["state"] == "disabled" or module.check_mode:
-        before = read()
-    else:
+    before = find_services(compute, hosts_in(params["hosts"]), inventory_groups(params))
+    if params["state"] != "disabled" and not module.check_mode:
+        read = partial(find_services, compute, [each.host for each in before])
         before = wait_until_up(read, seconds, params["new_report"], progress_writer(module), clock)
     after = before if params["state"] == "up" else [wanted(each, enabled=enabling, reason=reason) for each in before]
     for old, new in zip(before, after, strict=True):

@@ -17,7 +17,7 @@ from .._model.reading.records import to_data
 from .._model.snapshot import CloudIdentity
 from .._report.formatting import printable
 from .shared.connection import connection_options
-from .shared.options import hosts_in, seconds_in
+from .shared.options import hosts_in, inventory_groups, seconds_in
 from .shared.progress import progress_writer
 
 _MAX_IN_SUMMARY = 50
@@ -36,7 +36,7 @@ def check_drain(module: AnsibleModule) -> dict[str, Any]:
         raise InputError("preview: there is no plan to preview. Give plan or plan_file.")
     plan = load_document(module, "plan", read_plan) if has_plan else None
     cloud = connect(options)
-    services = find_services(cloud.compute, hosts_in(params["hosts"]))
+    services = find_services(cloud.compute, hosts_in(params["hosts"]), inventory_groups(params))
     hosts = [each.host for each in services]
     if params["preview"] and plan and not set(hosts) <= set(plan.policy.drain if plan.policy else ()):
         raise InputError("plan: it was not made to drain all these hosts. Plan with them as drain_hosts.")

@@ -16,7 +16,7 @@ from .._report.formatting import printable
 from .._what_if.anonymising import anonymised
 from .._what_if.changes import read_changes
 from .._what_if.editing import doubts, edited
-from .shared.options import refuse_overwriting
+from .shared.options import inventory_groups, refuse_overwriting
 
 _INPUTS = ("snapshot_file", "changes_file", "policy_file")
 
@@ -24,18 +24,20 @@ _INPUTS = ("snapshot_file", "changes_file", "policy_file")
 def edit_snapshot(module: AnsibleModule) -> dict[str, Any]:
     from .shared.documents import check_destination, load_document, save_document, snapshot_summary
 
-    params, dest = module.params, module.params["dest"]
+    params, dest, groups = module.params, module.params["dest"], inventory_groups(module.params)
     _check_options(params)
     destinations = [path for path in (dest, params["policy_dest"]) if path]
     for path in destinations if not module.check_mode else ():
         check_destination(path, params["unsafe_writes"])
     changes = load_document(module, "changes", read_changes)
-    snapshot = edited(load_document(module, "snapshot", read_snapshot), changes)
+    snapshot = edited(load_document(module, "snapshot", read_snapshot), changes, groups)
     for doubt in doubts(snapshot, changes):
         module.warn(printable(doubt))
     result: dict[str, Any] = {}
     if params["anonymise"]:
-        snapshot, policy = anonymised(snapshot, load_document(module, "policy", partial(read_policy_for, snapshot)))
+        snapshot, policy = anonymised(
+            snapshot, load_document(module, "policy", partial(read_policy_for, snapshot, groups=groups))
+        )
         result["policy"] = to_data(policy)
     document = to_data(snapshot)
 

@@ -57,7 +57,8 @@ class Cycle:
         made = ledger.steps("completed")
         self._dispatcher = Dispatcher(context, plan, steps, made, limits, estimates, self._clock.seconds())
         self._gate = Gate(limits, self._clock, self._dispatcher, batch, proven=bool(made))
-        self._narrator = Narrator(self._clock, env.progress, len(plan))
+        finished = len(ledger.steps("completed", "failed", "skipped"))
+        self._narrator = Narrator(self._clock, env.progress, len(plan), finished)
         self._late_arrivals = LateArrivals(self._compute, context)
         self._watches: dict[int, Watch] = {}
         self._put_back: set[int] = set()
@@ -262,7 +263,7 @@ class Cycle:
                 f"{watch.move.server_name} has moved, but Nova gave no diagnostics, so its guest was not seen to run."
             )
         self._ledger.save()
-        return self._narrator.outcome(step, self._ledger.moves[step], watch.took)
+        return self._narrator.outcome(self._ledger.moves[step], watch.took)
 
     def _lose(self, step: int, ending: Ending, **seen: Any) -> None:
         self._ledger.record(step, **ending._asdict(), **seen)
@@ -277,7 +278,7 @@ class Cycle:
             self._ledger.record(other, "skipped", why.code, why.reason)
         self._ledger.save()
         for each in (step, *lost):
-            self._narrator.outcome(each, self._ledger.moves[each])
+            self._narrator.outcome(self._ledger.moves[each])
 
     def _note_priorities(self, steps: Collection[int]) -> None:
         for step, terms in self._dispatcher.breakdowns(steps, self._clock.seconds()).items():

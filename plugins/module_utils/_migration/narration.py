@@ -14,8 +14,8 @@ HEARTBEAT_SECONDS = 20
 
 
 class Narrator:
-    def __init__(self, clock: Clock, progress: Callable[[str], None], total: int) -> None:
-        self._clock, self._progress, self._total = clock, progress, total
+    def __init__(self, clock: Clock, progress: Callable[[str], None], total: int, finished: int) -> None:
+        self._clock, self._progress, self._total, self._finished = clock, progress, total, finished
         self._began = self._last_line = clock.seconds()
         self._durations: list[float] = []
         self._memory_mb = 0
@@ -32,11 +32,13 @@ class Narrator:
         self._durations.append(seconds)
         self._memory_mb += memory_mb
 
-    def outcome(self, step: int, move: MoveResult, took: float | None = None) -> None:
+    def outcome(self, move: MoveResult, took: float | None = None) -> None:
         detail = f": {move.reason}" if move.reason else "" if took is None else f" in {took:.0f} s"
         detail += ", forced" if move.forced and move.outcome == "completed" else ""
+        self._finished += 1
         # The outcome comes first, so that no server's name can make a line begin like another.
-        self.say(f"[{step}/{self._total}] {move.outcome}  {move.source} -> {move.target}  {move.server_name}{detail}")
+        count = f"[{self._finished}/{self._total}]"
+        self.say(f"{count} {move.outcome}  {move.source} -> {move.target}  {move.server_name}{detail}")
 
     def heartbeat(self, watches: Iterable[Watch], waiting: int, seconds_left: float, held_by: str | None) -> None:
         flying = abridge(f"{watch.move.server_name} ({watch.elapsed:.0f} s)" for watch in watches)

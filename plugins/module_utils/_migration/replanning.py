@@ -22,19 +22,27 @@ def can_replan(result: Result) -> bool:
         "failed" in outcomes
         and "unknown" not in outcomes
         and not halt_after(dict(enumerate(result.moves, 1)), Limits(max_failures=len(result.moves)))
-        and all(problem.code == "drain_unfinished" for problem in result.problems)
+        and all(problem.code in ("drain_unfinished", "move_unfinished") for problem in result.problems)
         and result.stopped_by in (None, "failure")
     )
 
 
-def policy_after(earlier: Sequence[MoveResult], policy: Policy, snapshot: Snapshot) -> Policy:
-    """`earlier` holds the moves of all earlier rounds. Those that were tried count against every limit."""
+def policy_after(earlier: Sequence[MoveResult], policy: Policy, snapshot: Snapshot, retries: int = 0) -> Policy:
+    """`earlier` holds the moves of all earlier rounds. Those that were tried count against every limit.
+
+    A server gets `retries` other targets, and then stays.
+    """
     tried = [move for move in earlier if move.outcome in ("completed", "failed", "unknown")]
-    must_stay = (move.server_id for move in tried if move.outcome != "completed")
+    failed = [move for move in tried if move.outcome != "completed"]
+    failures, targets = Counter(move.server_id for move in failed), dict(policy.failed_targets)
+    must_stay = (move.server_id for move in failed if move.outcome == "unknown" or failures[move.server_id] > retries)
+    for move in failed:
+        targets[move.target] = tuple(dict.fromkeys((*targets.get(move.target, ()), move.server_id)))
     gib = sum(move.memory_mb or 0 for move in tried) / 1024
     return replace(
         policy,
         exclude=replace(policy.exclude, ids=tuple(dict.fromkeys((*policy.exclude.ids, *must_stay)))),
+        failed_targets=targets,
         min_hours_between_runs=0.0,
         max_moves=None if policy.max_moves is None else max(0, policy.max_moves - len(tried)),
         max_moved_gib=None if policy.max_moved_gib is None else max(0.0, policy.max_moved_gib - gib),

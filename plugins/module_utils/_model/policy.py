@@ -100,6 +100,8 @@ class Policy:
     project_max_moves: Mapping[str, Amount] = field(default_factory=dict)  # by id or name
     cooldown_hours: Factor = 0.0
     min_hours_between_runs: Factor = 0.0
+    failed_target_hours: Factor = 24.0
+    failed_targets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # in this run: server ids, by host
     headroom_mb: Amount = 0
     failover: bool = False
     drain: tuple[str, ...] = ()
@@ -107,6 +109,7 @@ class Policy:
     drain_stopped: bool = False
     drain_excluded: bool = False
     drain_nothing_else: bool = False
+    move_only: tuple[str, ...] | None = None  # ids. No other server moves, and these must end within their rules
     make_space: Space | None = None
     maintenance: Maintenance | None = None
     spare_hosts: Amount = 0

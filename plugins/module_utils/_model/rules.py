@@ -91,6 +91,7 @@ class Criteria:
     vcpus: Amount | Range | None = None
     memory_mb: Amount | Range | None = None
     extra_specs: Mapping[str, Setting] = field(default_factory=dict)
+    id: tuple[str, ...] = ()
 
     @staticmethod
     def check_written(written: Mapping[str, object]) -> None:

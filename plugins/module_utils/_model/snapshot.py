@@ -121,8 +121,11 @@ class Host:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class LastMigration:
+    SPARSE_FROM = "failed_targets"
+
     at: datetime
     completed: bool = True
+    failed_targets: Mapping[str, datetime] = field(default_factory=dict)  # since it came to its host, and when
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

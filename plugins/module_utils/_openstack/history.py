@@ -11,9 +11,11 @@ from .._model.errors import CloudError, abridge
 from .._model.snapshot import LastMigration, Snapshot
 from .connection import Cloud
 from .migrations import NovaCompute
+from .parallel import read_each
 
 _POLL_SECONDS = 2
 _POLLS_BETWEEN_LINES = 10
+_MOST_SERVERS_ASKED = 50
 
 
 def wait_for_quiet(cloud: Cloud, seconds: float, progress: Callable[[str], None], clock: Clock) -> bool:
@@ -33,11 +35,19 @@ def wait_for_quiet(cloud: Cloud, seconds: float, progress: Callable[[str], None]
 
 
 def with_history(cloud: Cloud, snapshot: Snapshot, hours: float) -> Snapshot:
-    """Adds each server's latest live migration of the last `hours`."""
-    records = NovaCompute(cloud).migrations_since(cloud.compute.now() - timedelta(hours=hours)) if hours else []
-    latest = {
-        each.server_id: LastMigration(at=each.updated_at or each.created_at, completed=each.status == "completed")
-        for each in records
-    }
+    """Adds each server's latest live migration of the last `hours`, and the targets that it has failed to reach."""
+    compute, latest = NovaCompute(cloud), dict[str, LastMigration]()
+    host_of = {server.id: server.host for server in snapshot.servers}
+    records = compute.migrations_since(cloud.compute.now() - timedelta(hours=hours)) if hours else []
+    refused = [each for each in records if each.status == "error" and not each.target and each.server_id in host_of]
+    asked = list(dict.fromkeys(each.server_id for each in reversed(refused)))[:_MOST_SERVERS_ASKED]
+    refusals = read_each(compute.refusing_hosts, asked)
+    for each in records:
+        at, earlier = each.updated_at or each.created_at, latest.get(each.server_id)
+        failed = dict(earlier.failed_targets) if earlier and each.status != "completed" else {}
+        if each.status in ("error", "failed", "cancelled") and each.source == host_of.get(each.server_id):
+            refusing = (host for host, when in refusals.get(each.server_id, ()) if each.created_at <= when <= at)
+            failed |= dict.fromkeys([each.target] if each.target else refusing, at)
+        latest[each.server_id] = LastMigration(at=at, completed=each.status == "completed", failed_targets=failed)
     servers = (replace(s, last_migration=latest[s.id]) if s.id in latest else s for s in snapshot.servers)
     return replace(snapshot, servers=tuple(servers), history_hours=hours)

@@ -27,15 +27,15 @@ _REQUEST_TIMEOUT = 408
 _CONFLICT = 409
 _TOO_MANY_REQUESTS = 429
 _HISTORY_LENGTH = 200
+_ACTIONS_SEARCHED = 10
+_TARGETS_CHECK = "compute_check_can_live_migrate_destination"
 _KINDS: dict[str, Literal["cold", "resize", "evacuation"]] = {
     "migration": "cold",
     "resize": "resize",
     "evacuation": "evacuation",
 }
 # The steps that only judge a move. An error in one of them is a refusal.
-_CHECKING_EVENTS = frozenset(
-    ["conductor_live_migrate_instance", "compute_check_can_live_migrate_destination", "compute_prep_resize"]
-)
+_CHECKING_EVENTS = frozenset(["conductor_live_migrate_instance", _TARGETS_CHECK, "compute_prep_resize"])
 
 
 class NovaCompute:
@@ -208,6 +208,18 @@ class NovaCompute:
                 if action["action"] in ("live-migration", "migrate", "confirmResize"):
                     return _first_error(self._events(action))
         return Failure()
+
+    def refusing_hosts(self, server_id: str) -> list[tuple[str, datetime]]:
+        """The record of a refused move names no target. A target's own check leaves an event; the scheduler's, none."""
+        with understood(f"the actions of {server_id}"), contextlib.suppress(ApiError):  # it may have been deleted
+            moves = (each for each in self._actions(server_id) if each["action"] == "live-migration")
+            return [
+                (event["host"], _moment(event["start_time"]))
+                for action in islice(moves, _ACTIONS_SEARCHED)
+                for event in self._events(action)
+                if event["event"] == _TARGETS_CHECK and event.get("host")
+            ]
+        return []
 
     def _actions(self, server_id: str) -> Iterator[Json]:
         """Newest first."""

@@ -6,9 +6,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from .._migration.clock import Clock
-from .._model.errors import CloudError, InputError, abridge, suggest
+from .._model.errors import CloudError, InputError, abridge
+from .._policy.host_names import Groups, HostNames
 from .cells import read_services
 from .connection import Api
+from .hosts import read_nodes
 from .migrations import understood
 from .paging import Json
 
@@ -45,14 +47,17 @@ def our_reason(note: str | None) -> str:
     return reason
 
 
-def find_services(compute: Api, hosts: Sequence[str]) -> list[Service]:
+def find_services(compute: Api, hosts: Sequence[str], groups: Groups | None = None) -> list[Service]:
+    """`hosts` are any names that `HostNames` knows."""
     if not hosts:
         raise InputError("hosts: no host is named. Name at least one.")
     with understood("the compute services"):
         known = read_services(compute)
-        for host in hosts:
-            if host not in known:
-                raise InputError(f"hosts: no compute service has the host name {host!r}. {suggest(host, known)}")
+        if not known.keys() >= set(hosts):
+            nodes = read_nodes(compute)
+            others = {host: [node["hypervisor_hostname"] for node in nodes.get(host, ())] for host in known}
+            aggregates = {each["name"]: each["hosts"] for each in compute.get("/os-aggregates")["aggregates"]}
+            hosts = HostNames(others, aggregates, groups or {}).resolve(hosts, "hosts")
         return [_service(known[host]) for host in dict.fromkeys(hosts)]
 
 

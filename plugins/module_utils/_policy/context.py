@@ -119,6 +119,10 @@ class Context:
         return excluded_servers(self.snapshot, self.policy.exclude)
 
     @cached_property
+    def move_only(self) -> frozenset[str] | None:
+        return None if self.policy.move_only is None else frozenset(self.policy.move_only)
+
+    @cached_property
     def excluded_by_id(self) -> dict[str, str]:
         return excluded_servers(self.snapshot, Exclusions(ids=self.policy.exclude.ids))
 

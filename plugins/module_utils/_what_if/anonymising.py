@@ -11,7 +11,7 @@ from .._model.host_config import HostConfig, SchedulerConfig
 from .._model.load import Load
 from .._model.policy import Policy
 from .._model.scheduling import ChildProvider, CpuModel, SharedPool
-from .._model.snapshot import CloudIdentity, Host, Server, ServerGroup, Snapshot
+from .._model.snapshot import CloudIdentity, Host, LastMigration, Server, ServerGroup, Snapshot
 from .._policy.context import Context
 from .aliases import Aliases
 from .equivalence import first_difference
@@ -124,9 +124,14 @@ class _Renamer:
             scheduler_hints=self._hints(server),
             segments=tuple(map(aliases["aggregate"], server.segments)),
             cpu_model=aliases["cpu"].of(server.cpu_model),
+            last_migration=server.last_migration and self._last_migration(server.last_migration),
             tags=(),
             metadata={},
         )
+
+    def _last_migration(self, last: LastMigration) -> LastMigration:
+        known = {self._aliases.host(h): at for h, at in last.failed_targets.items() if h in self._context.hosts}
+        return replace(last, failed_targets=known)
 
     def _hints(self, server: Server) -> dict[str, tuple[str, ...]]:
         hints = self._networks.hints(server)

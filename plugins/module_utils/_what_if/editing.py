@@ -11,6 +11,7 @@ from .._model.errors import InputError, abridge, suggest
 from .._model.scheduling import Aggregate, Inventory
 from .._model.snapshot import MAX_HOSTS, CloudIdentity, Host, Snapshot
 from .._policy.filters.placement import DISABLED_TRAIT
+from .._policy.host_names import Groups, HostNames
 from .._policy.rules.matching import Matcher
 from .changes import Addition, Changes, Sizes
 
@@ -18,15 +19,15 @@ WHAT_IF = "what-if"  # no gathered cloud has this id, so live_migrate refuses th
 _HOST_KEYS = frozenset(field.name for field in fields(Host)) - {"name"}
 
 
-def edited(snapshot: Snapshot, changes: Changes) -> Snapshot:
+def edited(snapshot: Snapshot, changes: Changes, groups: Groups | None = None) -> Snapshot:
     """Names and patterns stand for the hosts that were there before, so a host can be replaced by its like."""
     if (total := len(snapshot.hosts) + sum(each.count or 1 for each in changes.add)) > MAX_HOSTS:
         raise InputError(f"changes: add: {total:,} hosts are past the limit of {MAX_HOSTS:,}. Add fewer.")
     hosts = {host.name: host for host in snapshot.hosts}
     for number, change in enumerate(changes.change):
-        for name in _named(change.hosts, hosts, f"change[{number}].hosts"):
+        for name in _named(change.hosts, snapshot, groups or {}, f"change[{number}].hosts"):
             hosts[name] = _resized(hosts[name], change, f"change[{number}]")
-    removed = _named(changes.remove, hosts, "remove")
+    removed = _named(changes.remove, snapshot, groups or {}, "remove")
     snapshot = replace(snapshot, hosts=tuple(hosts.values()))
     for number, addition in enumerate(changes.add):
         snapshot = _with_hosts(snapshot, addition, f"add[{number}]")
@@ -50,17 +51,15 @@ def _equipment(host: Host) -> set[str]:
     return {key for key in keys if getattr(host, key)} | set(host.resources)
 
 
-def _named(entries: Iterable[str], names: Collection[str], key: str) -> set[str]:
-    found, matcher = set[str](), Matcher()
+def _named(entries: Iterable[str], snapshot: Snapshot, groups: Groups, key: str) -> set[str]:
+    """No real host is touched, so here a lone dot may also stand for any character, as in a policy."""
+    found, matcher, names = set[str](), Matcher(), [host.name for host in snapshot.hosts]
     for entry in entries:
         try:
             matched = [entry] if entry in names else matcher.names(entry, names, f"changes: {key}")
         except (re.error, RecursionError, OverflowError):
             matched = []
-        if not matched:
-            hint = "For any text, write '.*'." if "*" in entry.replace(".*", "") else suggest(entry, names)
-            raise InputError(f"changes: {key}: '{entry}' matches no whole host name. {hint}")
-        found.update(matched)
+        found.update(matched or HostNames.of(snapshot, groups).resolve([entry], f"changes: {key}"))
     return found
 
 

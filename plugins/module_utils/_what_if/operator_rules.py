@@ -44,6 +44,14 @@ class OperatorRules:
             rules=tuple(self._rule(number, each) for number, each in enumerate(context.rulebook.selections)),
             project_max_moves=limits,
             drain=tuple(map(aliases.host, policy.drain)),
+            failed_targets={
+                aliases.host(host): tuple(
+                    aliases.server(each) if each in context.servers else "unknown" for each in ids
+                )
+                for host, ids in policy.failed_targets.items()
+                if host in context.hosts
+            },
+            move_only=policy.move_only and tuple(aliases.server(e) for e in policy.move_only if e in context.servers),
             make_space=space,
             scope=self._scope(policy.scope),
             exclude=self._exclusions(),

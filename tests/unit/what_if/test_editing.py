@@ -79,7 +79,7 @@ def test_a_described_host_is_compared_with_the_others():
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"remove": "a"}, "remove: 'a' matches no whole host name. Did you mean 'A'?"),
+        ({"remove": "a"}, "and matches no whole host name. Did you mean 'A'?"),
         ({"remove": "*"}, "For any text, write '.*'"),
         ({"change": {"hosts": "A"}}, "change[0]: changes nothing"),
         ({"add": {"name": "C"}}, "add[0]: gives no size"),

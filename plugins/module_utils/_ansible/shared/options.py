@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 import re
 from collections.abc import Iterable, Mapping
@@ -10,6 +11,8 @@ from typing import Any
 
 from ..._model.errors import InputError
 
+INVENTORY_OPTIONS = {"_inventory_groups": {"type": "str"}}
+
 
 def names_in(given: Iterable[str] | None) -> list[str]:
     """Ansible cuts text at its commas, but leaves the spaces, and the brackets and quotes of a list typed as text."""
@@ -17,8 +20,16 @@ def names_in(given: Iterable[str] | None) -> list[str]:
 
 
 def hosts_in(given: Iterable[str] | None) -> list[str]:
-    """Unlike a zone's name, a host's holds no space."""
-    return names_in(word for each in given or () for word in each.split())
+    """Unlike a zone's name, a host's holds no space. A pattern keeps its brackets, and the commas in its braces."""
+    text = ",".join(given or ()).strip()
+    if re.fullmatch(r"""\[(\s*['"].*|[^][]*)\]""", text, re.DOTALL):
+        text = text[1:-1]
+    return re.findall(r"""(?:\{[\d,]*\}|[^\s,'"])+""", text)
+
+
+def inventory_groups(params: dict[str, Any]) -> dict[str, list[str]]:
+    """As the action plugin sent them. They are taken out, or Ansible would send them back."""
+    return dict(json.loads(params.pop("_inventory_groups", None) or "{}"))
 
 
 def seconds_in(params: Mapping[str, Any], option: str) -> float:

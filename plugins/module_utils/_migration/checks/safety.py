@@ -125,11 +125,24 @@ def after_run(cloud: Replay, plan: Plan, outcomes: Mapping[int, MoveResult]) -> 
     for server, partner, rule in newly_split(placement_without(cloud, plan.moves, outcomes), cloud):
         reason = f"{server.name} is left apart from {partner.name}, against the rule '{rule.label}'"
         yield FailedCheck(code="pair_split", reason=reason, server_id=server.id)
+    yield from _not_moved(cloud, plan)
     for host in cloud.context.policy.drain:
         if names := [server.name for server in cloud.servers_on[host].values()]:
             yield FailedCheck(
                 code="drain_unfinished", reason=f"{host} is to be emptied, but still holds {abridge(names)}"
             )
+
+
+def _not_moved(cloud: Replay, plan: Plan) -> Iterator[FailedCheck]:
+    context, why = cloud.context, {each.server_id: each.reason.rstrip(".") for each in plan.unresolved}
+    for server_id in context.policy.move_only or ():
+        if (host := cloud.host_of.get(server_id)) is None:
+            yield FailedCheck(code="move_unfinished", reason=f"{server_id} is on no host now", server_id=server_id)
+        elif context.rulebook.broken_on(server_id, host):
+            server = context.servers[server_id]
+            held = "".join(f": {each.reason}" for each in pins(context, server)[:1])
+            reason = why.get(server_id) or f"{server.name} was to move, but is still on {host}{held}"
+            yield FailedCheck(code="move_unfinished", reason=reason, server_id=server_id)
 
 
 def after_cancel(context: Context, plan: Plan, outcomes: Mapping[int, MoveResult]) -> Iterator[FailedCheck]:

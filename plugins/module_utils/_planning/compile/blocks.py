@@ -83,6 +83,8 @@ class Blocks:
         """A block that breaks a rule within itself would break it anew wherever it went."""
         if self.context.policy.drain_nothing_else and block[0].host not in self.context.drained:
             return False
+        if (only := self.context.move_only) is not None and any(server.id not in only for server in block):
+            return False
         if len(block) == 1:
             return block[0].id not in self._held
         if any(server.id in self._held for server in block):

@@ -103,6 +103,12 @@ class UnresolvedViolations:
             return Refusal("cannot_move", abridge(held, 3, "; ") + ".")
         if self.context.policy.drain_nothing_else and all(s.host not in self.context.drained for s in loose):
             return Refusal("drain_nothing_else", "With drain_nothing_else, only the servers of drained hosts move.")
+        if (only := self.context.move_only) is not None:
+            if all(server.id not in only for server in loose):
+                return Refusal("move_only", "Only the servers that were named move.")
+            for partner, rule in self.cloud.partners(loose[0], self.cloud.host_of[loose[0].id]):
+                if partner.id not in only:
+                    return Refusal("move_only", f"The rule '{rule.label}' ties it to {partner.name}. Name that too.")
         for budget in self.budgets_left:
             if all(budget.of_server(server) > budget.limit for server in loose):
                 return Refusal(budget.key, f"The plan has used up {budget.key}.")

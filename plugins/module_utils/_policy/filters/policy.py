@@ -28,6 +28,22 @@ def _in_no_domain(context: Context, places: tuple[int, ...], host: Host) -> str 
     return next((f"is in no domain of the rule '{g.rule.label}'" for g in groups if host.name not in g.domain_of), None)
 
 
+def _failed_targets(context: Context, server: Server, source: None) -> Hashable:
+    """A host that two servers of this run did not reach is closed to all."""
+    policy, now, last = context.policy, context.snapshot.taken_at, server.last_migration
+    if not (policy.failed_targets or (last and last.failed_targets)):
+        return None
+    hosts = {host for host, ids in policy.failed_targets.items() if len(ids) > 1 or server.id in ids}
+    for host, at in last.failed_targets.items() if last else ():
+        if (max(0.0, (now - at).total_seconds()) if now else 0) < 3600 * policy.failed_target_hours:
+            hosts.add(host)
+    return frozenset(hosts) or None
+
+
+def _has_failed(context: Context, hosts: frozenset[str], host: Host) -> str | None:
+    return "was the target of a move that failed, within failed_target_hours" if host.name in hosts else None
+
+
 def _steals(context: Context, need: object, host: Host) -> str | None:
     share, most = 100 * context.use.steal_share(host), context.policy.thresholds.max_cpu_steal
     return f"has a CPU steal of {share:.0f}%, over max_cpu_steal ({most:g}%)" if share > most else None
@@ -53,6 +69,7 @@ PLUGIN_FILTER = Filter("plugin", _verdicts, _not_passed, at_restart=False)
 POLICY_FILTERS = (
     Filter("host_rule", _host_rules, _against_rule),
     Filter("no_domain", _spread_rules, _in_no_domain, at_restart=False),
+    Filter("failed_target", _failed_targets, _has_failed, at_restart=False),
     Filter("cpu_steal", always, _steals, at_restart=False, optional=True, measures="cpu_steal"),
     Filter("same_hypervisor_version", from_source, _other_version, _version, at_restart=False, optional=True),
     PLUGIN_FILTER,

@@ -110,6 +110,7 @@ def _statuses(server: Server) -> Iterable[str]:
 # For each key of a selector that lists values: how to find those that a server has.
 _VALUES: Mapping[str, Callable[[Snapshot], Values]] = {
     "project": lambda _: lambda server: [server.project_id or ""],
+    "id": lambda _: lambda server: [server.id],
     "tag": lambda _: lambda server: server.tags,
     "flavor": _flavors,
     "metadata": lambda _: lambda server: _pairs(server.metadata),

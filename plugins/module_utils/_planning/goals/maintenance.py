@@ -35,7 +35,7 @@ class Maintenance(Goal):
     def pursue(self, searcher: Searcher, resting: Mapping[str, Refusal]) -> GoalOutcome:
         compiled, campaign = searcher.compiled, campaign_of(searcher)
         night = plan_waves(compiled.problem, campaign, searcher.seed, searcher.effort)
-        serviced = np.isin(np.arange(len(compiled.hosts)), [host for hosts, _ in night.waves for host in hosts])
+        serviced = np.isin(np.arange(len(compiled.hosts)), night.serviced)
         waves, unresolved = tuple(self._waves(searcher, night)), tuple(why_not_emptied(searcher, campaign, night))
         if self.context.shared(WaveRules).settings.even_out:
             for block, _, target in evened_out(searcher, campaign, night):

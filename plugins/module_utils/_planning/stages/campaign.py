@@ -57,6 +57,7 @@ def campaign_of(searcher: Searcher) -> Campaign:
     return Campaign(
         hosts=compiled.host_mask(name for name in context.to_service if context.hosts[name].up),
         stays=~must_leave & (~compiled.problem.movable | (is_stopped & rules.settings.leave_stopped)),
+        may_stop=~must_leave,
         reluctance=blocks.sum_of(reluctance, float),
         reach=reach,
         may_be_out=lambda hosts: not rules.objection([compiled.hosts[host].name for host in hosts]),
@@ -90,7 +91,7 @@ class _Headroom:
 def evened_out(searcher: Searcher, campaign: Campaign, night: Night) -> list[Step]:
     """Further steps. A serviced host may have a newer hypervisor by then, so none leads to a host that was left out."""
     problem, walk = searcher.compiled.problem, night.walk
-    serviced = np.isin(np.arange(problem.hosts), [host for hosts, _ in night.waves for host in hosts])
+    serviced = np.isin(np.arange(problem.hosts), night.serviced)
     rows = [
         problem.allowed[problem.kind[block]]
         & (host == problem.home[block] or campaign.reach(block, host))
@@ -111,7 +112,7 @@ def evened_out(searcher: Searcher, campaign: Campaign, night: Night) -> list[Ste
 
 def why_not_emptied(searcher: Searcher, campaign: Campaign, night: Night) -> Iterator[Unresolved]:
     compiled, hosts = searcher.compiled, searcher.compiled.hosts
-    serviced = {hosts[host].name for wave, _ in night.waves for host in wave}
+    serviced = {hosts[host].name for host in night.serviced}
     for name in sorted(searcher.context.to_service - serviced):
         host = compiled.host_numbers[name]
         blocks = [b for b in night.walk.rooms[host].blocks if not (campaign.stays[b] or compiled.problem.movable[b])]
@@ -144,6 +145,9 @@ def _cause(searcher: Searcher, host: str, servers: list[Server], obstacle: Obsta
     if not searcher.compiled.problem.movable[searcher.compiled.grouping.block_of[servers[0].id]]:
         upgrade = "If other hosts come back with a newer hypervisor, plan again then."
         return "no_target", f"No other host may take {names}. {upgrade} {_STOP}"
+    if obstacle.had_room:
+        rules = "a server group, a rule or its NUMA nodes"
+        return "no_safe_move", f"Each host with room for {names} is closed to it by {rules}. Add a host. {_STOP}"
     return (
         "no_safe_move",
         f"No host was found with room for {names}. Add a host that may take it, or make room with make_space.",

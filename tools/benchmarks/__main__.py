@@ -14,8 +14,9 @@ from .cases import GENERATED_CASES, Case, GeneratedCase, MixedCase
 from .contenders import AT_EQUAL_TIME, FOR_ANY_SIZE, LABELS, SLOW
 from .cycle import cycle
 from .gathering import gathering
+from .maintenance import maintenance
 from .measuring import Run, Start, bound, measure, survey
-from .options import CYCLE, GATHERING, SCALING, parse_options
+from .options import CYCLE, GATHERING, MAINTENANCE, SCALING, parse_options
 from .trial import CannotModelError, Settings
 
 SCALING_HOSTS = (120, 1_200)
@@ -39,6 +40,8 @@ def main() -> None:
         sections.append(gathering())
     if CYCLE in options.cases:
         sections.append(cycle(options.cloud_seed))
+    if MAINTENANCE in options.cases:
+        sections.append(maintenance(options.cloud_seed))
     for line in chain([tables.machine()], *sections):
         print(line, flush=True)
 

@@ -11,13 +11,14 @@ from .trial import Settings
 SCALING = "scaling"
 GATHERING = "gathering"
 CYCLE = "cycle"
+MAINTENANCE = "maintenance"
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m tools.benchmarks", description="See docs/development/benchmarks.md."
     )
-    cases, defaults, add = [*GENERATED_CASES, SCALING, GATHERING, CYCLE], Settings(), parser.add_argument
+    cases, defaults, add = [*GENERATED_CASES, SCALING, GATHERING, CYCLE, MAINTENANCE], Settings(), parser.add_argument
     add("snapshots", nargs="*", type=FileCase.from_argument, metavar="SNAPSHOT[=POLICY]", help="further cases")
     add("--cases", type=_names, default=cases, help=f"some of {','.join(cases)}; or none")
     add("--contenders", type=_names, default=list(LABELS), help=f"some of {','.join(LABELS)}")

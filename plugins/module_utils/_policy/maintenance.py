@@ -23,7 +23,7 @@ class WaveRules:
         matches = (
             Selectors(snapshot, snapshot.servers).matches(settings.stop, "maintenance.stop") if settings.stop else []
         )
-        self._selected = {snapshot.servers[place].id for place, _ in matches}
+        self.selected = {snapshot.servers[place].id for place, _ in matches}
 
     def objection(self, hosts: Collection[str]) -> str | None:
         """Why these hosts cannot be one wave."""
@@ -39,9 +39,9 @@ class WaveRules:
         return None
 
     def may_stop(self, server: Server) -> bool:
-        return server.id in self._selected and server.status == "ACTIVE" and not server.task_state
+        return server.id in self.selected and server.status == "ACTIVE" and not server.task_state
 
     def stays_stopped(self, server: Server) -> bool:
         """Its guest does not run, so the service does it no harm."""
-        allowed = self.settings.leave_stopped or server.id in self._selected
+        allowed = self.settings.leave_stopped or server.id in self.selected
         return allowed and server.status == "SHUTOFF" and not server.task_state

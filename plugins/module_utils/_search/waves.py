@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -81,10 +82,8 @@ def plan_waves(problem: Problem, campaign: Campaign, seed: int, effort: Effort) 
         if night.stopped or any(b is None or problem.movable[b] for b, *_ in night.obstacles.values()):
             return False
         moves = problem.size[[step.block for step in night.walk.steps]].sum()
-        least = least_moves(problem, np.isin(np.arange(problem.hosts), night.serviced), campaign.stays)
-        return moves <= NEAR_BOUND * least and len(night.waves) <= NEAR_BOUND * -(
-            -len(night.serviced) // campaign.at_once
-        )
+        waves = ceil(len(night.serviced) / campaign.at_once)
+        return moves <= NEAR_BOUND * least_moves(problem, night) and len(night.waves) <= NEAR_BOUND * waves
 
     best = _Builder(problem, campaign, _Trial(np.ones(problem.hosts)), effort).run()
     left_out = set(best.obstacles)
@@ -99,9 +98,10 @@ def plan_waves(problem: Problem, campaign: Campaign, seed: int, effort: Effort) 
     return best
 
 
-def least_moves(problem: Problem, serviced: Mask, stays: Mask) -> int:
+def least_moves(problem: Problem, night: Night) -> int:
     """Each server once. And of hosts that only each other can relieve, one is first, whose servers then move again."""
-    leaving = serviced[problem.home] & ~stays
+    serviced = np.isin(np.arange(problem.hosts), night.serviced)
+    leaving = np.isin(np.arange(problem.blocks), [step.block for step in night.walk.steps])
     again = []
     for row in {each.tobytes(): each for each in problem.allowed[np.unique(problem.kind[leaving])]}.values():
         if not (row & ~serviced).any():
@@ -226,13 +226,15 @@ class _Builder:
     def _add(self, host: int, *, twice: bool) -> bool:
         """Empty the host in this wave, if that can be done. With `twice`, hosts that still wait may take its blocks."""
         walk, kept, out = self.walk, len(self.walk.steps), [*self._wave, host]
-        is_open = np.ones(self.problem.hosts, dtype=bool) if twice else ~self.waiting
+        is_open = np.ones(self.problem.hosts, dtype=bool)
         is_open[[*out, *self._wave_ahead]] = False
         leaving, home = self._leaving(host), self.problem.plain.home
         may_stop = dict.fromkeys(b for b in leaving if self._stops and self.campaign.may_stop[b] and home[b] == host)
-        stuck = next((block for block in leaving if block not in may_stop and not self._send(block, is_open)), None)
+        stuck = next(
+            (block for block in leaving if block not in may_stop and not self._send(block, is_open, twice)), None
+        )
         # A server is stopped for lack of a host, never for a limit on moves.
-        left = [block for block in may_stop if stuck is None and not self._send(block, is_open)]
+        left = [block for block in may_stop if stuck is None and not self._send(block, is_open, twice)]
         stuck = next((block for block in left if not walk.affords(block)), stuck)
         if stuck is None and self.campaign.keeps_headroom(walk, out):
             self._wave.append(host)
@@ -258,7 +260,7 @@ class _Builder:
         demand = self.problem.demand[:, block, None]
         return np.flatnonzero(self._reach(block) & is_open & ((demand <= self.free) | (demand == 0)).all(axis=0))
 
-    def _send(self, block: int, is_open: Mask) -> bool:
+    def _send(self, block: int, is_open: Mask, twice: bool) -> bool:
         problem, walk, source = self.problem, self.walk, self.walk.where[block]
         demand, hosts = problem.demand[:, block, None], self._with_room(block, is_open)
         burden = problem.misplaced(np.array(block), hosts)
@@ -271,9 +273,11 @@ class _Builder:
             (fullness, self.demand[hosts], *wish, unlike, self.skipped[hosts], self.waiting[hosts], burden)
         )
         best: tuple[int, int] | None = None
+        # To keep a soft group apart is worth a second move. To part it is not.
+        bearable = max(0, walk.rooms[source].burden(block, True)) % VIOLATION
         for host in hosts[order[:_TARGETS_EXAMINED]].tolist() if walk.affords(block) else ():
-            if best and self.waiting[host] > self.waiting[best[1]]:
-                break  # to part a soft group is not worth a second move
+            if self.waiting[host] and (best[0] <= bearable and not self.waiting[best[1]] if best else not twice):
+                break
             if walk.admits(block, host):
                 harm = walk.rooms[host].burden(block, False)
                 best = (harm, host) if best is None or harm < best[0] else best

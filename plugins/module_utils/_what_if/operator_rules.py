@@ -12,15 +12,17 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from .._model.maintenance import Maintenance
 from .._model.nova_settings import NovaSettings
 from .._model.policy import Exclusions, Policy
 from .._model.rules import Domains, Rule, Scope
 from .._policy.budgets import project_limits
 from .._policy.context import Context
 from .._policy.filters.numa import huge_page_hosts
+from .._policy.maintenance import WaveRules
 from .._policy.new_servers import unplaced_server
 from .._policy.rules.selectors import Match, Selection
-from .._policy.scope import hosts_in_scope, project_ids
+from .._policy.scope import hosts_in_scope, hosts_matching, project_ids
 from .aliases import Aliases
 
 
@@ -53,11 +55,30 @@ class OperatorRules:
             },
             move_only=policy.move_only and tuple(aliases.server(e) for e in policy.move_only if e in context.servers),
             make_space=space,
+            maintenance=policy.maintenance and self._maintenance(policy.maintenance),
             scope=self._scope(policy.scope),
             exclude=self._exclusions(),
             huge_page_hosts=policy.huge_page_hosts and (self._either(huge_page_hosts(context)),),
             nova=self._nova(policy.nova),
             verdicts=None,
+        )
+
+    def _maintenance(self, settings: Maintenance) -> Maintenance:
+        context, series = self._context, self._aliases.server
+        for server_id in (selected := context.shared(WaveRules).selected):
+            self.marks[server_id] += ".s"
+
+        def known(hosts: Iterable[str]) -> tuple[str, ...]:
+            return tuple(self._aliases.host(host) for host in hosts if host in context.hosts)
+
+        named = hosts_matching("maintenance.hosts", settings.hosts or (), context.hosts)
+        return replace(
+            settings,
+            hosts=settings.hosts and (self._either(named),),
+            within=settings.domains and self._domains(settings.domains),
+            stop=rf"{series.prefix}\d{{{series.width}}}.*\.s\b.*" if selected else None,
+            done=known(settings.done),
+            waves=tuple(map(known, settings.waves)),
         )
 
     def _exclusions(self) -> Exclusions:

@@ -24,6 +24,10 @@ AIMS = [
     {"make_space": {"flavor": "acme.large", "vcpus": 4, "count": 2, "project": "Acme shop"}},
     {"preset": "evenly_distributed", "thresholds": {"high_utilization": 50}},
     {"project_max_moves": {"acme shop": 1, "acme-gone": 0}, "scope": {"hosts": "h00[0-4]"}},
+    {
+        "goal": "maintenance",
+        "maintenance": {"hosts": "h00[1-5]", "at_once": 2, "within": "rack", "stop": {"tag": "a"}, "done": "h002"},
+    },
 ]
 FLAVORS = [
     {"id": "acme-1", "name": "acme.large", "extra_specs": {"acme:cost": "acme", "acme_disk": "<in> fast"}},

@@ -7,8 +7,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-import numpy as np
-
 from ..._checking.replay import Replay
 from ..._checking.waves import wave_problems
 from ..._model.errors import EvenkeelError, abridge
@@ -35,13 +33,12 @@ class Maintenance(Goal):
     def pursue(self, searcher: Searcher, resting: Mapping[str, Refusal]) -> GoalOutcome:
         compiled, campaign = searcher.compiled, campaign_of(searcher)
         night = plan_waves(compiled.problem, campaign, searcher.seed, searcher.effort)
-        serviced = np.isin(np.arange(len(compiled.hosts)), night.serviced)
+        least = least_moves(compiled.problem, night)
         waves, unresolved = tuple(self._waves(searcher, night)), tuple(why_not_emptied(searcher, campaign, night))
         if self.context.shared(WaveRules).settings.even_out:
             for block, _, target in evened_out(searcher, campaign, night):
                 night.walk.move(block, target)
         found = SearchResult(compiled.problem, night.walk.route(), "work")
-        least = least_moves(compiled.problem, serviced, campaign.stays)
         return _Outcome(found, frozenset(), frozenset(), False, waves, least, unresolved)
 
     def _waves(self, searcher: Searcher, night: Night) -> Iterator[Wave]:

@@ -30,8 +30,9 @@ _REMEDIES = {
     "server_locked": "Unlock it, or set drain_locked.",
     "excluded": "Set drain_excluded, or take it out of exclude.",
     "server_busy": "Plan again when its task has ended.",
-    "server_state": "If it is SHUTOFF, set maintenance.leave_stopped or drain_stopped. Otherwise fix its state first.",
+    "server_state": "Start it, or fix its state.",
 }
+_IF_STOPPED = "Set maintenance.leave_stopped to leave it there, or drain_stopped to move it."
 
 
 def campaign_of(searcher: Searcher) -> Campaign:
@@ -91,7 +92,9 @@ class _Headroom:
 def evened_out(searcher: Searcher, campaign: Campaign, night: Night) -> list[Step]:
     """Further steps. A serviced host may have a newer hypervisor by then, so none leads to a host that was left out."""
     problem, walk = searcher.compiled.problem, night.walk
-    serviced = np.isin(np.arange(problem.hosts), night.serviced)
+    done = (name for name in searcher.context.shared(WaveRules).settings.done if name in searcher.context.hosts)
+    serviced = searcher.compiled.host_mask(done)
+    serviced[night.serviced] = True
     rows = [
         problem.allowed[problem.kind[block]]
         & (host == problem.home[block] or campaign.reach(block, host))
@@ -136,7 +139,8 @@ def _cause(searcher: Searcher, host: str, servers: list[Server], obstacle: Obsta
         return "source_down", "It is down. Bring it up, or evacuate it."
     if held := [(server, pinned[server.id]) for server in servers if server.id in pinned]:
         stay = abridge((f"{server.name} stays: {why.reason}" for server, why in held), 3, "; ")
-        return "cannot_move", f"{stay}. {' '.join(dict.fromkeys(_REMEDIES.get(why.code, _STOP) for _, why in held))}"
+        remedies = (_IF_STOPPED if s.status == "SHUTOFF" else _REMEDIES.get(why.code, _STOP) for s, why in held)
+        return "cannot_move", f"{stay}. {' '.join(dict.fromkeys(remedies))}"
     if not servers:
         return "failover", "The others could then not absorb a failure. Add hosts, or plan without failover."
     if obstacle.is_over_budget:

@@ -29,6 +29,7 @@ evenkeel_awx_vars:
   migrate_max_parallel: 2
   # evenkeel_policy_file: examples/nightly.yml
   # evenkeel_inventory_groups: [compute, nova-scheduler]
+  # maintenance_tasks: update_and_reboot.yml
   # migrate_control_aggregate: evenkeel
 
 # Seconds. Less than migrate_max_plan_age, and than the time to the next nightly run, which would have to wait.

@@ -5,4 +5,5 @@ action_groups:
     - compute_service
     - drain_check
     - live_migrate
+    - maintenance_campaign
     - placement_facts

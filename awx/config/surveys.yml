@@ -95,6 +95,42 @@ __awx_questions:
     required: false
     min: 0
     max: 4096
+  campaign:
+    variable: evenkeel_campaign
+    question_name: Campaign
+    question_description: A name such as kernel-march. Give the same name again to resume.
+    default: ""
+    type: text
+    required: true
+    min: 1
+    max: 4096
+  maintenance_hosts:
+    variable: evenkeel_maintenance_hosts
+    question_name: Hosts
+    question_description: Separate the hosts with commas. If you leave this empty, the policy decides.
+    default: "{{ __awx_set_vars.evenkeel_maintenance_hosts | default('') | string }}"
+    type: text
+    required: false
+    min: 0
+    max: 4096
+  at_once:
+    variable: maintenance_at_once
+    question_name: Hosts at once
+    question_description: If you leave this empty, the policy decides.
+    default: "{{ __awx_set_vars.maintenance_at_once | default('') | string }}"
+    type: text
+    required: false
+    min: 0
+    max: 4096
+  maintenance_action:
+    variable: maintenance_action
+    question_name: Action
+    question_description: Answer run, list or close.
+    default: run
+    type: text
+    required: true
+    min: 1
+    max: 4096
 
 # AWX lets an operator relaunch a job only if its template asks for every variable that the workflow gave it. These
 # questions take no answer, or anyone who may relaunch could also bring a plan that was never approved.

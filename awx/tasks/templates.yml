@@ -22,38 +22,9 @@
   loop_control:
     label: "{{ item.name }}"
 
-- name: templates | Create the workflow
-  awx.awx.workflow_job_template:
-    name: "{{ __awx_workflow.name }}"
-    organization: "{{ evenkeel_awx_organization }}"
-    survey_enabled: true
-    survey_spec:
-      name: "{{ __awx_workflow.name }}"
-      description: ""
-      spec: "{{ __awx_workflow.survey | map('extract', __awx_questions) | list }}"
-
-- name: templates | Create its nodes
-  awx.awx.workflow_job_template_node:
-    workflow_job_template: "{{ __awx_workflow.name }}"
-    organization: "{{ evenkeel_awx_organization }}"
-    lookup_organization: "{{ evenkeel_awx_organization }}"
-    identifier: "{{ item.identifier }}"
-    unified_job_template: "{{ item.template | default(omit) }}"
-    approval_node: "{{ item.approval | default(omit) }}"
-  loop:
-    - {identifier: apply, template: Evenkeel apply}
-    - {identifier: approve, approval: "{{ __awx_approval }}"}
-    - {identifier: plan, template: Evenkeel plan}
+- name: templates | Create the workflows with an approval
+  ansible.builtin.include_tasks: workflow.yml
+  loop: "{{ __awx_workflows }}"
   loop_control:
-    label: "{{ item.identifier }}"
-
-# Apart, since the module fails when it is given an approval and its links in one call.
-- name: templates | Link the nodes
-  awx.awx.workflow_job_template_node:
-    workflow_job_template: "{{ __awx_workflow.name }}"
-    organization: "{{ evenkeel_awx_organization }}"
-    identifier: "{{ item.identifier }}"
-    success_nodes: ["{{ item.next }}"]
-  loop:
-    - {identifier: approve, next: apply}
-    - {identifier: plan, next: approve}
+    loop_var: __awx_flow
+    label: "{{ __awx_flow.name }}"

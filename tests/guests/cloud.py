@@ -1,6 +1,7 @@
 """What the tests with real guests share: booting them, running playbooks on them, and judging what became of them."""
 
 import json
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
@@ -44,8 +45,8 @@ class Cloud:
     def wait_for_copy(self, name: str) -> None:
         self.guests.wait_for_copy(self.ids[name], self._born_on[name])
 
-    def run(self, playbook: str, **variables: Any) -> Run:
-        return self._playbook(playbook, extra_vars={**QUICK, **variables}, env=self.lab.env)
+    def run(self, playbook: str, flags: Sequence[str] = (), **variables: Any) -> Run:
+        return self._playbook(playbook, extra_vars={**QUICK, **variables}, flags=flags, env=self.lab.env)
 
     def apply(self, targets: dict[str, str], policy: dict[str, Any] = CELLS, **variables: Any) -> Run:
         moves = [

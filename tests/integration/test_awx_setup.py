@@ -16,6 +16,11 @@ from tests.awx_stand_in import NODE, nodes_after, read_calls
 
 CHECKOUT = AWX.parent
 ESTATE = "Evenkeel estate plan, approve, apply"
+# Each workflow with one approval, and the templates before and after it.
+APPROVED = {
+    "Evenkeel plan, approve, apply": ("Evenkeel plan", "Evenkeel apply"),
+    "Evenkeel maintenance preview, approve, run": ("Evenkeel maintenance preview", "Evenkeel maintenance run"),
+}
 # What a setup with one more part left.
 FORMER = [
     [NODE, {"workflow_job_template": ESTATE, "identifier": name}]
@@ -85,6 +90,7 @@ def variables_of(playbook):
     text = (CHECKOUT / f"playbooks/{name}.yml").read_text()
     found = set(re.findall(r"(?<![a-z])(evenkeel_\w+)", text))
     roles = {"plan": ["rebalance"], "apply": ["migrate"], "rebalance": ["rebalance", "migrate"], "undrain": ["drain"]}
+    roles["maintenance"] = ["maintenance", "migrate"]
     for role in roles.get(name, ["drain", "migrate"]):
         found |= set(yaml.safe_load((CHECKOUT / f"roles/{role}/defaults/main.yml").read_text()))
     return found
@@ -109,8 +115,9 @@ def test_surveys_ask_only_what_the_playbooks_take(calls):
     takes = {name: variables_of(each["playbook"]) for name, each in templates.items()}
     for name, template in templates.items():
         assert questions(template).keys() <= takes[name]
-    workflow = made(calls, "workflow_job_template")["Evenkeel plan, approve, apply"]
-    assert questions(workflow).keys() <= takes["Evenkeel plan"] | takes["Evenkeel apply"]
+    for name, (plan, apply) in APPROVED.items():
+        assert questions(made(calls, "workflow_job_template")[name]).keys() <= takes[plan] | takes[apply]
+        assert [nodes_of(calls, name)[step]["unified_job_template"] for step in ("plan", "apply")] == [plan, apply]
 
 
 def test_survey_defaults_are_text_and_keep_the_settings(calls):
@@ -120,7 +127,7 @@ def test_survey_defaults_are_text_and_keep_the_settings(calls):
     assert defaults == {"rebalance_max_moves": "0", "evenkeel_zones": "0"}
 
 
-@pytest.mark.parametrize("workflow", ["Evenkeel plan, approve, apply", "Evenkeel estate plan, approve, apply"])
+@pytest.mark.parametrize("workflow", [*APPROVED, ESTATE])
 def test_only_an_approval_leads_to_an_apply(calls, workflow):
     nodes = nodes_of(calls, workflow)
     approval = nodes.pop("approve")
@@ -166,7 +173,7 @@ def test_the_teams_can_do_their_work_and_start_nothing_unapproved(calls):
         ]
         return {name for given in grants for name in given["workflows"] + given["job_templates"]}
 
-    workflows, jobs = {"Evenkeel plan, approve, apply", ESTATE}, {"Evenkeel plan", "Evenkeel apply"}
+    workflows, jobs = {*APPROVED, ESTATE}, {name for pair in APPROVED.values() for name in pair}
     parts = {"Evenkeel part plan", "Evenkeel part apply"}
     assert {given["role"] for name, given in calls if name == "role"} == {"approval", "execute", "read"}
     assert [held("Evenkeel approvers", role) for role in ("approval", "execute", "read")] == [
@@ -182,10 +189,11 @@ def test_the_teams_can_do_their_work_and_start_nothing_unapproved(calls):
     assert not any(made(calls, "job_template")[name].get("ask_variables_on_launch") for name in jobs)
 
 
-def test_an_operator_can_relaunch_an_apply_but_not_give_it_a_plan(calls):
+@pytest.mark.parametrize("workflow", APPROVED)
+def test_an_operator_can_relaunch_an_apply_but_not_give_it_a_plan(calls, workflow):
     """AWX refuses the relaunch if the job has a variable that its template's survey lacks."""
-    apply = made(calls, "job_template")["Evenkeel apply"]
-    answers = questions(made(calls, "workflow_job_template")["Evenkeel plan, approve, apply"])
+    apply = made(calls, "job_template")[APPROVED[workflow][1]]
+    answers = questions(made(calls, "workflow_job_template")[workflow])
     given = answers.keys() | plan_artifacts({"moves": []}).keys()
     assert questions(apply).keys() == {"evenkeel_region", "migrate_max_parallel"}
     assert questions(apply, closed=True).keys() == given - questions(apply).keys()

@@ -69,6 +69,7 @@ def test_ansible_doc_renders(tmp_path, kind, names):
 
 POLICY_PAGES = (
     "guide/consolidate",
+    "guide/maintenance",
     "guide/make-space",
     "guide/plugins",
     "guide/rules",

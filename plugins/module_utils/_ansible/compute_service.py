@@ -7,28 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from .._migration.clock import Clock
-from .._model.errors import EvenkeelError
 from .._report.formatting import printable
-from .shared.cancel import Cancellation
+from .shared.cancel import Cancellation, ClockUntilCancelled
 from .shared.connection import connection_options
 from .shared.options import hosts_in, inventory_groups, seconds_in
 from .shared.progress import progress_writer
 
 if TYPE_CHECKING:
     from .._openstack.services import Service
-
-
-class _ClockUntilCancelled(Clock):
-    """A module outlives a cancelled job, and must not go on to enable a host."""
-
-    def __init__(self, cancelled: Cancellation) -> None:
-        self._cancelled = cancelled
-
-    def sleep(self, seconds: float) -> None:
-        super().sleep(seconds)
-        if self._cancelled():
-            raise EvenkeelError("The job was cancelled, so nothing was enabled. Run it again.")
 
 
 def set_services(module: AnsibleModule) -> dict[str, Any]:
@@ -39,7 +25,7 @@ def set_services(module: AnsibleModule) -> dict[str, Any]:
     from .._openstack.services import find_services, our_reason, update, wait_until_up, wanted
 
     enabling, reason, seconds = params["state"] == "enabled", our_reason(params["note"]), seconds_in(params, "timeout")
-    compute, clock = connect(options).compute, _ClockUntilCancelled(cancelled)
+    compute, clock = connect(options).compute, ClockUntilCancelled(cancelled)
     before = find_services(compute, hosts_in(params["hosts"]), inventory_groups(params))
     if params["state"] != "disabled" and not module.check_mode:
         read = partial(find_services, compute, [each.host for each in before])

@@ -44,7 +44,7 @@ def migrate(module: AnsibleModule) -> dict[str, Any]:
     from .shared.results import earlier_moves, false_start, module_result, result_saver
 
     save, progress, earlier = result_saver(module), progress_writer(module), earlier_moves(module)
-    given = {each.name: params[each.name] for each in fields(Limits)} | {"windows": _listed(params["windows"])}
+    given = {each.name: params[each.name] for each in fields(Limits)} | {"windows": listed_windows(params["windows"])}
     plan, packed = Plan(moves=()), params.pop("packed_plan")  # or Ansible would send it back
     try:
         plan = load_document(module, "plan", read_plan) if packed is None else unpack_plan(packed)
@@ -61,7 +61,7 @@ def migrate(module: AnsibleModule) -> dict[str, Any]:
     return module_result(module, applied)
 
 
-def _listed(windows: object) -> object:
+def listed_windows(windows: object) -> object:
     """Ansible's own list type would split 'Sat,Sun 01:00-05:00' at the comma."""
     if not isinstance(windows, str):
         return [] if windows is None else windows

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from .._checking.plan_check import gaps, other_cloud
 from .._checking.replay import Replay
 from .._model.errors import EvenkeelError, InputError, abridge
-from .._model.plan import Figures, Plan
+from .._model.plan import Figures, Plan, refuse_waves
 from .._model.policy import Policy
 from .._model.result import FailedCheck, MoveResult, Result
 from .._policy.context import Context, Refusal
@@ -61,6 +61,7 @@ def apply_plan(
 
     With `only_steps`, any other move fails without reaching Nova: the operator's tasks have not prepared its server.
     """
+    refuse_waves(plan)
     with with_heartbeat(env.progress) as progress:
         began_on = {move.server_id: move.source for move in reversed(plan.moves)}
         context = Context(env.compute.snapshot(), plan.policy or Policy(), began_on=began_on)

@@ -20,6 +20,7 @@ class Maintenance:
     leave_stopped: bool = False  # stopped servers stay on their host
     stop: str | Selector | None = None  # if one of these cannot move, it is stopped while its host is serviced
     even_out: bool = False
+    service_minutes: Amount = 15  # for the operator's tasks in each wave. It is only used for estimates
     done: tuple[str, ...] = ()  # serviced already
     waves: tuple[tuple[str, ...], ...] = ()  # approved earlier, and kept where they can be
 
@@ -42,3 +43,4 @@ class Wave:
     hosts: tuple[str, ...]
     moves: Amount
     stop: tuple[str, ...] = ()  # the ids of the servers that stay, and are stopped meanwhile
+    move_seconds: Amount | None = None  # an estimate

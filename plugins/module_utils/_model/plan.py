@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated, Literal
 
+from .errors import InputError
 from .hypervisors import Hypervisors
 from .maintenance import Wave
 from .policy import Policy
@@ -215,6 +216,15 @@ class Plan:
         check_format(self.format, FORMAT)
         if (taken := sum(wave.moves for wave in self.waves)) > len(self.moves):
             raise Invalid(f"take {taken} moves, and the plan has {len(self.moves)}. Correct their 'moves'.", "waves")
+
+
+def refuse_waves(plan: Plan) -> None:
+    """For whatever would make all of a plan's moves in one go."""
+    if plan.waves:
+        raise InputError(
+            "This plan has waves, and its moves are needless unless the hosts are serviced between them. "
+            "Give it to the playbook evenkeel.cloud.maintenance as evenkeel_plan_file."
+        )
 
 
 def read_plan(data: object, origin: str = "plan") -> Plan:

@@ -84,7 +84,7 @@ def make_plan(
         unchecked=tuple(unchecked(context, moves)),
         warnings=(*warnings, *[_OUT_OF_TIME] * (stopped_by == "time_limit")),
         hosts=hosts,
-        hypervisors=_hypervisors(context, moves),
+        hypervisors=hypervisors_for(context, moves),
         rule_matches=tuple(
             RuleMatches(rule=rule.label, servers=len(servers), others=len(others))
             for rule, servers, others in context.rulebook.selections
@@ -99,7 +99,7 @@ def make_plan(
     return plan if moves else replace(plan, why_empty=why_empty(plan, goal, searcher.compiled, unresolved, resting))
 
 
-def _hypervisors(context: Context, moves: Sequence[Move]) -> Hypervisors | None:
+def hypervisors_for(context: Context, moves: Sequence[Move]) -> Hypervisors | None:
     """For the checks around a run. That of failover looks at every host."""
     if not (moves and context.snapshot.cloud):
         return None

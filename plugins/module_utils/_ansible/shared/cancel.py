@@ -7,6 +7,9 @@ import signal
 import subprocess
 from pathlib import Path
 
+from ..._migration.clock import Clock
+from ..._model.errors import EvenkeelError
+
 CANCEL_OPTIONS = {"playbook_pid": {"type": "int"}}
 
 
@@ -27,6 +30,18 @@ class Cancellation:
 
     def _note(self, *_: object) -> None:
         self._cancelled = True
+
+
+class ClockUntilCancelled(Clock):
+    """A module outlives a cancelled job, and must not go on to enable a host."""
+
+    def __init__(self, cancelled: Cancellation) -> None:
+        self._cancelled = cancelled
+
+    def sleep(self, seconds: float) -> None:
+        super().sleep(seconds)
+        if self._cancelled():
+            raise EvenkeelError("The job was cancelled, so nothing was enabled. Run it again.")
 
 
 def has_ended(pid: int) -> bool:

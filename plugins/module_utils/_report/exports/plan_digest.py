@@ -7,6 +7,7 @@ from typing import Any
 
 from ..._model.plan import Plan
 from ..._model.reading.records import to_data
+from ..night import night_sentences
 
 _MAX_HOSTS = 20
 
@@ -23,6 +24,7 @@ def plan_digest(plan: Plan) -> dict[str, Any]:
         "hosts_touched": len({host for move in moves for host in (move.source, move.target)}),
         "hosts_emptied": len(plan.emptied_hosts),
         "hosts_to_drain": list(plan.policy.drain[:_MAX_HOSTS]) if plan.policy else [],
+        **({"waves": night_sentences(plan)} if plan.waves else {}),
         "zones": list(plan.policy.scope.zones or ()) if plan.policy else [],
         "unresolved": dict(Counter(each.code for each in plan.unresolved)),
         "why_empty": plan.why_empty.code if plan.why_empty else None,

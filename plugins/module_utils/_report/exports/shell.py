@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 
 from ..._model.errors import InputError, abridge
-from ..._model.plan import Move
+from ..._model.plan import Move, refuse_waves
 from ..formatting import counted, printable
 from ..subject import Subject, provenance
 
@@ -15,6 +15,8 @@ def script_lines(subject: Subject, functions: str) -> list[str]:
     if problems := subject.check.problems:
         reasons = abridge((problem.reason for problem in problems), separator="; ")
         raise InputError(printable(f"The plan is not safe, so no script is written: {reasons}. Plan again."))
+    if subject.plan:
+        refuse_waves(subject.plan)
     moves = subject.plan.moves if subject.plan else ()
     locked = {server.id for server in subject.snapshot.servers if server.locked}
     comments = [

@@ -22,6 +22,7 @@ from .stuck import stuck_tables
 from .tables import Table
 from .timeline import timeline
 from .verdict import verdict_of
+from .waves import night
 
 
 def render(subject: Subject, files: Mapping[str, str]) -> str:
@@ -53,6 +54,7 @@ def render(subject: Subject, files: Mapping[str, str]) -> str:
         measured=review.context.use.cpu_is_measured,
         charts=list(charts(review)),
         costs=cost_table(plan) if plan and plan.costs else None,
+        night=night(review, plan) if plan and plan.waves else None,
         timeline=timeline(result) if result else None,
         comparison=comparison(review, result) if result else None,
         run=_filled(run_tables(result)) if result else [],

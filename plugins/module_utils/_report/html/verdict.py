@@ -50,6 +50,10 @@ def _of_plan(review: Review, plan: Plan) -> Banner:
         lead = f"Replayed on this snapshot, it fails {page_counted(len(review.problems), 'check')}."
         return Banner("bad", "Do not apply: this plan is not safe", lead, points)
     tone: Tone = "warn" if _any_worry(points) else "good"
+    if plan.waves:
+        lead = "Every step passes the checks on this snapshot. Carry it out with the playbook maintenance."
+        waves = f"{page_counted(len(plan.waves), 'wave')}, {page_counted(len(plan.moves), 'move')}"
+        return Banner(tone, f"Safe to run: {waves}{_but(review, points)}", lead, points)
     if not plan.moves:
         lead = plan.why_empty.reason if plan.why_empty else "The plan does not say why."
         held = not plan.why_empty or plan.why_empty.code not in ("well_placed", "enough_space", "none_over_used")

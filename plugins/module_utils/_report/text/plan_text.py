@@ -8,13 +8,17 @@ from collections.abc import Iterator
 from ..._model.errors import abridge
 from ..._model.plan import HostChange, HostLoad, LowerBounds, Marks, Plan
 from ..formatting import ONE_WAY, Rows, counted, deviation, figure_rows, gib, printable, table, tally
+from ..night import about, night_sentences, slots
 
 _ROWS = 12
+_WAVE_ROWS = 40
 _SHOWN_ABOVE = ("vcpu_balance", "memory_balance", "moves", "moved_memory", "moved_disk")
 
 
 def plan_summary(plan: Plan) -> list[str]:
     lines = [plan_headline(plan)]
+    if plan.waves:
+        lines += ["", *night_sentences(plan), "", *table(_wave_rows(plan), _WAVE_ROWS)]
     if plan.before and plan.after:
         bounds = plan.lower_bounds or LowerBounds(repair_moves=0)
         least = ("lower bound", "", deviation(bounds.vcpu_deviation), deviation(bounds.memory_deviation_gib), "")
@@ -70,6 +74,13 @@ def plan_diff(plan: Plan) -> dict[str, str]:
         "before": "".join(line(h, h.before) + "".join(leaving[h.name]) for h in plan.hosts),
         "after": "".join(line(h, h.after) + "".join(arriving[h.name]) for h in plan.hosts),
     }
+
+
+def _wave_rows(plan: Plan) -> Rows:
+    rows: Rows = [("Wave", "moves", "stops", "ends after", "hosts")]
+    for number, (wave, _, _, ends) in enumerate(slots(plan), 1):
+        rows.append((number, wave.moves, len(wave.stop), about(ends), abridge(wave.hosts, _ROWS)))
+    return rows
 
 
 def _notes(plan: Plan) -> Iterator[str]:

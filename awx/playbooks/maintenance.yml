@@ -1,0 +1,3 @@
+---
+- name: Run, list or close a maintenance campaign
+  ansible.builtin.import_playbook: evenkeel.cloud.maintenance

@@ -1,0 +1,1 @@
+"""Takes a cloud through a maintenance campaign, wave by wave."""

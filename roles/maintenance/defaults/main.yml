@@ -1,0 +1,21 @@
+---
+maintenance_action: run
+maintenance_campaign: null
+maintenance_tasks: null
+maintenance_check_tasks: null
+maintenance_base_dir: null
+maintenance_cloud: null
+maintenance_policy: null
+maintenance_policy_file: null
+maintenance_plan_file: null
+maintenance_packed_plan: null
+maintenance_hosts: null
+maintenance_at_once: null
+maintenance_when_blocked: stop
+maintenance_max_setbacks: 2
+maintenance_nova_host: null
+maintenance_settle_timeout: 900
+maintenance_up_timeout: 1800
+maintenance_new_report: true
+maintenance_effort: null
+maintenance_output_dir: evenkeel-output

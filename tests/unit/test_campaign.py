@@ -101,7 +101,12 @@ def test_a_policy_that_drains_is_refused():
 
 @pytest.mark.parametrize(
     ("limits", "seconds"),
-    [({}, 72), ({"max_per_source": 2}, 36), ({"max_per_source": 2, "max_parallel": 1}, 72), ({"start_interval": 50}, 100)],
+    [
+        ({}, 72),
+        ({"max_per_source": 2}, 36),
+        ({"max_per_source": 2, "max_parallel": 1}, 72),
+        ({"start_interval": 50}, 100),
+    ],
 )
 def test_the_length_of_a_wave_follows_the_throttles(limits, seconds):
     """With no history, a move of 4 GiB counts as 36 s."""

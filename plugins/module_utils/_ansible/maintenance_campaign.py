@@ -86,7 +86,9 @@ def _gather(module: AnsibleModule, cloud: Cloud, read: dict[str, Any]) -> Snapsh
     return with_history(cloud, found, _HISTORY_HOURS)
 
 
-def _plan(module: AnsibleModule, folder: Path, new_run: partial[Run], gather: partial[Snapshot], groups: Groups) -> dict[str, Any]:
+def _plan(
+    module: AnsibleModule, folder: Path, new_run: partial[Run], gather: partial[Snapshot], groups: Groups
+) -> dict[str, Any]:
     from .._campaign.nights import settings_of
     from .._campaign.state import RunState, Settings
     from .._model.packed import unpack_plan

@@ -14,9 +14,6 @@
     group/evenkeel.cloud.openstack:
       region_name: "{{ __evenkeel_region or omit }}"
   tasks:
-    - name: Work locally
-      ansible.builtin.import_tasks: tasks/local.yml
-
     - name: Refuse to go on without the plan of an earlier job
       ansible.builtin.fail:
         msg: >-

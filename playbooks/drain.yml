@@ -17,18 +17,8 @@
     group/evenkeel.cloud.openstack:
       region_name: "{{ __evenkeel_region or omit }}"
   tasks:
-    - name: Work locally
-      ansible.builtin.import_tasks: tasks/local.yml
-
-    - name: Refuse a variable that would be ignored
-      ansible.builtin.fail:
-        msg: >-
-          This playbook moves real servers on fresh facts and plans of its own, and takes neither evenkeel_snapshot_file
-          nor evenkeel_plan_file. For those, run evenkeel.cloud.plan with evenkeel_drain_hosts.
-      when: __evenkeel_snapshot_file != '' or evenkeel_plan_file | default('') is truthy
-
-    - name: Check the policy
-      ansible.builtin.import_tasks: tasks/one_policy.yml
+    - name: Check the variables
+      ansible.builtin.import_tasks: tasks/fresh_facts.yml
 
     - name: Drain
       ansible.builtin.import_role:

@@ -39,6 +39,8 @@
         rebalance_plan_file: "{{ __evenkeel_plan_file }}"
         rebalance_zones: "{{ __evenkeel_zones }}"
         rebalance_drain_hosts: "{{ __evenkeel_drain_hosts }}"
+        rebalance_move_servers: "{{ lookup('evenkeel.cloud.answer', 'evenkeel_move_servers') if evenkeel_move_servers is defined else false }}"
+        rebalance_move_to: "{{ lookup('evenkeel.cloud.answer', 'evenkeel_move_to') }}"
         rebalance_load: "{{ __evenkeel_load }}"
         rebalance_inventory_groups: "{{ evenkeel_inventory_groups | default('') }}"
 

@@ -17,9 +17,6 @@
     group/evenkeel.cloud.openstack:
       region_name: "{{ __evenkeel_region or omit }}"
   tasks:
-    - name: Work locally
-      ansible.builtin.import_tasks: tasks/local.yml
-
     - name: Refuse a variable that would be ignored
       ansible.builtin.fail:
         msg: >-

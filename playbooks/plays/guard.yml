@@ -18,18 +18,14 @@
       Nothing was done. Evenkeel runs whole or not at all. Leave out --tags and --skip-tags (in AWX, Job Tags and
       Skip Tags).
   tasks:
-    - name: Forget any earlier check of the tags
-      ansible.builtin.set_fact:
-        __evenkeel_selected: false
-      tags: always
-
     # It has the same tags as the work: none, or those of the operator's import_playbook.
-    - name: Note that the tags select the work
+    - name: Work locally
       ansible.builtin.set_fact:
         __evenkeel_selected: true
+        # Not the play's keyword, with which the operator's tasks for another host would run on this machine.
+        ansible_connection: local
 
-    - name: Refuse tags that do not
-      ansible.builtin.fail:
-        msg: "{{ __evenkeel_bad_tags }}"
-      when: not __evenkeel_selected
+    - name: Refuse tags that leave out the work
+      ansible.builtin.set_fact:
+        __evenkeel_selected: "{{ false if __evenkeel_selected | default(false) else undef(__evenkeel_bad_tags) }}"
       tags: always

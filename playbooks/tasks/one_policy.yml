@@ -3,4 +3,4 @@
 - name: one_policy | Refuse two policies
   ansible.builtin.fail:
     msg: Give evenkeel_policy or evenkeel_policy_file, not both.
-  when: __evenkeel_policy is truthy and __evenkeel_policy_file != ''
+  when: __evenkeel_two_policies

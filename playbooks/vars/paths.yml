@@ -5,6 +5,7 @@ __evenkeel_plan_file: >-
   {{ evenkeel_plan_file | default(__evenkeel_output_dir ~ '/plan.json', true) | expanduser | realpath }}
 __evenkeel_given_policy_file: "{{ lookup('evenkeel.cloud.answer', 'evenkeel_policy_file') }}"
 __evenkeel_policy_file: "{{ __evenkeel_given_policy_file | expanduser | realpath if __evenkeel_given_policy_file else '' }}"
+__evenkeel_two_policies: "{{ __evenkeel_policy is truthy and __evenkeel_policy_file != '' }}"
 __evenkeel_snapshot_file: >-
   {{ evenkeel_snapshot_file | expanduser | realpath if evenkeel_snapshot_file | default('') else '' }}
 # -e key=value makes text of a mapping.

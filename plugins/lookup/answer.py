@@ -51,10 +51,10 @@ from ansible.plugins.lookup import LookupBase
 class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Any = None, **kwargs: Any) -> list[Any]:
         lookup = lookup_loader.get("ansible.builtin.vars", loader=self._loader, templar=self._templar)
-        return [_answer(name, lookup.run([name], variables)[0]) if name in variables else "" for name in terms]
+        return [as_answered(name, lookup.run([name], variables)[0]) if name in variables else "" for name in terms]
 
 
-def _answer(name: str, value: Any) -> Any:
+def as_answered(name: str, value: Any) -> Any:
     if not isinstance(value, str):
         value = _as_typed(value, _written(name))
     return "" if value is None else value if isinstance(value, str | list | Mapping) else str(value)

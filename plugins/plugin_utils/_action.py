@@ -31,7 +31,10 @@ class ModuleAction(ActionBase):
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         result: dict[str, Any] = super().run(tmp, task_vars)
-        return result | self.call(self._task.action, self._task.args, task_vars or {})
+        return result | self.work(task_vars or {})
+
+    def work(self, variables: dict[str, Any]) -> dict[str, Any]:
+        return self.call(self._task.action, self._task.args, variables)
 
     def call(self, module: str, given: Mapping[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         # A survey gives empty text for no answer.

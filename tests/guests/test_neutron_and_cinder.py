@@ -229,7 +229,7 @@ def test_a_drain_is_refused_until_opted_in_and_then_takes_ports_and_volumes_alon
         return playbook("drain", extra_vars=variables, env=lab.env)
 
     refused = drain({})
-    blockers = {each["server_name"]: each["code"] for each in refused.task("drain_check").result["blockers"]}
+    blockers = {each["server_name"]: each["code"] for each in refused.task("role_step").result["blockers"]}
     assert (refused.rc, blockers) == (2, {"router": "sriov_port", "vault": "encrypted_volume"}), refused.output
     assert lab.migrations("router") == lab.migrations("vault") == []
 

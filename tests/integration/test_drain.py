@@ -16,7 +16,7 @@ def run_on(lab, playbook, hosts, name="drain", flags=(), **variables):
 
 
 def blockers(run):
-    return {each["server_name"]: each["code"] for each in run.task("drain_check").result["blockers"]}
+    return {each["server_name"]: each["code"] for each in run.task("role_step").result["blockers"]}
 
 
 def test_a_plain_drain_with_every_opt_in_finishes_a_killed_one_and_is_undone(empty_lab, playbook, tmp_path):

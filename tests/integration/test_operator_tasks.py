@@ -106,7 +106,12 @@ def test_rebalance_plans_again_within_the_cap_and_still_fails(empty_lab, playboo
     output = tmp_path / "evenkeel-output"
     output.mkdir()
     (output / "result-replan-2.json").write_text("{}")
-    variables = {"rebalance_replans": "2", "rebalance_max_moves": "3", "migrate_poll_interval": "0.3"}
+    variables = {
+        "rebalance_retries": "0",
+        "rebalance_replans": "2",
+        "rebalance_max_moves": "3",
+        "migrate_poll_interval": "0.3",
+    }
     variables |= {"migrate_priority": '{"size": {"vcpus": 1000}}', "rebalance_policy": {"max_moved_gib": 100}}
 
     run = playbook("rebalance", extra_vars=variables, env=lab.env | SHOW_STATS)
@@ -125,7 +130,7 @@ def test_a_projects_limit_holds_over_all_rounds(empty_lab, playbook):
     lab = empty_lab
     servers = [Server("bad", "cmp01", vcpus=32, migration_fails="check")]
     lab.seed(servers + [Server(f"good-{number}", "cmp01", vcpus=8) for number in range(4)])
-    variables = {"rebalance_replans": 1, "evenkeel_policy": {"max_moves_per_project": 3}}
+    variables = {"rebalance_retries": 0, "rebalance_replans": 1, "evenkeel_policy": {"max_moves_per_project": 3}}
     variables |= {"migrate_priority": {"size": {"vcpus": 1000}}, "migrate_poll_interval": 0.3}
 
     run = playbook("rebalance", extra_vars=variables, env=lab.env)
@@ -136,5 +141,4 @@ def test_a_projects_limit_holds_over_all_rounds(empty_lab, playbook):
 def test_rebalance_does_not_plan_again_after_harm(empty_lab, playbook):
     empty_lab.seed([Server(f"web-{number}", "cmp01", vcpus=16, migration_fails="crash") for number in range(3)])
     run = playbook("rebalance", extra_vars={"rebalance_replans": 1, "migrate_poll_interval": 0.3}, env=empty_lab.env)
-    plans = [task for task in run.tasks if task.action.endswith("migration_plan")]
-    assert (run.rc, len(plans), len(empty_lab.migrations())) == (2, 1, 1), run.output
+    assert (run.rc, run.output.count("of memory to copy"), len(empty_lab.migrations())) == (2, 1, 1), run.output

@@ -42,7 +42,7 @@ def test_plan_needs_no_cloud_sets_no_cap_and_takes_paths_from_the_current_folder
     plan = read(tmp_path / "out/a/plan.json")
     assert len(plan["moves"]) > 50
     assert plan["policy"]["headroom_mb"] == 1024
-    assert run.task("migration_plan").result["diff"]
+    assert run.task("role_step").result["diff"]
     assert f"Saved as {tmp_path}/out/a/plan.json" in run.output
 
 
@@ -104,7 +104,7 @@ def test_rebalance_keeps_names_as_text_and_secrets_to_itself(empty_lab, playbook
 @pytest.mark.parametrize(("name", "option"), [("rebalance", "workers"), ("drain", "effort")])
 def test_effort_and_workers_reach_the_planner(empty_lab, playbook, name, option):
     run = playbook(name, extra_vars={"evenkeel_drain_hosts": "cmp01", f"evenkeel_{option}": -1}, env=empty_lab.env)
-    assert f"{option}: expected a number from 0 up" in run.task("migration_plan").result["msg"]
+    assert f"{option}: expected a number from 0 up" in run.task("role_step").result["msg"]
 
 
 @pytest.mark.parametrize(

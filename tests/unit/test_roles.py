@@ -34,7 +34,7 @@ def test_effort_and_workers_reach_the_planner(playbook, name, option):
         "evenkeel_workers": "",
     }
     run = playbook(name, extra_vars=unanswered | {f"evenkeel_{option}": "-1"})
-    assert f"{option}: expected a number from 0 up" in run.task("migration_plan").result["msg"]
+    assert f"{option}: expected a number from 0 up" in run.task("role_step").result["msg"]
 
 
 def test_a_surveys_answers_on_the_drain_reach_the_planner(playbook):
@@ -42,7 +42,7 @@ def test_a_surveys_answers_on_the_drain_reach_the_planner(playbook):
     answers = {"rebalance_drain_excluded": "yes", "rebalance_drain_nothing_else": ""}
     policy = {"drain": yaml.safe_load(snapshot.read_text())["hosts"][0]["name"], "drain_nothing_else": True}
     run = playbook("plan", extra_vars={"evenkeel_snapshot_file": snapshot, "evenkeel_policy": policy, **answers})
-    planned = run.task("migration_plan").result["ansible_facts"]["evenkeel_plan"]["policy"]
+    planned = run.task("role_step").result["ansible_facts"]["evenkeel_plan"]["policy"]
     assert (planned["drain_excluded"], planned["drain_nothing_else"]) == (True, True)
 
 

@@ -3,15 +3,16 @@ argument_specs:
   main:
     short_description: Empty compute hosts for maintenance
     description:
-      - First previews the drain, and refuses it if it is impossible. Then disables the services, plans again on fresh
-        facts, migrates the servers and checks that the hosts are empty.
+      - First previews the drain, and refuses it if it is impossible. Then disables the services, plans again if
+        the hosts have changed, migrates the servers and checks that the hosts are empty.
       - If anything is left on a host, the role names it, says what to do about it, and fails.
       - The throttles are those of the role C(evenkeel.cloud.migrate). Check mode only previews.
     author: The Evenkeel maintainers
     options:
       <<: &enabling
         drain_hosts:
-          description: The hosts, as a list or as text with commas.
+          description: The hosts, as a list or as text with commas. An entry may also be a hypervisor's name, an
+            inventory group, an aggregate or a pattern.
           type: raw
         drain_cloud:
           description: The name of a cloud in C(clouds.yaml), or a mapping of its settings. By default, the C(OS_*)

@@ -1,18 +1,17 @@
 ---
-- name: roll | Preview again, since the hosts before this one have changed the cloud
-  when: __drain_hosts_done > 0
-  block:
-    - name: roll | Wait for builds and migrations on the host
-      evenkeel.cloud.drain_check:
-        cloud: "{{ drain_cloud | default(omit, true) }}"
-        hosts: "{{ __drain_group }}"
-        wait: "{{ drain_settle_timeout }}"
-
-    - name: roll | Preview
-      ansible.builtin.include_tasks: preview.yml
-
 - name: roll | Drain the host
+  evenkeel.cloud.role_step:
+    step: drain_in_turn
+    host: "{{ drain_host }}"
+  register: migrate_result  # noqa: var-naming[no-role-prefix] (the role migrate gives the same)
+
+- name: roll | Fail if that did
+  ansible.builtin.fail: {msg: "{{ migrate_result.msg }}"}
+  when: migrate_result.must_fail
+
+- name: roll | Drain it between the operator's tasks, if there are any
   ansible.builtin.include_tasks: empty.yml
+  when: drain_tasks_when_disabled is truthy or __drain_has_migrate_files
 
 - name: roll | Maintain the host
   block:

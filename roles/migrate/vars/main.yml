@@ -6,10 +6,8 @@ __migrate_task_files:
   before_batch: "{{ [__migrate_tasks_dir, (migrate_tasks_before_batch or '') | expanduser] | path_join }}"
   after_batch: "{{ [__migrate_tasks_dir, (migrate_tasks_after_batch or '') | expanduser] | path_join }}"
   after_run: "{{ [__migrate_tasks_dir, (migrate_tasks_after_run or '') | expanduser] | path_join }}"
-__migrate_missing_files: >-
-  {{ __migrate_task_files.values() | reject('eq', [__migrate_tasks_dir, ''] | path_join) | reject('file') | list }}
-__migrate_control_file: >-
-  {{ [(migrate_base_dir or '') | expanduser, (migrate_control_file or '') | expanduser] | path_join }}
+__migrate_given_files: "{{ __migrate_task_files.values() | reject('eq', [__migrate_tasks_dir, ''] | path_join) | list }}"
+__migrate_missing_files: "{{ __migrate_given_files | reject('file') | list }}"
 
 __migrate_has_batch_tasks: "{{ (migrate_tasks_before_batch or migrate_tasks_after_batch) is truthy }}"
 __migrate_batch_file: "{{ 'batch.yml' if __migrate_has_batch_tasks else 'call.yml' }}"
@@ -17,25 +15,8 @@ __migrate_batch_steps: "{{ migrate_batch | map(attribute='step') | list }}"
 __migrate_settled_steps: >-
   {{ migrate_result.moves | rejectattr('outcome', 'eq', 'not_started') | map(attribute='step') | list }}
 
-__migrate_no_result:
-  status: failed
-  moves: []
-  next_batch: []
-  remaining: 0
-  emptied_hosts: []
-  summary: []
-  digest: {status: failed}
 __migrate_task_failure:
   status: failed
   can_replan: false
   digest: {status: failed, stopped_by: task}
   msg: A task failed, as shown above. Applying the same plan again repeats no completed move.
-
-# Not == 'failed': Ansible masks a short password wherever it occurs, even inside that word.
-__migrate_failed: "{{ migrate_result.status not in ['complete', 'partial'] or migrate_result.remaining > 0 }}"
-__migrate_verdict: "{{ {'status': 'failed'} if __migrate_failed or migrate_earlier_rounds else {} }}"
-
-# A run that ended before its first batch leaves an earlier run's result in the file.
-__migrate_reports: >-
-  {{ [migrate_report_file, migrate_snapshot_file, migrate_result_file] | reject | list == []
-     and migrate_result.moves | length > 0 and not ansible_check_mode }}

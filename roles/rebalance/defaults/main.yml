@@ -11,6 +11,9 @@ rebalance_load: null
 rebalance_inventory_groups: null
 rebalance_zones: null
 rebalance_drain_hosts: null
+rebalance_later_hosts: null
+rebalance_move_servers: null
+rebalance_move_to: null
 rebalance_only_drain: false
 rebalance_drain_locked: null
 rebalance_drain_stopped: null
@@ -22,4 +25,5 @@ rebalance_time_limit: null
 rebalance_effort: null
 rebalance_workers: null
 rebalance_wait_for_migrations: 3600
+rebalance_retries: 2
 rebalance_replans: 0

@@ -41,6 +41,18 @@ argument_specs:
           description:
             - Hosts to empty, as a list or as text with commas, instead of the policy's C(drain). They are not disabled.
           type: raw
+        rebalance_later_hosts:
+          description: Hosts that will be drained afterwards. The servers of this drain go there only if they must.
+          type: raw
+        rebalance_move_servers:
+          description:
+            - Move these servers and no others, whatever the policy's goal. Give ids, whole names and selectors, as a
+              list or as text with commas.
+            - The role fails if one of them is not moved.
+          type: raw
+        rebalance_move_to:
+          description: The hosts for O(rebalance_move_servers). By default, each server goes to any other host.
+          type: raw
         rebalance_only_drain:
           description: Plan only the moves that the drain and the hard rules need, whatever the policy's goal.
           type: bool
@@ -89,13 +101,19 @@ argument_specs:
           - With V(0), and in check mode, the role does not wait.
         type: int
         default: 3600
+      rebalance_retries:
+        description:
+          - How many times to plan again with other targets, after a move was refused or has failed without harm to its
+            server. A server that has had this many other targets stays where it is.
+          - The role succeeds if each such server has then moved. A canary that fails gets no other target.
+        type: int
+        default: 2
       rebalance_replans:
         description:
-          - How many times to plan again after moves have failed without harm to their servers. Those servers then stay
-            where they are.
+          - How many times to plan again after such failures, in addition to O(rebalance_retries).
           - The limits C(max_moves), C(max_moved_gib), C(max_moves_per_project) and C(project_max_moves) hold for all
             rounds together.
-          - The role still fails at the end, because a move failed.
+          - The role still fails at the end if it has given up a server.
         type: int
         default: 0
   plan:

@@ -1,25 +1,18 @@
 ---
-- name: Forget any earlier run
-  ansible.builtin.set_fact:
-    __rebalance_failed_rounds: []
-    __rebalance_earlier_moves: []
+- name: Read the hypervisors
+  ansible.builtin.import_tasks: hypervisors.yml
 
 - name: Plan and migrate
-  ansible.builtin.import_tasks: round.yml
-  vars:
-    __rebalance_round: 0
+  evenkeel.cloud.role_step:
+    step: rebalance
+  register: migrate_result  # noqa: var-naming[no-role-prefix] (the role migrate gives the same)
 
-- name: Plan again after a harmless failure
+- name: Fail if that did
+  ansible.builtin.fail: {msg: "{{ migrate_result.msg }}"}
+  when: migrate_result.must_fail
+
+- name: Plan, and migrate between the operator's tasks, if there are any
   ansible.builtin.include_tasks: further_round.yml
-  loop: "{{ range(1, rebalance_replans | int + 1) | list }}"
+  loop: "{{ range(rebalance_replans | int + rebalance_retries | int + 1) | list if __rebalance_has_task_files else [] }}"
   loop_control:
     loop_var: __rebalance_round
-  when: migrate_result.can_replan
-
-- name: Fail if an earlier round did
-  ansible.builtin.fail:
-    msg: >-
-      The moves of
-      {{ __rebalance_earlier_moves | selectattr('outcome', 'eq', 'failed') | map(attribute='server_id') | join(', ') }}
-      failed, and the rest was planned again without them. Each round's result is in {{ rebalance_output_dir }}.
-  when: __rebalance_failed_rounds | length > 0

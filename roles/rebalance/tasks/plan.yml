@@ -1,6 +1,9 @@
 ---
-- name: plan | Plan with no cap on moves
-  ansible.builtin.import_tasks: planning.yml
+- name: plan | Read the hypervisors
+  ansible.builtin.import_tasks: hypervisors.yml
   vars:
-    __rebalance_given_snapshot: "{{ rebalance_snapshot_file or '' }}"
-    __rebalance_reuse_facts: "{{ rebalance_reuse_facts }}"
+    __rebalance_has_facts: "{{ rebalance_snapshot_file is truthy or rebalance_reuse_facts | bool }}"
+
+- name: plan | Plan
+  evenkeel.cloud.role_step:
+    step: plan

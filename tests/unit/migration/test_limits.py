@@ -23,7 +23,6 @@ def read(path):
 DOCUMENTED = yaml.safe_load(live_migrate.DOCUMENTATION)["options"]
 ROLE_DEFAULTS = read("roles/migrate/defaults/main.yml")
 ROLE_OPTIONS = read("roles/migrate/meta/argument_specs.yml")["argument_specs"]["main"]["options"]
-ROLE_CALL = read("roles/migrate/tasks/call.yml")[0]["evenkeel.cloud.live_migrate"]
 
 
 def type_and_default(option):
@@ -46,14 +45,8 @@ def test_the_role_documents_it_as_the_module_does(name):
     assert repr(ROLE_OPTIONS[f"migrate_{name}"]).replace("O(migrate_", "O(") == repr(expected)
 
 
-@pytest.mark.parametrize("name", OPTIONS)
-def test_the_role_passes_it_on(name):
-    assert set(re.findall(r"migrate_(\w+)", ROLE_CALL[name])) == {name}
-
-
 def test_nothing_is_left_of_a_limit_that_is_gone():
     assert DOCUMENTED.keys() - NOT_LIMITS - {"playbook_pid"} == OPTIONS.keys()
-    assert ROLE_CALL.keys() - NOT_LIMITS - {"cloud"} == OPTIONS.keys()
 
 
 def test_the_documented_weights_are_the_defaults():

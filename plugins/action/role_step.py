@@ -1,0 +1,64 @@
+# Copyright: The Evenkeel maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from copy import deepcopy
+from typing import Any
+
+from ..module_utils._model.errors import EvenkeelError
+from ..plugin_utils._action import ModuleAction
+from ..plugin_utils._steps import draining, migrating, planning, rounds
+from ..plugin_utils._steps.session import Session
+
+
+def _plan_round(session: Session, number: int | str) -> None:
+    planning.plan_round(session, int(number), session.variables["__rebalance_earlier_moves"])
+
+
+def _batch(session: Session, only_steps: list[int] | None = None) -> None:
+    session.outcome.update(migrating.batch(session, session.variables["migrate_result"], only_steps))
+
+
+def _conclude(session: Session) -> None:
+    session.outcome["must_fail"] = False
+    earlier = session.variables.get("__rebalance_earlier_moves", ()) if session["migrate_earlier_rounds"] else ()
+    migrating.conclude(session, session.variables["migrate_result"], earlier)
+
+
+def _settle(session: Session, hosts: list[str]) -> None:
+    session.outcome["empty"] = draining.Drain(session, hosts).settle()["empty"]
+
+
+# Each of these does a role's work, and its result is registered as migrate_result.
+_RUNS: dict[str, Callable[..., None]] = {
+    "migrate": migrating.migrate,
+    "rebalance": rounds.rebalance,
+    "drain": draining.drain,
+    "drain_in_turn": draining.drain_in_turn,
+}
+_PARTS: dict[str, Callable[..., None]] = {
+    "plan": planning.plan,
+    "plan_round": _plan_round,
+    "batch": _batch,
+    "conclude": _conclude,
+    "settle": _settle,
+    "verify": lambda session, hosts, moves_failed: draining.Drain(session, hosts).verify(moves_failed),
+}
+
+
+class ActionModule(ModuleAction):
+    _supports_async = False
+
+    def work(self, variables: dict[str, Any]) -> dict[str, Any]:
+        session, options = Session(self, variables), dict(self._task.args)
+        name, outcome = options.pop("step"), session.outcome
+        if name in _RUNS:
+            outcome.update(deepcopy(migrating.NO_RESULT), must_fail=False)
+        try:
+            (_RUNS | _PARTS)[name](session, **options)
+        except EvenkeelError as error:
+            # The next task fails for a run. Here, Ansible would print every move and drop the published result.
+            outcome.update({"msg": str(error), "must_fail" if "must_fail" in outcome else "failed": True})
+        return outcome

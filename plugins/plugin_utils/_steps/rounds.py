@@ -1,0 +1,71 @@
+"""Planning and migrating, and doing so again after a harmless failure."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import count
+
+from .migrating import batches, conclude, has_task_files
+from .planning import Round, plan_round
+from .session import Data, Session
+
+
+def most_rounds(session: Session, moves: Sequence[Data]) -> int:
+    """After the first. A canary that fails is meant to end the run."""
+    unproven = session.flag("migrate_canary") and all(move["outcome"] != "completed" for move in moves)
+    return int(session["rebalance_replans"] or 0) + (0 if unproven else int(session["rebalance_retries"] or 0))
+
+
+def rounds(session: Session, preview: Round | None = None, brief: bool = False) -> None:
+    """With a `preview`, the first round takes its plan, which is the fact evenkeel_plan."""
+    earlier: list[Data] = []
+    digests: list[Data] = []
+    spare = 0
+    for number in count():
+        files, previewed = Round(session, number), None if number else preview
+        if previewed:
+            files.copy_from(previewed)
+            files.remove_later_rounds()
+        else:
+            plan_round(session, number, earlier, brief)
+        run = _for_migrate(files).setting(migrate_earlier_rounds=list(digests))
+        session.outcome.update(result := batches(run), changed=session.outcome["changed"])
+        if previewed and _was_stale(result):
+            spare = 1
+            session.say("The cloud has changed since the preview. Planning again.")
+        else:
+            goes_on = result["can_replan"] and number - spare < most_rounds(session, earlier + result["moves"])
+            conclude(run.setting(migrate_will_replan=goes_on), result, earlier, brief)
+            if not goes_on:
+                return
+        session.outcome.pop("msg", None)
+        earlier += result["moves"]
+        digests.append(result["digest"])
+
+
+def _for_migrate(files: Round) -> Session:
+    session = files.session
+    return session.setting(
+        migrate_cloud=session["rebalance_cloud"],
+        migrate_plan=session.fact("evenkeel_plan"),
+        migrate_plan_file=None,
+        migrate_packed_plan=None,
+        migrate_max_plan_age=0,
+        migrate_result_file=session["migrate_result_file"] or files.result_file,
+        migrate_snapshot_file=files.snapshot_file,
+        migrate_report_file=session["migrate_report_file"] or files.report_file,
+    )
+
+
+def _was_stale(result: Data) -> bool:
+    """The checks on fresh facts refused the plan or skipped some of it, and nothing else went wrong."""
+    moves = result["moves"]
+    if moves and all(move["code"] == "pre_check_failed" for move in moves):
+        return True
+    is_sound = not result["stopped_by"] and all(each["code"] == "drain_unfinished" for each in result["problems"])
+    return is_sound and {move["outcome"] for move in moves} - {"completed"} == {"skipped"}
+
+
+def rebalance(session: Session) -> None:
+    if not has_task_files(session):
+        rounds(session)

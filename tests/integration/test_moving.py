@@ -1,0 +1,72 @@
+"""The playbook move, other targets after a failure, the length of a drain's log, and the power recipes."""
+
+import re
+
+import yaml
+
+from tools.lab import Server
+from tools.lab.description import Aggregate
+from tools.lab.exchanges import answer
+from tools.programs import ROOT
+
+QUICK = {"migrate_poll_interval": "0.3", "ansible_pipelining": True}
+
+
+def assert_short(run):
+    """As Ansible prints it, with blank lines and skipped tasks."""
+    lines = [line for line in run.output.splitlines() if not re.match(r"\[\d+/\d+\] ", line)]
+    assert (sum(line.startswith("TASK [") for line in lines) <= 15, len(lines) <= 60) == (True, True), run.output
+
+
+def test_a_drain_by_group_tries_other_targets_and_keeps_its_log_short(empty_lab, playbook, tmp_path):
+    lab = empty_lab
+    lab.seed([Server("bad", "cmp01", migration_fails="check")])
+    (tmp_path / "inventory").write_text("[rack1]\ncmp01.lab.test\n")
+    variables = {"evenkeel_drain_hosts": "rack1", **QUICK}
+
+    failed = playbook("drain", extra_vars=variables, flags=["-i", "inventory"], env=lab.env)
+    refused = re.findall(r"\[1/1\] failed  cmp01 -> (\w+)", failed.output)
+    assert (failed.rc, len(refused), len(set(refused))) == (2, 3, 3), failed.output
+    assert_short(failed)
+
+    lab.set_migration("bad", fails=None)
+    lab.update_service("cmp01", status="enabled")
+    lab.seed([Server("web", "cmp01")])
+    run = playbook("drain", extra_vars=variables, flags=["-i", "inventory"], env=lab.env)
+    assert (run.rc, lab.server_hosts()["bad"] in ("cmp01", *refused)) == (0, False), run.output
+    assert (re.findall(r"\[(\d)/2\]", run.output), run.output.count("of memory to copy")) == (["1", "2"], 1)
+    assert_short(run)
+
+
+def test_move_gets_past_a_refusal_and_fails_for_a_server_that_stays(empty_lab, proxy, playbook):
+    lab = empty_lab
+    servers = [Server("web", "cmp01"), Server("held", "cmp01", locked=True), Server("other", "cmp01", vcpus=16)]
+    lab.seed(servers, aggregates=[Aggregate("new", ["cmp07", "cmp08"])])
+    proxy.on(answer(400), body="os-migrateLive")
+    variables = {"evenkeel_move_to": "new", **QUICK}
+
+    run = playbook("move", extra_vars={"evenkeel_move_servers": "web", **variables}, env=proxy.env)
+    assert (run.rc, re.findall(r"\[1/1\] (\w+)", run.output)) == (0, ["failed", "completed"]), run.output
+
+    again = playbook("move", extra_vars={"evenkeel_move_servers": "web,held", **variables}, env=lab.env)
+    assert (again.rc, again.changed, "it is locked" in again.tasks[-1].result["msg"]) == (2, False, True), again.output
+    assert (len(lab.migrations()), lab.server_hosts()["web"] in ("cmp07", "cmp08")) == (1, True)
+
+
+def test_the_recipes_power_off_only_empty_hosts_and_bring_back_only_those(empty_lab, playbook, tmp_path):
+    lab = empty_lab
+    lab.seed([Server("a", "cmp01"), Server("b", "cmp02")])
+    lab.update_service("cmp08", status="disabled", disabled_reason="evenkeel drain: bad fan")
+    (tmp_path / "power").write_text('#!/bin/sh\necho "$2" >> "$1.txt"\n')
+    (tmp_path / "power").chmod(0o755)
+
+    def power(state):
+        (play,) = yaml.safe_load((ROOT / f"examples/power-{state}.yml").read_text())
+        tasks = [{"block": play["tasks"], "vars": play["vars"]}]
+        run = playbook(tasks, extra_vars={"power_new_report": False, **QUICK}, env=lab.env)
+        assert run.rc == 0, run.output
+        return set((tmp_path / f"{state}.txt").read_text().split())
+
+    off = power("off")
+    assert (len(off), off | {"cmp08"}, off & {*lab.server_hosts().values()}) == (5, {*lab.disabled_reasons()}, set())
+    assert (power("on"), list(lab.disabled_reasons())) == (off, ["cmp08"])

@@ -79,6 +79,9 @@ ansible_facts:
         read_at:
           description: When the reading began, by the host's clock.
           type: str
+        boot_id:
+          description: The kernel's boot id, which shows whether two names in an inventory are one machine.
+          type: str
         compute:
           description:
             - Null unless the host runs nova-compute. C(service_host) and C(hypervisor_hostname) are its names in Nova.

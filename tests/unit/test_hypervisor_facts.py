@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.hypervisor_hosts import FSID, GUEST, LAYOUTS, SECRET, deployed, write_files
+from tests.hypervisor_hosts import ANSWERS, FSID, GUEST, LAYOUTS, SECRET, deployed, write_files
 from tests.module_call import call
 from tools.programs import ROOT
 
@@ -76,3 +76,70 @@ def test_the_code_for_the_hosts_is_python_3_9_and_stands_alone():
     for file in (ROOT / "plugins/module_utils/_hypervisor").glob("*.py"):
         tree = ast.parse(file.read_text(), feature_version=(3, 9))
         assert all(node.level < 2 for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)), file
+
+
+@pytest.mark.parametrize(
+    ("more", "pool"),
+    [
+        ("[libvirt]\nrbd_user = east\nimages_rbd_pool = $rbd_user", "east"),
+        ("[libvirt]\r\nimages_rbd_pool: '${host}-vms'\r\n", "cmp01-vms"),
+        ("[DEFAULT]\nmy_ip = 192.0.2.1\nhost = $my_ip\n[LIBVIRT]\nimages_rbd_pool = $host", "192.0.2.1"),
+        ("[default]\nhost = ignored\n[libvirt]\nimages_rbd_pool = $host", "cmp01"),
+        ("[libvirt]\n# off:\x0cimages_rbd_pool = other", "vms"),
+    ],
+)
+def test_values_are_read_as_oslo_config_reads_them(read, more, pool):
+    assert read(more=more)["compute"]["config"]["storage"] == f"rbd:{FSID}/{pool}"
+
+
+@pytest.mark.parametrize("value", ["$transport_url", "${libvirt.rbd_secret_uuid}", "$host", "$my_ip"])
+def test_a_reference_to_a_secret_to_itself_or_to_nothing_is_not_filled_in(read, value):
+    assert "[DEFAULT] host has a $name that cannot be filled in" in read(more=f"[DEFAULT]\nhost = {value}")
+
+
+def test_a_secret_does_not_pass_for_the_rest_of_a_list(read):
+    assert "not understood" in read(more=f"[libvirt]\ncpu_models = old,\n  password:{SECRET}")
+
+
+def test_an_old_name_in_a_later_file_wins_and_a_hidden_file_is_not_read(read, tmp_path):
+    files = {"a.conf": "\ufeff[libvirt]\ncpu_model = new", ".b.conf": "[DEFAULT]\nhost = hidden"}
+    write_files(tmp_path / "etc/nova/nova.conf.d", files)
+    compute = read()["compute"]
+    assert (compute["config"]["cpu_models"], compute["service_host"]) == (["new"], "cmp01")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "name"),
+    [
+        ("", "dir"),
+        ("--config-file=/etc/nova/nova.conf --config-file=/etc/nova/nova-compute.conf", "cmp01"),
+        ("--config-file /etc/nova/nova-compute.conf --config-dir /etc/nova/nova.conf.d", "dir"),
+        ("--config-file=/etc/nova/nova.conf", "replaced"),
+    ],
+)
+def test_the_files_are_those_of_the_running_service_in_its_order(read, tmp_path, arguments, name):
+    files = {
+        "etc/nova/nova.conf.d/a.conf": "[DEFAULT]\nhost = dir",
+        "proc/7/cmdline": "grep nova --config-file=/absent".replace(" ", "\0"),
+        "proc/9/cmdline": f"python3 /usr/bin/nova-compute {arguments}".replace(" ", "\0"),
+        "proc/sys/kernel/random/boot_id": "b1\n",
+    }
+    write_files(tmp_path, files)
+    facts = read("debian")
+    assert (facts["compute"]["service_host"], facts["boot_id"]) == (name, "b1")
+
+
+def test_a_host_whose_ceph_cluster_is_not_known_shares_storage_with_none(read, tmp_path):
+    compute = read(ceph_config=tmp_path / "absent")["compute"]
+    assert (compute["config"]["storage"], "Set ceph_config" in compute["problems"][0]) == ("unknown:cmp01", True)
+
+
+def test_the_settings_outlive_a_guest_that_is_unlike_novas(read, monkeypatch):
+    monkeypatch.setitem(ANSWERS, "dumpxml", ANSWERS["dumpxml"].replace("cellid='0'", "cellid='1'"))
+    compute = read()["compute"]
+    assert (compute["no_numa_nodes"], compute["config"]["storage"]) == ("libvirt_unread", f"rbd:{FSID}/vms")
+
+
+@pytest.mark.parametrize(("kind", "storage"), [("raw", "flat"), ("default", "qcow2"), ("RBD", "unknown:cmp01")])
+def test_only_novas_own_image_types_name_a_storage(read, kind, storage):
+    assert read(more=f"[libvirt]\nimages_type = {kind}")["compute"]["config"]["storage"] == storage

@@ -34,6 +34,7 @@ def read_host(options: Mapping[str, Any]) -> dict[str, Any]:
         raise Unreadable("Found neither nova-compute nor nova-scheduler. Set compute_config or scheduler_config.")
     return {
         "read_at": datetime.now(timezone.utc).isoformat(timespec="seconds"),
+        "boot_id": layout.boot_id(),
         "compute": _Compute(Config(compute), layout, options).facts if compute else None,
         "scheduler": scheduler_settings(Config(scheduler)) if scheduler else None,
     }
@@ -46,10 +47,12 @@ class _Compute:
             "service_host": config.get("default.host", word, socket.gethostname()),
             "config": compute_settings(config),
             "numa_packing": config.get("compute.packing_host_numa_cells_allocation_strategy", flag, None),
-            "pci_devices": any(config.each(name, bool) for name in _PCI_OPTIONS),
+            "pci_devices": any(map(config.has, _PCI_OPTIONS)),
             "no_numa_nodes": "libvirt_unread",
             "problems": [],
         }
+        # With no name, a host on Ceph would be taken to keep disks like the others, which may use local files.
+        self.facts["config"]["storage"] = f"unknown:{self.facts['service_host']}"
         with self._part("The storage"):
             ceph_file = layout.ceph_file(config.get("libvirt.images_rbd_ceph_conf", word, "/etc/ceph/ceph.conf"))
             self.facts["config"]["storage"] = storage(config, Path(options["ceph_config"] or ceph_file))
@@ -68,6 +71,8 @@ class _Compute:
             yield
         except Unreadable as error:
             self.facts["problems"].append(f"{name} could not be read. {error}")
+        except (KeyError, ValueError):
+            self.facts["problems"].append(f"{name} could not be read. Look for a guest that Nova did not make.")
 
     def _read_nodes(self, nodes: Nodes, domains: list[Element]) -> None:
         guests: list[dict[str, Any]] = [{"id": d.findtext("uuid"), "numa_nodes": nodes.of_guest(d)} for d in domains]

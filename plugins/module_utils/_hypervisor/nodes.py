@@ -28,10 +28,8 @@ class Nodes:
         online = {int(cpu.attrib["id"]) for cell in cells for cpu in cell.iter("cpu") if cpu.get("siblings")}
         found = {
             "no_topology": not cells,
-            "vcpu_pin_set": config.get("default.vcpu_pin_set", bool, False),
-            "network_affinity": any(
-                config.get(n, bool, False) for n in ("neutron.physnets", "neutron_tunnel.numa_nodes")
-            ),
+            "vcpu_pin_set": config.has("default.vcpu_pin_set"),
+            "network_affinity": config.has("neutron.physnets") or config.has("neutron_tunnel.numa_nodes"),
             "offline_cpus": not (self.dedicated | self.shared) <= online,
             "page_size": any(min(_pages(cell), default=_SMALL_PAGE_KB) != _SMALL_PAGE_KB for cell in cells),
         }

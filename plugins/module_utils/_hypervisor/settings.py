@@ -17,6 +17,7 @@ _DEFAULT_FILTERS = [
     "ServerGroupAntiAffinityFilter",
     "ServerGroupAffinityFilter",
 ]
+_IMAGE_TYPES = {"raw": "flat", **{name: name for name in ("default", "flat", "qcow2", "lvm", "rbd", "ploop")}}
 _SCHEDULER: dict[str, Any] = {
     "filter_scheduler.enabled_filters": (words, _DEFAULT_FILTERS),
     "filter_scheduler.max_instances_per_host": (int, 50),
@@ -44,7 +45,7 @@ def scheduler_settings(config: Config) -> dict[str, Any]:
 
 
 def compute_settings(config: Config) -> dict[str, Any]:
-    models = config.get("libvirt.cpu_models", words, config.get("libvirt.cpu_model", words, list[str]()))
+    models = config.get("libvirt.cpu_models", words, list[str](), "libvirt.cpu_model")
     return {**_listed(config, _COMPUTE), "cpu_models": models}
 
 
@@ -54,11 +55,11 @@ def _listed(config: Config, options: dict[str, Any]) -> dict[str, Any]:
 
 def storage(config: Config, ceph_file: Path) -> str:
     """A name that is equal on hosts that keep disks in the same way."""
-    kind = config.get("libvirt.images_type", word, "default")
+    kind = config.get("libvirt.images_type", _IMAGE_TYPES.__getitem__, "default")
     if kind == "default":
         kind = "qcow2" if config.get("default.use_cow_images", flag, True) else "flat"
     if kind != "rbd":
-        return "flat" if kind == "raw" else kind
+        return kind
     return f"rbd:{_cluster(ceph_file)}/{config.get('libvirt.images_rbd_pool', word, 'rbd')}"
 
 

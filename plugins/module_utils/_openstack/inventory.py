@@ -67,6 +67,7 @@ class _Compute:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class _Reading:
     read_at: datetime
+    boot_id: str | None = None
     compute: _Compute | None = None
     scheduler: SchedulerConfig | None = None
 
@@ -99,7 +100,11 @@ class Inventory:
                 self._readings[name] = _reading(result)
             except InputError as error:
                 failures[" ".join(str(error).split())[:_LONGEST_REASON]].append(name)
-        self._computes = {name: each.compute for name, each in self._readings.items() if each.compute}
+        machines: dict[tuple[str, str], tuple[str, _Compute]] = {}  # of a machine's names, the first counts
+        for name, each in self._readings.items():
+            if each.compute:
+                machines.setdefault((each.boot_id or name, each.compute.service_host), (name, each.compute))
+        self._computes = dict(machines.values())
         for reason, names in failures.items():
             warn(f"Could not read {abridge(names, 20)}: {reason}")
 

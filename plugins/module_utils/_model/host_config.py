@@ -49,6 +49,11 @@ class HostConfig:
     live_migration_permit_auto_converge: bool = False
 
     @property
+    def slows_busy_guests(self) -> bool:
+        """Nova leaves auto-converge off where post-copy is permitted."""
+        return self.live_migration_permit_auto_converge and not self.live_migration_permit_post_copy
+
+    @property
     def cpu_baseline(self) -> tuple[str, ...]:
         """The models from which every guest that boots here gets its CPU. None if it gets the host's."""
         return tuple(name.lower() for name in self.cpu_models) if self.cpu_mode == "custom" else ()

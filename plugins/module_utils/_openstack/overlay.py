@@ -25,13 +25,16 @@ _NUMA = frozenset(("numa", "huge_pages"))
 _KEEP_THE_CPU = frozenset(
     [
         "live-migration",
-        "live_migration_abort",
+        "live_migration_cancel",
         "live_migration_force_complete",
         "pause",
         "unpause",
         "lock",
         "unlock",
         "createImage",
+        "createBackup",
+        "changePassword",
+        "swap_volume",
         "attach_volume",
         "detach_volume",
         "extend_volume",
@@ -56,6 +59,7 @@ class Overlay:
         self._hosts = {name: each for each in facts.hosts for name in each.hosts}
         self._guests = {(each.id, each.host): each for each in facts.servers}
         self._with_cpu = {each.id: each for each in facts.servers if each.cpu_model}
+        self._on_nodes = {each.id: each.numa_nodes for each in facts.servers if each.numa_nodes}
         self._answers: dict[tuple[str, str, datetime], Json] = {}  # a run takes many snapshots
 
     def added_to(self, cloud: Cloud, snapshot: Snapshot, changed_at: Mapping[str, datetime]) -> Snapshot:
@@ -96,16 +100,16 @@ class Overlay:
         seen = self._guests.get((server.id, server.host))
         if seen and seen.numa_nodes:
             return has_changed or self._always_ask
-        return _is_numa(context, server) or (has_changed and not server.image)
+        return server.id in self._on_nodes or _is_numa(context, server) or (has_changed and not server.image)
 
     def _server(
         self, context: Context, server: Server, topology: Json | None, cpu: str | None, has_changed: bool
     ) -> Server:
         seen = self._guests.get((server.id, server.host))
-        if not (seen or topology or cpu):
+        if not (seen or topology or cpu or server.id in self._on_nodes):
             return server
         nodes = seen.numa_nodes if seen else ()
-        hazard = hazard_of(topology) if topology else _hazard(nodes)
+        hazard = hazard_of(topology) if topology else _hazard(self._on_nodes.get(server.id, ()))
         if topology:
             nodes = _reconciled(nodes_of(topology), nodes, server)
         elif has_changed:

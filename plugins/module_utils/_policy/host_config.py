@@ -42,6 +42,9 @@ def _contradicted(snapshot: Snapshot, nova: NovaSettings, storage_of: Mapping[st
         yield "one_cpu_baseline", f"{baselines[()]} does not have cpu_mode = custom"
     elif nova.one_cpu_baseline and len(baselines) > 1:
         yield "one_cpu_baseline", f"{abridge(sorted(baselines.values()))} have different cpu_models"
+    comparing = [name for name, each in configs.items() if not each.skip_cpu_compare_on_dest]
+    if nova.skip_cpu_compare_on_dest and comparing:
+        yield "skip_cpu_compare_on_dest", f"it is off on {abridge(comparing)}"
     if nova.storage_domains:
         yield from (("storage_domains", each) for each in _unlike_storage(snapshot, storage_of))
 

@@ -37,11 +37,13 @@ def test_a_declared_value_wins_with_a_warning():
     snapshot = cloud(map(stored, "AB", ("east", "west")), [server("s", "A"), server("t", "B")], scheduler=scheduler)
     one_domain = {"storage_domains": {"all": ".*"}}
     assert not plan_for(snapshot, drain=["A"], nova=one_domain).moves
-    plan = plan_for(snapshot, drain=["A"], nova={**one_domain, "max_instances_per_host": 2, "one_cpu_baseline": True})
+    cpus = {"one_cpu_baseline": True, "skip_cpu_compare_on_dest": True}
+    plan = plan_for(snapshot, drain=["A"], nova={**one_domain, "max_instances_per_host": 2, **cpus})
     assert len(plan.moves) == 1
     assert [each.split()[2] for each in plan.warnings if each.startswith("The policy's")] == [
         "nova.max_instances_per_host",
         "nova.one_cpu_baseline",
+        "nova.skip_cpu_compare_on_dest",
         "nova.storage_domains",
     ]
 
@@ -110,6 +112,13 @@ def test_a_source_gets_no_more_moves_than_it_runs_at_once(own, together):
         ({"live_migration_bandwidth": 4}, None, "completed", 1200),
         ({"live_migration_completion_timeout": 200}, None, "timeout", 370),
         ({"live_migration_downtime_delay": 200}, "stall", "stalled", 700),
+        ({"live_migration_permit_auto_converge": True}, "stall", "timeout", 1020),
+        (
+            {"live_migration_permit_auto_converge": True, "live_migration_permit_post_copy": True},
+            "stall",
+            "stalled",
+            450,
+        ),
         (
             {"live_migration_completion_timeout": 400, "live_migration_timeout_action": "force_complete"},
             "stall",
@@ -122,3 +131,21 @@ def test_deadlines_follow_the_source(settings, fault, outcome, seconds):
     cloud = configured(StandIn({"a": "A"}, seconds={"a": 1200}, faults={"a": fault}), **settings)
     assert outcomes(cloud.apply(["a A B"])) == [outcome]
     assert seconds <= cloud.clock.seconds() < seconds + 100
+
+
+@pytest.mark.parametrize(("seconds", "outcome"), [(1900, "completed"), (9000, "unknown")])
+def test_a_move_in_post_copy_is_not_aborted_and_gets_a_second_deadline(seconds, outcome):
+    cloud = StandIn({"a": "A"}, seconds={"a": seconds})
+    cloud.clock.after(
+        900, lambda: cloud.records.update({"a/1": replace(cloud.records["a/1"], status="running (post-copy)")})
+    )
+    (move,) = cloud.apply(["a A B"], stall_timeout=0).result.moves
+    assert (move.outcome, cloud.remedies) == (outcome, [])
+
+
+@pytest.mark.parametrize(
+    ("option", "advice"), [("auto_converge", "leave stall_timeout unset"), ("post_copy", "set force_complete")]
+)
+def test_the_advice_for_a_busy_guest_suits_its_host(option, advice):
+    cloud = configured(StandIn({"a": "A"}, faults={"a": "stall"}), **{f"live_migration_permit_{option}": True})
+    assert advice in cloud.apply(["a A B"], stall_timeout=100).result.moves[0].reason

@@ -8,6 +8,7 @@ from dataclasses import replace
 from ..._checking.replay import Replay
 from ..._model.plan import Move
 from ..._policy.context import Context, Refusal
+from ..._policy.numa.guests import has_topology
 from ..compute import Compute
 
 
@@ -34,5 +35,7 @@ class LateArrivals:
             return False
         cloud = Replay(self._latest)
         for each in set(occupants) - cloud.servers_on[move.target].keys():
+            if has_topology(self._latest, known[each]) and has_topology(self._latest, known[move.server_id]):
+                return False  # only Nova knows which nodes it got
             cloud.charge(known[each], move.target)
         return not cloud.objections(move)

@@ -47,7 +47,8 @@ def once_landed(context: Context, flying: Sequence[Move]) -> Context:
         server, status = servers[move.server_id], "SHUTOFF" if move.kind == "cold" else "ACTIVE"
         # The host that is charged for the server without listing it.
         host = hosts.get(move.source if server.host == move.target else move.target) or hosts[move.target]
-        servers[server.id] = replace(server, host=move.target, status=status, task_state=None)
+        nodes = server.numa_nodes if server.host == move.target else ()  # Nova picks others there
+        servers[server.id] = replace(server, host=move.target, status=status, task_state=None, numa_nodes=nodes)
         hosts[host.name] = replace(
             host,
             unlisted_vcpus=max(0, host.unlisted_vcpus - server.vcpus),

@@ -27,6 +27,8 @@ _DRIFT = frozenset(
 )
 # A run reads its servers' ports, volumes and topologies anew, and more closely than a plan can.
 _FOUND_LATE = frozenset(["sriov_port", "accelerator", "encrypted_volume", "numa", "huge_pages"])
+# What was read of the hosts stops counting when a guest reboots, or a pinned one is on its way to the target.
+_OUT_OF_DATE = frozenset(["cpu_compatibility", "numa_unknown"])
 
 
 def moves_to_skip(
@@ -73,5 +75,6 @@ def _why_not(cloud: Replay, move: Move, was_checked: bool, undone_from: Mapping[
     shared = _spreads(cloud, move) if any(each.code == "spread" for each in objections) else []
     if objections and (blocker := next(filter(None, map(undone_from.get, [f"host {move.target}", *shared])), None)):
         return needs(blocker)
-    changed_since = (each.kind == "does_not_fit" or each.code in (*_FOUND_LATE, "cold_move") for each in objections)
+    drift = {*_FOUND_LATE, *_OUT_OF_DATE, "cold_move"}
+    changed_since = (each.kind == "does_not_fit" or each.code in drift for each in objections)
     return objections[0] if objections and was_checked and all(changed_since) else None

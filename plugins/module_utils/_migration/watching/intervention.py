@@ -15,10 +15,8 @@ from .stall import GIB, StallMeter
 
 _ASK_AGAIN_SECONDS = 15
 _BEFORE_NOVA_SECONDS = 30
-_STALL_ADVICE = (
-    "To let a busy guest finish, lower Nova's live_migration_downtime_delay, raise live_migration_downtime, "
-    "or turn on live_migration_permit_auto_converge"
-)
+_POST_COPY = "running (post-copy)"
+_STALL_ADVICE = "To let a busy guest finish, lower Nova's live_migration_downtime_delay, raise live_migration_downtime"
 
 
 class Intervention:
@@ -53,7 +51,13 @@ class Intervention:
 
     @property
     def advice(self) -> str | None:
-        return _STALL_ADVICE if self.cause == "stalled" and self._meter.is_sending else None
+        if self.cause != "stalled" or not self._meter.is_sending:
+            return None
+        if self._source and self._source.live_migration_permit_post_copy:
+            return f"{_STALL_ADVICE}, or set force_complete, which switches to post-copy on this host"
+        if self._source and self._source.slows_busy_guests:
+            return f"{_STALL_ADVICE}, or leave stall_timeout unset, so that auto-converge has time to work"
+        return f"{_STALL_ADVICE}, or turn on live_migration_permit_auto_converge"
 
     def note_progress(self, progress: TransferProgress) -> None:
         now = self._clock.seconds()
@@ -69,7 +73,9 @@ class Intervention:
         if record.is_running and not self.has_run:
             self._running_since = now
             self.cause = self.cause if self.sent else None  # the wait is over, and the copy gets its full time
-        if not self.cause and (found := self._cause_at(now)):
+        if record.status == _POST_COPY and now - (self._running_since or 0) < 2 * self._deadline:
+            self._since = now  # nothing can end it now and Nova shows no progress, but each page is sent only once
+        elif not self.cause and (found := self._cause_at(now)):
             (self.cause, self._why), self._since = found, now
         if self.cause and now - self._asked >= _ASK_AGAIN_SECONDS and self._can_end(record):
             self._asked = now
@@ -98,15 +104,12 @@ class Intervention:
         return self._source.live_migration_completion_timeout * self._meter.nova_gib if self._source else 0
 
     @property
-    def _nova_will_force(self) -> bool:
-        """Before our deadline. The operator has then chosen what becomes of a busy guest."""
-        forces = self._source is not None and self._source.live_migration_timeout_action == "force_complete"
-        return (
-            forces
-            and self._limits.stall_timeout is None
-            and self._meter.is_sending
-            and 0 < self._nova_timeout < self._deadline
-        )
+    def _nova_will_finish(self) -> bool:
+        """It slows a busy guest, or forces it before our deadline. The operator has then chosen what becomes of it."""
+        if not (source := self._source) or self._limits.stall_timeout is not None or not self._meter.is_sending:
+            return False
+        forces = source.live_migration_timeout_action == "force_complete" and 0 < self._nova_timeout < self._deadline
+        return forces or source.slows_busy_guests
 
     @property
     def _aborts(self) -> bool:
@@ -118,7 +121,7 @@ class Intervention:
             if now - self._requested_at < longest:
                 return None
             return "timeout", f"Nova had not begun to copy it after {longest} s (max_wait or move_timeout)"
-        if self._meter.has_stalled and not self._nova_will_force:
+        if self._meter.has_stalled and not self._nova_will_finish:
             return "stalled", f"it made no progress for {self._meter.patience:.0f} s"
         if now - self._running_since >= self._deadline:
             return "timeout", f"it passed its deadline of {self._deadline:.0f} s"

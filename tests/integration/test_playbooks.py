@@ -85,7 +85,7 @@ def test_rebalance_keeps_names_as_text_and_secrets_to_itself(empty_lab, playbook
     checked = playbook("rebalance", extra_vars=variables, flags=["--check"])
     assert (checked.rc, checked.changed) == (0, True), checked.output
     assert ("3 of 3 moves would be made" in checked.output, "achieved" in checked.output) == (True, False)
-    assert checked.task("migration_plan").result["ansible_facts"]["evenkeel_plan"]["policy"]["max_moves"] == 50
+    assert checked.task("role_step").result["ansible_facts"]["evenkeel_plan"]["policy"]["max_moves"] == 50
     assert (lab.migrations(), list(tmp_path.iterdir())) == ([], [])
 
     run = playbook("rebalance", extra_vars={**variables, "rebalance_max_moves": "2"}, flags=["-vvv"])

@@ -110,14 +110,14 @@ class Drain:
         return self.session.call(module, {"cloud": self.session["drain_cloud"] or None, **options})
 
 
-def drain(session: Session) -> None:
+def drain(session: Session, task_files: Sequence[str] = ()) -> None:
     """Sets the fact evenkeel_drain_order. A drain that is not rolling, and has no task files, is done here whole."""
     given, rolling = session["drain_hosts"] or [], session.flag("drain_rolling")
     if not (named := hosts_in(map(str, given if isinstance(given, list) else [given]))):
         raise InputError("No host to drain is named. Set evenkeel_drain_hosts, or drain_hosts for the role.")
-    if (files := session["__drain_given_files"]) and not rolling:
+    if task_files and not rolling:
         raise InputError("Only a rolling drain runs the drain_tasks_* files. Set drain_rolling.")
-    if missing := ", ".join(file for file in files if not Path(file).is_file()):
+    if missing := ", ".join(file for file in task_files if not Path(file).is_file()):
         raise InputError(f"There is no task file {missing}. Check the drain_tasks_* variables.")
     found = Drain(session, named).settled()
     # Those that an earlier run left disabled go first, so that no further one is out.

@@ -90,7 +90,8 @@ class Session:
             result = dict(self._action_of(module).call(name, given, self.variables))
         finally:
             task.check_mode = former
-        result.pop("invocation", None)
+        for key in ("invocation", "exception"):  # Ansible would print the second as an error, even after a retry
+            result.pop(key, None)
         self.outcome["warnings"] += result.pop("warnings", [])
         self.outcome["ansible_facts"] |= result.get("ansible_facts", {})
         diff = result.pop("diff", None)

@@ -9,6 +9,7 @@
 - name: Preview and drain
   evenkeel.cloud.role_step:
     step: drain
+    task_files: "{{ __drain_given_files }}"
   register: migrate_result  # noqa: var-naming[no-role-prefix] (the role migrate gives the same)
 
 - name: Fail if that did

@@ -77,7 +77,7 @@ options:
     default: stop
     choices: [stop, skip]
   max_setbacks:
-    description: How many waves of a run may leave a host that is not empty, before the run stops.
+    description: How many waves in a row may fail to empty their hosts, before the run stops.
     type: int
     default: 2
   settle_timeout:

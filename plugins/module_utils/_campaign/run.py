@@ -142,6 +142,7 @@ class Run:
         faults = dict.fromkeys(unchecked, "your check failed, or could not reach it") | dict(turn.faults)
         if done := [host for host in turn.hosts if host not in faults]:
             self.record.note_hosts(done, "done")
+            self.state = replace(self.state, setbacks=0)
             self._guests.start(but_not_on=self._hosts.unfinished())
             self._hosts.enable(done)
             self._say(f"Done: {abridge(done, _NAMES)}. The campaign has done {len(self.record.hosts('done'))} in all.")
@@ -176,7 +177,7 @@ class Run:
     def _plan(self, snapshot: Snapshot) -> Plan:
         state, ours, unfinished = self.state, self._hosts.ours(), self._hosts.unfinished()
         snapshot, done = back_in_service(snapshot, ours, unfinished), self.record.hosts("done")
-        retries = self._settings.max_setbacks
+        retries = max(0, self._settings.max_setbacks - 1)  # so that a server is given up before the run is
         policy = policy_after(state.moves, state.policy, snapshot, retries) if state.moves else state.policy
         out = unfinished or [host for host in ours if host not in done]
         effort = Effort(self._settings.effort, timer=Timer(progress=self._say))

@@ -47,5 +47,5 @@ class RunState:
     inventory: Mapping[str, str] = field(default_factory=dict)  # by Nova's host
     turn: Turn = field(default_factory=Turn)
     moves: tuple[MoveResult, ...] = ()  # of all waves so far
-    setbacks: Amount = 0
+    setbacks: Amount = 0  # since the last host was done
     ended_by: str | None = None

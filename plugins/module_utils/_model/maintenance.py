@@ -20,7 +20,7 @@ class Maintenance:
     leave_stopped: bool = False  # stopped servers stay on their host
     stop: str | Selector | None = None  # if one of these cannot move, it is stopped while its host is serviced
     even_out: bool = False
-    service_minutes: Amount = 15  # for the operator's tasks in each wave. It is only used for estimates
+    service_minutes: Amount = 15  # what the operator's tasks are expected to take in each wave
     done: tuple[str, ...] = ()  # serviced already
     waves: tuple[tuple[str, ...], ...] = ()  # approved earlier, and kept where they can be
 

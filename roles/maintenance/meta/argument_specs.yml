@@ -55,7 +55,7 @@ argument_specs:
         default: stop
         choices: [stop, skip]
       maintenance_max_setbacks:
-        description: How many waves of a run may leave a host that is not empty, before the run stops.
+        description: How many waves in a row may fail to empty their hosts, before the run stops.
         type: int
         default: 2
       maintenance_nova_host:

@@ -21,7 +21,6 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.reading imp
 from ansible_collections.evenkeel.cloud.plugins.module_utils._report.exports.shell import script_lines
 from ansible_collections.evenkeel.cloud.plugins.module_utils._report.subject import subject_of
 from ansible_collections.evenkeel.cloud.plugins.module_utils._report.text.plan_text import plan_summary
-from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.effort import Effort
 
 from tests.browser.cases import page_of
 from tests.clouds import after, cloud, crowd, host, server
@@ -29,7 +28,7 @@ from tests.clouds import after, cloud, crowd, host, server
 
 def night(snapshot, earlier=None, done=(), out=(), **settings):
     policy = read_policy({"goal": "maintenance", "maintenance": settings})
-    plan = rest_of_night(snapshot, policy, earlier, done, out, Effort())
+    plan = rest_of_night(snapshot, policy, earlier, done, out)
     assert check_plan(snapshot, plan).problems == ()
     return plan
 
@@ -96,7 +95,7 @@ def test_a_host_that_is_out_goes_first_and_takes_servers_later():
 
 def test_a_policy_that_drains_is_refused():
     with pytest.raises(InputError, match="Drain these hosts first"):
-        rest_of_night(cloud("AB", []), read_policy({"goal": "maintenance", "drain": "A"}), None, (), (), Effort())
+        rest_of_night(cloud("AB", []), read_policy({"goal": "maintenance", "drain": "A"}), None, (), ())
 
 
 @pytest.mark.parametrize(

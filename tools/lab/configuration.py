@@ -213,7 +213,8 @@ def _nova(state: State, *changes: Sections) -> Sections:
 def _nova_with_guests(state: State) -> dict[str, Sections]:
     """A file for each process. The controller's conductor is also that of the first cell."""
     controller: Sections = {
-        "DEFAULT": {"transport_url": state.transport_url(), "report_interval": 10},
+        # The guest ignores its power button, so each stop lasts until this time-out.
+        "DEFAULT": {"transport_url": state.transport_url(), "report_interval": 10, "shutdown_timeout": 1},
         "oslo_middleware": {"enable_proxy_headers_parsing": True},
         "scheduler": {"discover_hosts_in_cells_interval": 3},
     }

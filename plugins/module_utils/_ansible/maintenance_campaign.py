@@ -89,8 +89,7 @@ def _gather(module: AnsibleModule, cloud: Cloud, read: dict[str, Any]) -> Snapsh
 def _plan(
     module: AnsibleModule, folder: Path, new_run: partial[Run], gather: partial[Snapshot], groups: Groups
 ) -> dict[str, Any]:
-    from .._campaign.nights import settings_of
-    from .._campaign.state import RunState, Settings
+    from .._campaign.state import RunState, Settings, settings_of
     from .._model.packed import unpack_plan
     from .shared.documents import load_document, save_document
     from .shared.options import refuse_overwriting

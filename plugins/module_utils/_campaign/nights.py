@@ -2,28 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from .._checking.plan_check import check_plan
-from .._model.errors import InputError
-from .._model.maintenance import Maintenance
 from .._model.plan import Plan
 from .._model.policy import Policy
 from .._model.snapshot import Snapshot
-from .._planning.planner import hypervisors_for, make_plan
 from .._policy.context import Context
-from .._search.model.effort import Effort
+from .state import settings_of
 
 _DISABLED = "COMPUTE_STATUS_DISABLED"
-
-
-def settings_of(policy: Policy | None) -> Maintenance:
-    if not (policy and policy.maintenance):
-        raise InputError("plan: it was not made for the goal maintenance. Make one with maintenance_action=preview.")
-    if policy.drain:
-        raise InputError("policy: drain: a campaign returns every host to service. Drain these hosts first instead.")
-    return policy.maintenance
 
 
 def back_in_service(snapshot: Snapshot, disabled: Collection[str], rebooting: Collection[str]) -> Snapshot:
@@ -43,9 +32,14 @@ def rest_of_night(
     earlier: Plan | None,
     done: Collection[str],
     out: Collection[str],
-    effort: Effort,
+    effort: float = 1.0,
+    progress: Callable[[str], None] = lambda line: None,
 ) -> Plan:
     """The hosts in `out` are out of service already, and go first."""
+    # Late, since most steps of a wave do not plan, and a module compiles all that it imports.
+    from .._planning.planner import hypervisors_for, make_plan
+    from .._search.model.effort import Effort, Timer
+
     settings = settings_of(policy)
     finished = {*settings.done, *done}
     approved = [wave.hosts for wave in earlier.waves] if earlier else settings.waves
@@ -54,8 +48,8 @@ def rest_of_night(
         waves.insert(0, tuple(out))
     policy = replace(policy, maintenance=replace(settings, done=tuple(sorted(finished)), waves=tuple(waves)))
     if earlier and (kept := _still_good(snapshot, policy, earlier, finished)):
-        return kept
-    return make_plan(snapshot, policy, effort=effort)
+        return replace(kept, hypervisors=hypervisors_for(Context(snapshot, policy), kept.moves))
+    return make_plan(snapshot, policy, effort=Effort(effort, timer=Timer(progress=progress)))
 
 
 def first_wave(plan: Plan, snapshot: Snapshot) -> Plan:
@@ -86,6 +80,5 @@ def _still_good(snapshot: Snapshot, policy: Policy, earlier: Plan, finished: set
     check = check_plan(snapshot, kept)
     if check.problems:
         return None
-    kept = replace(kept, hypervisors=hypervisors_for(context, moves))
     bounds = None if over else earlier.lower_bounds
     return replace(kept, created_at=snapshot.taken_at, before=check.before, after=check.after, lower_bounds=bounds)

@@ -23,13 +23,12 @@ from .._policy.context import Context
 from .._policy.maintenance import WaveRules
 from .._report.formatting import counted
 from .._report.night import about
-from .._search.model.effort import Effort, Timer
 from .guests import Guests
 from .hosts import Hosts
 from .inventory import inventory_names
-from .nights import back_in_service, first_wave, rest_of_night, settings_of
+from .nights import back_in_service, first_wave, rest_of_night
 from .record import Record
-from .state import RunState, Turn
+from .state import RunState, Turn, settings_of
 
 _PLANS_FOR_A_WAVE = 3  # a server can land on a host between the gathering and the disabling
 _PAUSE_POLL_SECONDS = 5
@@ -154,8 +153,7 @@ class Run:
             )
 
     def outcome(self) -> dict[str, Any]:
-        state, done = self.state, self.record.hosts("done")
-        skipped = {each.host: each.reason for each in state.plan.unresolved if each.code == "maintenance" and each.host}
+        state, done, skipped = self.state, self.record.hosts("done"), self._left_out()
         return {
             "status": "complete" if state.ended_by == "finished" and not skipped else "partial",
             "ended_by": state.ended_by,
@@ -180,8 +178,8 @@ class Run:
         retries = max(0, self._settings.max_setbacks - 1)  # so that a server is given up before the run is
         policy = policy_after(state.moves, state.policy, snapshot, retries) if state.moves else state.policy
         out = unfinished or [host for host in ours if host not in done]
-        effort = Effort(self._settings.effort, timer=Timer(progress=self._say))
-        plan = rest_of_night(snapshot, policy, state.plan if state.plan.waves else None, done, out, effort)
+        earlier = state.plan if state.plan.waves else None
+        plan = rest_of_night(snapshot, policy, earlier, done, out, self._settings.effort, self._say)
         plan = with_wave_times(plan, snapshot, self._settings.limits, self._compute.history())
         self.state = replace(state, plan=plan)
         return plan
@@ -243,8 +241,18 @@ class Run:
             "set maintenance_nova_host on each host that has another name there."
         ]
 
+    def _left_out(self) -> dict[str, str]:
+        """Why, by host. The planner knows of a server that this run has given up only as an excluded one."""
+        failures = {
+            move.server_id: f"{move.source} cannot be emptied. The moves of {move.server_name} failed: {move.reason}."
+            for move in self.state.moves
+            if move.outcome == "failed"
+        }
+        entries = (each for each in self.state.plan.unresolved if each.code == "maintenance")
+        return {each.host: failures.get(each.server_id or "", each.reason) for each in entries if each.host}
+
     def _blocked(self) -> Sequence[str]:
-        reasons = [each.reason for each in self.state.plan.unresolved if each.code == "maintenance"]
+        reasons = self._left_out().values()
         if not reasons or self._settings.when_blocked == "skip":
             return []
         return [f"{abridge(reasons, separator=' ')} To go on without such hosts, set maintenance_when_blocked=skip."]

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from .._migration.settings.limits import Limits
+from .._model.errors import InputError
+from .._model.maintenance import Maintenance
 from .._model.plan import Plan
 from .._model.policy import Policy
 from .._model.reading.records import Amount, Factor
@@ -49,3 +51,11 @@ class RunState:
     moves: tuple[MoveResult, ...] = ()  # of all waves so far
     setbacks: Amount = 0  # since the last host was done
     ended_by: str | None = None
+
+
+def settings_of(policy: Policy | None) -> Maintenance:
+    if not (policy and policy.maintenance):
+        raise InputError("plan: it was not made for the goal maintenance. Make one with maintenance_action=preview.")
+    if policy.drain:
+        raise InputError("policy: drain: a campaign returns every host to service. Drain these hosts first instead.")
+    return policy.maintenance

@@ -130,7 +130,7 @@ def test_drift_skips_moves_and_a_busy_group_is_waited_for(empty_lab, playbook):
 
     run = playbook([role(plan=plan_of(ids, *moves, ("free", "cmp06", "cmp07")), max_wait="1")], env=lab.env)
 
-    result = run.task("live_migrate").result
+    result = run.task("role_step").result
     assert (run.rc, result["status"], result["stopped_by"]) == (0, "partial", "max_wait"), run.output
     assert [move["code"] for move in result["moves"]] == ["run_stopped", "server_locked", "not_on_source", None]
     assert "Not every move of the plan was made" in run.output
@@ -141,7 +141,7 @@ def test_drift_skips_moves_and_a_busy_group_is_waited_for(empty_lab, playbook):
 def test_a_masked_status_still_fails_the_role(empty_lab, playbook):
     cloud = {"auth": empty_lab.auth(), "short_password": "ai"}
     run = playbook([role(cloud=cloud, plan={"moves": []}, control_aggregate="absent")])
-    assert (run.task("live_migrate").result["status"], run.rc) == ("f********led", 2), run.output
+    assert (run.task("role_step").result["status"], run.rc) == ("f********led", 2), run.output
 
 
 def test_a_run_that_cannot_begin_does_not_leave_an_earlier_success_as_its_result(playbook, tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections import Counter
 
 import yaml
@@ -20,7 +21,7 @@ def write_inventory(folder, hosts):
     """Each host has a variable of its own, and one has another name than in Nova."""
     entries = {host: {"ansible_connection": "local", "label": host} for host in hosts}
     entries["seventh"] = entries.pop("cmp07") | {"maintenance_nova_host": "cmp07"}
-    (folder / "inventory.yml").write_text(yaml.safe_dump({"compute": {"hosts": entries}}))
+    (folder / "inventory.yml").write_text(yaml.safe_dump({"compute": {"hosts": entries}, "read": {"hosts": "cmp03"}}))
     return ["--inventory", str(folder / "inventory.yml")]
 
 
@@ -112,7 +113,6 @@ def test_a_campaign_that_is_killed_twice_services_each_host_once(empty_lab, prox
     logs = [*own_log_of_waves(in_the_tasks.output), *own_log_of_waves(last.output)]
     assert 10 < max(map(len, logs)) <= MAX_TASKS
     assert max("".join(tasks).count("\n") for tasks in logs) <= MAX_LINES
-    (tmp_path / "log").write_text(in_the_tasks.output + last.output)
 
 
 def test_an_approved_plan_stops_at_a_failed_and_an_unreachable_host(empty_lab, playbook, tmp_path):
@@ -134,7 +134,18 @@ def test_an_approved_plan_stops_at_a_failed_and_an_unreachable_host(empty_lab, p
     assert (preview.rc, preview.changed, record(lab)) == (0, False, {}), preview.output
     assert "4 hosts in 2 waves, with 0 moves (lower bound 0)." in preview.output
 
-    failed = run(evenkeel_campaign="may", evenkeel_plan_file="evenkeel-output/plan.json", maintenance_tasks="tasks.yml")
+    (tmp_path / "nova.conf").write_text("[DEFAULT]\nhost = cmp03\ncompute_driver = libvirt.LibvirtDriver\n")
+    failed = run(
+        evenkeel_campaign="may",
+        evenkeel_plan_file="evenkeel-output/plan.json",
+        maintenance_tasks="tasks.yml",
+        evenkeel_inventory_groups="read",
+        evenkeel_compute_config=tmp_path / "nova.conf",
+        evenkeel_virsh_command="false",
+        ansible_become=False,
+        ansible_python_interpreter=sys.executable,
+    )
+    assert [task.status for task in failed.tasks if task.action.endswith("hypervisor_facts")] == ["ok", "ok"]
     assert failed.rc != 0
     assert "cmp01: your tasks failed, or could not reach it. cmp02: your tasks failed" in failed.output, failed.output
     assert (done(lab), (tmp_path / "marks").read_text()) == (["cmp03"], "cmp03\n")

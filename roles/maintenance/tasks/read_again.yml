@@ -13,5 +13,5 @@
   ignore_errors: true
 
 - name: read_again | Run your check
-  ansible.builtin.import_tasks: own_tasks.yml
+  ansible.builtin.include_tasks: own_tasks.yml
   when: __maintenance_check != ''

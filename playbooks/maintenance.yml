@@ -10,9 +10,6 @@
     - vars/inputs.yml
     - vars/paths.yml
   tasks:
-    - name: Work locally
-      ansible.builtin.import_tasks: tasks/local.yml
-
     - name: Refuse a variable that would be ignored
       ansible.builtin.fail:
         msg: >-

@@ -21,4 +21,4 @@ def test_only_a_plan_that_knows_the_cells_keeps_within_them_and_none_is_made_whi
     with lab.cell_down("cell2"):
         blind = cloud.run("plan", evenkeel_policy=CELLS)
     assert blind.rc == 2, blind.output
-    assert "cannot reach the cell of cmp04" in blind.task("placement_facts").result["msg"]
+    assert "cannot reach the cell of cmp04" in blind.task("role_step").result["msg"]

@@ -97,7 +97,7 @@ def test_a_scheduler_refusal_fails_the_role_with_a_table(empty_lab, playbook):
     run = playbook([role(plan=plan, batch_size=1)], env=lab.env)
 
     assert run.rc == 2, run.output
-    assert re.search(r'"1 +failed +web +cmp01 +cmp02 +Nova refused the migration', run.output)
+    assert re.search(r"(?m)^1 +failed +web +cmp01 +cmp02 +Nova refused the migration", run.output)
     assert "No valid host" in run.output or HIDES_CAUSES
     assert lab.server_hosts() == {"web": "cmp01"}
 
@@ -111,8 +111,9 @@ def test_batches_of_one_park_a_server_and_a_second_run_repeats_nothing(empty_lab
     run = playbook([batches, batches], env=lab.env)
 
     assert run.rc == 0, run.output
-    calls = [task for task in run.tasks if task.action.endswith("live_migrate")]
-    assert [(call.changed, call.result["remaining"]) for call in calls] == [(True, 2), (True, 1), (True, 0), (False, 0)]
+    calls = [task for task in run.tasks if task.action.endswith("role_step")]
+    assert [(call.changed, call.result["remaining"]) for call in calls] == [(True, 0), (False, 0)]
+    assert (calls[0].result["statistics"]["completed"], re.findall(r"\[(\d)/3\]", run.output)) == (1, ["1", "2", "3"])
     assert lab.server_hosts() == {"big-1": "cmp02", "big-2": "cmp01"}
     assert len(lab.migrations()) == 3
     result = json.loads((tmp_path / "result.json").read_text())

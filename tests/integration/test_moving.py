@@ -38,18 +38,15 @@ def test_a_drain_by_group_tries_other_targets_and_keeps_its_log_short(empty_lab,
     assert_short(run)
 
 
-def test_move_gets_past_a_refusal_and_fails_for_a_server_that_stays(empty_lab, proxy, playbook):
+def test_move_gets_past_a_refusal_and_moves_nothing_else(empty_lab, proxy, playbook):
     lab = empty_lab
-    servers = [Server("web", "cmp01"), Server("held", "cmp01", locked=True), Server("other", "cmp01", vcpus=16)]
+    servers = [Server("web", "cmp01"), Server("other", "cmp01", vcpus=16)]
     lab.seed(servers, aggregates=[Aggregate("new", ["cmp07", "cmp08"])])
     proxy.on(answer(400), body="os-migrateLive")
-    variables = {"evenkeel_move_to": "new", **QUICK}
+    variables = {"evenkeel_move_servers": "web", "evenkeel_move_to": "new", **QUICK}
 
-    run = playbook("move", extra_vars={"evenkeel_move_servers": "web", **variables}, env=proxy.env)
+    run = playbook("move", extra_vars=variables, env=proxy.env)
     assert (run.rc, re.findall(r"\[1/1\] (\w+)", run.output)) == (0, ["failed", "completed"]), run.output
-
-    again = playbook("move", extra_vars={"evenkeel_move_servers": "web,held", **variables}, env=lab.env)
-    assert (again.rc, again.changed, "it is locked" in again.tasks[-1].result["msg"]) == (2, False, True), again.output
     assert (len(lab.migrations()), lab.server_hosts()["web"] in ("cmp07", "cmp08")) == (1, True)
 
 

@@ -5,6 +5,7 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading.reco
 
 from tests.clouds import cloud, server
 from tests.module_call import call
+from tests.unit.migration.stand_in import StandIn
 
 SERVERS = [
     *(server(f"web-{n}", "A", 2, project_id="shop") for n in (1, 2)),
@@ -70,6 +71,20 @@ def test_a_server_that_cannot_move_is_unresolved_with_its_reason():
         [],
         True,
         True,
+    )
+
+
+def test_a_run_fails_for_each_named_server_that_has_not_moved():
+    nova = StandIn({"a": "A", "b": "A", "c": "A"})
+    nova.change("b", locked=True)
+    policy = {"move_only": ["a", "b", "gone"], "rules": [{"servers": {"id": ["a", "b"]}, "avoid": "A"}]}
+    result = nova.apply(["a A B"], policy=policy).result
+    assert (result.status, [(each.code, each.reason) for each in result.problems]) == (
+        "failed",
+        [
+            ("move_unfinished", "b was to move, but is still on A: it is locked"),
+            ("move_unfinished", "gone is on no host now"),
+        ],
     )
 
 

@@ -39,6 +39,9 @@ evenkeel_awx_nightly: false
 evenkeel_awx_nightly_rule: DTSTART;TZID=UTC:20260101T020000 RRULE:FREQ=DAILY;INTERVAL=1
 evenkeel_awx_nightly_template: Evenkeel plan, approve, apply
 
+evenkeel_awx_audit: false
+evenkeel_awx_audit_rule: DTSTART;TZID=UTC:20260101T070000 RRULE:FREQ=DAILY;INTERVAL=1
+
 # The regions or zones of a large estate, each with jobs of its own. Only name and vars are required.
 evenkeel_awx_parts: []
 #  - name: north

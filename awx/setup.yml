@@ -48,3 +48,11 @@
         unified_job_template: "{{ evenkeel_awx_nightly_template }}"
         rrule: "{{ evenkeel_awx_nightly_rule }}"
         enabled: "{{ evenkeel_awx_nightly }}"
+
+    - name: Create the audit's schedule
+      awx.awx.schedule:
+        name: Evenkeel daily audit
+        organization: "{{ evenkeel_awx_organization }}"
+        unified_job_template: Evenkeel audit
+        rrule: "{{ evenkeel_awx_audit_rule }}"
+        enabled: "{{ evenkeel_awx_audit }}"

@@ -24,6 +24,7 @@
         changes_file: "{{ evenkeel_changes_file | expanduser | realpath if evenkeel_changes_file | default('') else omit }}"
         dest: "{{ __evenkeel_what_if_file or omit }}"
       changed_when: false
+      register: __evenkeel_edit
 
     - name: Plan
       ansible.builtin.import_role:
@@ -42,3 +43,11 @@
         rebalance_zones: "{{ __evenkeel_zones }}"
         rebalance_drain_hosts: "{{ __evenkeel_drain_hosts }}"
         rebalance_reuse_facts: true
+
+    - name: Find which servers could not restart after the crash
+      ansible.builtin.import_tasks: tasks/audit.yml
+      vars:
+        __evenkeel_audited_file: "{{ __evenkeel_what_if_file }}"
+        __evenkeel_audit_name: "{{ __evenkeel_output_dir }}/what-if-audit"
+        __evenkeel_audit_reports: [.html]
+      when: __evenkeel_edit.crashes

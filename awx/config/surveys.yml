@@ -41,6 +41,15 @@ __awx_questions:
     required: false
     min: 0
     max: 65536
+  fail_on:
+    variable: evenkeel_fail_on
+    question_name: Fail from
+    question_description: The job fails if a finding is this grave or more. Write critical, warning, note or never.
+    default: "{{ __awx_set_vars.evenkeel_fail_on | default('critical') }}"
+    type: text
+    required: false
+    min: 0
+    max: 16
   max_moves:
     variable: rebalance_max_moves
     question_name: Most moves

@@ -1,5 +1,9 @@
 ---
 __awx_templates:
+  - name: Evenkeel audit
+    description: Lists what is wrong with the cloud, and changes nothing.
+    playbook: audit
+    survey: [fail_on, region, zones, policy_file, policy]
   - name: Evenkeel plan
     description: Plans, and changes nothing.
     playbook: plan
@@ -49,7 +53,7 @@ __awx_templates:
     survey: [campaign, maintenance_action, maintenance_hosts, at_once, region, policy_file, policy, max_parallel]
 
 # Only the playbooks that gather log in to the hosts.
-__awx_gathering: [maintenance, maintenance_preview, maintenance_approved, plan, rebalance, drain]
+__awx_gathering: [audit, maintenance, maintenance_preview, maintenance_approved, plan, rebalance, drain]
 __awx_machine_credentials: "{{ [evenkeel_awx_machine_credential] | select | list }}"
 
 __awx_workflow:
@@ -83,6 +87,7 @@ __awx_roles:
   - {team: "{{ evenkeel_awx_approvers }}", role: read, templates: "{{ __awx_approved_templates + __awx_part_templates }}"}
   - {team: "{{ evenkeel_awx_operators }}", role: execute, workflows: "{{ __awx_approved_workflows }}"}
   - {team: "{{ evenkeel_awx_operators }}", role: execute, templates: "{{ __awx_approved_templates }}"}
+  - {team: "{{ evenkeel_awx_operators }}", role: execute, templates: [Evenkeel audit]}
   - {team: "{{ evenkeel_awx_operators }}", role: read, templates: "{{ __awx_part_templates }}"}
 
 __awx_credential_type: "{{ lookup('ansible.builtin.file', playbook_dir ~ '/config/credential_type.yml') | from_yaml }}"

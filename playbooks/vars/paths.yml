@@ -8,6 +8,8 @@ __evenkeel_policy_file: "{{ __evenkeel_given_policy_file | expanduser | realpath
 __evenkeel_two_policies: "{{ __evenkeel_policy is truthy and __evenkeel_policy_file != '' }}"
 __evenkeel_snapshot_file: >-
   {{ evenkeel_snapshot_file | expanduser | realpath if evenkeel_snapshot_file | default('') else '' }}
+# A large snapshot is much quicker as a file than as a fact, but --check writes no files.
+__evenkeel_facts_inline: "{{ ansible_check_mode and __evenkeel_snapshot_file == '' }}"
 # -e key=value makes text of a mapping.
 __evenkeel_given_load: "{{ (evenkeel_load | from_yaml if evenkeel_load is string else evenkeel_load) if evenkeel_load | default('') else {} }}"
 __evenkeel_load_paths: >-

@@ -144,6 +144,7 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils._ansible.shared.options import REPORT_OPTIONS
 from ..module_utils._ansible.shared.progress import PROGRESS_OPTIONS
 from ..module_utils._ansible.shared.runner import run
 
@@ -171,8 +172,7 @@ def main() -> None:
             "sort_by": {"type": "str", "choices": _SORT_KEYS, "default": "name"},
             "reverse": {"type": "bool", "default": False},
             "dest": {"type": "path"},
-            # Only the action plugin sets this, so it is not documented. no_log keeps 30 kB out of every log.
-            "_report_files": {"type": "str", "no_log": True},
+            **REPORT_OPTIONS,
         },
         required_one_of=[("snapshot", "snapshot_file")],
         mutually_exclusive=[("snapshot", "snapshot_file"), ("plan", "plan_file"), ("result", "result_file")],

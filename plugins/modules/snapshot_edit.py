@@ -24,7 +24,7 @@ extends_documentation_fragment:
 options:
   changes:
     description:
-      - A mapping, or its JSON or YAML text, with any of three keys. Give this, O(changes_file) or neither.
+      - A mapping, or its JSON or YAML text, with any of four keys. Give this, O(changes_file) or neither.
       - C(change) is a list. Each entry has C(hosts), which are names or patterns, and any of C(vcpus), C(memory_mb),
         C(disk_gb), C(cpu_allocation_ratio), C(ram_allocation_ratio), C(disk_allocation_ratio), C(reserved_vcpus) and
         C(reserved_memory_mb).
@@ -33,6 +33,8 @@ options:
         C(hypervisor_type), C(hypervisor_version) and C(cpu_model).
       - C(remove) has names or patterns. A plan empties those hosts, and lists each server that finds no other place as
         unresolved.
+      - C(crash) has hosts, aggregates, patterns, or zones written as C(zone:NAME). Those hosts are then down, and
+        M(evenkeel.cloud.placement_audit) says which of their servers could not restart.
     type: raw
   changes_file:
     description: A YAML or JSON file that holds the changes.
@@ -96,6 +98,10 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+crashes:
+  description: Whether the changes make any host crash.
+  type: bool
+  returned: success
 policy:
   description: The policy that goes with the anonymised snapshot.
   type: dict

@@ -215,3 +215,5 @@ def test_the_credential_type_reaches_awx_with_its_templates(calls):
     assert sent["injectors"] == yaml.safe_load((AWX / "config/credential_type.yml").read_text())["injectors"]
     env = application_credential(**{field["id"]: field["id"] for field in sent["inputs"]["fields"]})
     assert (env["OS_CACERT"], env["OS_INTERFACE"]) == ("ca.pem", "interface")
+    audit = made(calls, "schedule")["Evenkeel daily audit"]
+    assert (audit["unified_job_template"], audit["enabled"]) == ("Evenkeel audit", False)

@@ -22,7 +22,7 @@ from .._policy.host_names import Groups, HostNames
 from .._policy.reading import read_policy_for
 from .._report.formatting import printable
 from .._report.text.plan_text import plan_diff, plan_summary
-from .shared.options import hosts_in, inventory_groups, names_in, refuse_overwriting
+from .shared.options import hosts_in, inventory_groups, names_in, refuse_overwriting, with_zones
 from .shared.progress import progress_writer
 
 _DEFAULT_WORKERS = 4
@@ -100,10 +100,7 @@ def _policy_with_options(
         policy = replace(policy, classic=read_record(ClassicSettings, to_data(policy.classic) | classic, ""))
     excluded = (*policy.exclude.ids, *names_in(params["exclude_ids"]))
     policy = replace(policy, exclude=replace(policy.exclude, ids=excluded))
-    if zones := names_in(params["zones"]):
-        policy = replace(policy, scope=replace(policy.scope, zones=tuple(zones)))
-    elif (typed := ",".join(params["zones"] or ())).strip() not in ("", "[]"):
-        raise InputError(f"zones: {typed!r} names no zone. Name one, or leave it empty for the policy's scope.")
+    policy = with_zones(policy, params["zones"])
     if params["resuming"]:
         policy = replace(policy, min_hours_between_runs=0.0)
     if params["max_moves"] is not None:

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ansible.module_utils.basic import AnsibleModule
 
-from .._model.errors import InputError
 from .._model.plan import read_plan
 from .._model.result import read_result
 from .._model.snapshot import read_snapshot
@@ -17,7 +15,7 @@ from .._report.formats import render
 from .._report.subject import Subject, subject_of
 from .._search.model.effort import Timer
 from .shared.documents import load_document, save_text
-from .shared.options import refuse_overwriting
+from .shared.options import refuse_overwriting, report_files
 from .shared.progress import progress_writer
 
 Document = TypeVar("Document")
@@ -41,7 +39,9 @@ def write_report(module: AnsibleModule) -> dict[str, Any]:
     timer.report("checking the report's figures")
     subject = subject_of(snapshot, _optional(module, "plan", read_plan), _optional(module, "result", read_result))
     timer.report("writing the report")
-    report = render(subject, form, _report_files(module, form), params["view"], params["sort_by"], params["reverse"])
+    files = report_files(params, "placement_report") if form in ("html", "shell") else {}
+    params.pop("_report_files")  # or Ansible would send it back
+    report = render(subject, form, files, params["view"], params["sort_by"], params["reverse"])
     if form == "shell":
         _warn_about_script(module, subject)
     returned = {"format": form, "summary": report.summary}
@@ -50,16 +50,6 @@ def write_report(module: AnsibleModule) -> dict[str, Any]:
     # In check mode, an earlier task may only have pretended to create the folder.
     no_folder_yet = module.check_mode and not Path(dest).parent.exists()
     return {**returned, "changed": no_folder_yet or save_text(module, dest, report.content), "dest": dest}
-
-
-def _report_files(module: AnsibleModule, form: str) -> dict[str, str]:
-    files: dict[str, str] = json.loads(module.params.pop("_report_files") or "{}")
-    if not files and form in ("html", "shell"):
-        raise InputError(
-            f"The format {form} needs files that the module's action plugin sends, and they did not arrive. "
-            "Run the module as a task named evenkeel.cloud.placement_report."
-        )
-    return files
 
 
 def _optional(module: AnsibleModule, option: str, read: Callable[[object, str], Document]) -> Document | None:

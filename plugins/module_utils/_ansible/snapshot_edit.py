@@ -33,7 +33,7 @@ def edit_snapshot(module: AnsibleModule) -> dict[str, Any]:
     snapshot = edited(load_document(module, "snapshot", read_snapshot), changes, groups)
     for doubt in doubts(snapshot, changes):
         module.warn(printable(doubt))
-    result: dict[str, Any] = {}
+    result: dict[str, Any] = {"crashes": bool(changes.crash)}
     if params["anonymise"]:
         snapshot, policy = anonymised(
             snapshot, load_document(module, "policy", partial(read_policy_for, snapshot, groups=groups))

@@ -1,4 +1,4 @@
-"""Whether the servers of any one host could restart elsewhere in their zone. Each proposed restart is replayed."""
+"""Whether the servers of any one host or domain could restart elsewhere. Each proposed restart is replayed."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from itertools import chain
 from .._model.errors import abridge
 from .._model.snapshot import Server
 from .._policy.context import Context
+from .._policy.failures import Failure, is_refuge, restart_zone
 from .._policy.filters.masks import FilterMasks
 from .._policy.filters.needs import Needs
 from .._policy.restarts import RestartSearch, largest_first
@@ -22,24 +23,31 @@ def all_violations(cloud: Replay, off: Collection[str] = ()) -> list[Violation]:
     if not context.policy.failover:
         return found
     search, off = RestartSearch(context, cloud.servers_on, cloud.numa_shares), frozenset(off)
-    for host in sorted(name for name in context.in_scope if context.hosts[name].up):
-        if servers := stranded(cloud, host, search.restart(host, off).placed, off):
-            reason = f"if {host} failed, no room was found in its zone for {abridge(s.name for s in servers)}"
-            found.append(Violation("failover", host, tuple(server.id for server in servers), "", reason))
+    for failed in search.failures:
+        if servers := stranded(cloud, failed, search.restart(failed, off).placed, off):
+            where = "" if failed.crosses_zones else " in its zone"
+            reason = f"if {failed.name} failed, no room was found{where} for {abridge(s.name for s in servers)}"
+            found.append(Violation("failover", failed.host, tuple(s.id for s in servers), failed.name, reason))
     return found
 
 
-def stranded(cloud: Replay, failed: str, proposed: Iterable[tuple[Server, str]], off: Collection[str]) -> list[Server]:
-    """The servers of the failed host that have no proposed host, or one that would not take them."""
-    hosts, started = cloud.context.hosts, {}
-    for server, host in proposed:
-        usable = host not in off and server.id not in cloud.servers_on[host] and hosts[host].zone == hosts[failed].zone
-        if usable and _would_start(cloud, server, host):
-            cloud.charge(server, host, own_only=True, anew=True)
-            started[server.id] = server, host
-    for server, host in started.values():
-        cloud.release(server, host, own_only=True)
-    return largest_first([server for server in cloud.servers_on[failed].values() if server.id not in started])
+def stranded(
+    cloud: Replay, failed: Failure, proposed: Iterable[tuple[Server, str]], off: Collection[str]
+) -> list[Server]:
+    """The servers of the failed hosts that have no proposed host, or one that would not take them."""
+    context, started = cloud.context, {}
+    for server, name in proposed:
+        host, source = context.hosts[name], cloud.source_of(server)
+        in_zone = restart_zone(server, source) in (None, (host.zone,)) and (
+            failed.crosses_zones or host.zone == source.zone
+        )
+        usable = name not in off and name not in failed.hosts and in_zone and is_refuge(context, host)
+        if usable and server.id not in cloud.servers_on[name] and _would_start(cloud, server, name):
+            cloud.charge(server, name, own_only=True, anew=True)
+            started[server.id] = server, name
+    for server, name in started.values():
+        cloud.release(server, name, own_only=True)
+    return largest_first([s for name in failed.hosts for s in cloud.servers_on[name].values() if s.id not in started])
 
 
 def _would_start(cloud: Replay, server: Server, host: str) -> bool:

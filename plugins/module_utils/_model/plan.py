@@ -83,6 +83,8 @@ class Idleness:
 class Unresolved:
     """Something that the plan could not fix or reach."""
 
+    SPARSE_FROM = "obstacle"
+
     code: str = "unresolved"  # what is wrong
     cause: str | None = None  # why it stays so
     reason: str
@@ -91,6 +93,9 @@ class Unresolved:
     host: str | None = None
     refusals: tuple[Refused, ...] = ()
     rules: tuple[str, ...] = ()  # the two that contradict each other
+    obstacle: str | None = None  # the part of the reason that says why it stays so
+    nearest_host: str | None = None  # the one that comes closest to taking the server
+    remedy: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

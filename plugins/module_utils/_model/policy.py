@@ -13,7 +13,7 @@ from .plugins import MAX_PLUGINS, Plugin, Verdicts
 from .presets import PRESETS, BalancerName, PresetName, Thresholds
 from .reading.patterns import Pattern
 from .reading.records import Amount, AtMostItems, Between, Factor, Invalid, ReadBy, Setting, check_format, folded
-from .rules import Rule, RuleKind, Scope
+from .rules import Domains, Rule, RuleKind, Scope
 
 FORMAT = 1
 MAX_RULES = 1_000
@@ -66,6 +66,16 @@ class Exclusions:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Failover:
+    domain: str | Domains | None = None  # what fails as one; by default a host
+    standby: tuple[Pattern, ...] = ()  # disabled hosts that are enabled after a failure
+
+    @property
+    def domains(self) -> Domains | None:
+        return Domains(key=self.domain) if isinstance(self.domain, str) else self.domain
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class ClassicSettings:
     """The defaults are those of ECMWF's tool, and the operators are PyGAD's."""
 
@@ -103,7 +113,7 @@ class Policy:
     failed_target_hours: Factor = 24.0
     failed_targets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # in this run: server ids, by host
     headroom_mb: Amount = 0
-    failover: bool = False
+    failover: bool | Failover = False
     drain: tuple[str, ...] = ()
     drain_locked: bool = False
     drain_stopped: bool = False

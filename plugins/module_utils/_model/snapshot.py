@@ -126,6 +126,7 @@ class LastMigration:
     at: datetime
     completed: bool = True
     failed_targets: Mapping[str, datetime] = field(default_factory=dict)  # since it came to its host, and when
+    failures: Amount = 0  # in a row, up to this one
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -142,6 +143,7 @@ class Server:
     task_state: str | None = None
     project_id: str | None = None
     power_state: str | None = None  # only if it is neither running nor paused
+    busy_since: datetime | None = None  # with a task_state: when Nova last changed its record
     resources: Mapping[str, Amount] = field(default_factory=dict)  # every class but VCPU and MEMORY_MB
     flavor: str | None = None
     image: str | None = None  # none if its properties are not known
@@ -228,6 +230,10 @@ class Snapshot:
         self._check_nodes()
         if self.cloud is None:  # written by hand; in a gathered snapshot, tenants choose the names
             self._check_members(ids)
+
+    def project_of(self, server: Server) -> str:
+        """Its name, or else its id."""
+        return self.project_names.get(server.project_id or "", server.project_id or "")
 
     def _check_segments(self) -> None:
         known = {aggregate.name for aggregate in self.aggregates}

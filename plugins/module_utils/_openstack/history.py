@@ -48,6 +48,11 @@ def with_history(cloud: Cloud, snapshot: Snapshot, hours: float) -> Snapshot:
         if each.status in ("error", "failed", "cancelled") and each.source == host_of.get(each.server_id):
             refusing = (host for host, when in refusals.get(each.server_id, ()) if each.created_at <= when <= at)
             failed |= dict.fromkeys([each.target] if each.target else refusing, at)
-        latest[each.server_id] = LastMigration(at=at, completed=each.status == "completed", failed_targets=failed)
+        failures = (earlier.failures if earlier else 0) + (each.status in ("error", "failed", "cancelled"))
+        latest[each.server_id] = (
+            LastMigration(at=at)
+            if each.status == "completed"
+            else LastMigration(at=at, completed=False, failed_targets=failed, failures=failures)
+        )
     servers = (replace(s, last_migration=latest[s.id]) if s.id in latest else s for s in snapshot.servers)
     return replace(snapshot, servers=tuple(servers), history_hours=hours)

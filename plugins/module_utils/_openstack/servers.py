@@ -120,6 +120,7 @@ class ServerList:
             status=record["status"],
             locked=record["locked"],
             task_state=record["OS-EXT-STS:task_state"],
+            busy_since=datetime.fromisoformat(record["updated"]) if record["OS-EXT-STS:task_state"] else None,
             project_id=record["tenant_id"],
             power_state=None if power in ("running", "paused") else power,
             flavor=flavor.flavor.id,

@@ -42,9 +42,14 @@ def make_plan(
     snapshot: Snapshot, policy: Policy, seed: int = 1, effort: Effort | None = None, solver: Solver = solve
 ) -> Plan:
     effort = effort or Effort()
-    timer = effort.timer
-    timer.report("finding the hosts that each server may go to")
-    context = with_verdicts(Context(snapshot, policy, planning=True))
+    effort.timer.report("finding the hosts that each server may go to")
+    plan = plan_in(context := with_verdicts(Context(snapshot, policy, planning=True)), seed, effort, solver)
+    return replace(plan, policy=replace(policy, verdicts=verdicts_for(context, plan.moves)))
+
+
+def plan_in(context: Context, seed: int, effort: Effort, solver: Solver = solve) -> Plan:
+    """For a caller that has other work for the same context."""
+    snapshot, timer = context.snapshot, effort.timer
     searcher, resting, goal = Searcher(context, seed, effort, solver), resting_servers(context), goal_of(context)
     timer.keep_back_for_the_end()
     outcome = goal.pursue(searcher, resting)
@@ -69,7 +74,7 @@ def make_plan(
     plan = Plan(
         created_at=snapshot.taken_at,
         cloud=snapshot.cloud,
-        policy=replace(policy, verdicts=verdicts_for(context, moves)),
+        policy=context.policy,
         before=before,
         after=figures(end, left),
         lower_bounds=lower_bounds,

@@ -17,9 +17,11 @@ _LONE_DOT = re.compile(r"(\\.|\[[^]]*\])|\.(?![*+?{])")
 
 
 class HostNames:
-    def __init__(self, hosts: Mapping[str, Collection[str]], aggregates: Groups, groups: Groups) -> None:
+    def __init__(
+        self, hosts: Mapping[str, Collection[str]], aggregates: Groups, groups: Groups, zones: Groups | None = None
+    ) -> None:
         """`hosts` has the other names of each of Nova's service hosts. `groups` are the inventory's."""
-        self._hosts, self._aggregates, self._groups = hosts, aggregates, groups
+        self._hosts, self._aggregates, self._groups, self._zones = hosts, aggregates, groups, zones or {}
         self._by_name: dict[str, set[str]] = defaultdict(set)
         self._by_short_name: dict[str, set[str]] = defaultdict(set)
         for host, others in hosts.items():
@@ -30,7 +32,10 @@ class HostNames:
     @classmethod
     def of(cls, snapshot: Snapshot, groups: Groups) -> HostNames:
         hosts = {h.name: list(filter(None, [h.hypervisor_hostname, h.inventory_name])) for h in snapshot.hosts}
-        return cls(hosts, {each.name: each.hosts for each in snapshot.aggregates}, groups)
+        zones = defaultdict(list)
+        for host in snapshot.hosts:
+            zones[host.zone or ""].append(host.name)
+        return cls(hosts, {each.name: each.hosts for each in snapshot.aggregates}, groups, zones)
 
     def resolve(self, entries: Iterable[str], key: str) -> list[str]:
         """Each host once, in the order of the entries. `key` says where they were written."""
@@ -40,6 +45,8 @@ class HostNames:
         if entry in self._hosts:
             return [entry]
         kind, _, name = entry.partition(":")
+        if kind == "zone" and name in self._zones:
+            return sorted(self._zones[name])
         kinds, name = ([kind], name) if kind in ("group", "aggregate") and name else (["group", "aggregate"], entry)
         meanings = {}
         if "group" in kinds and name in self._groups:
@@ -83,7 +90,7 @@ class HostNames:
         except (re.error, RecursionError, OverflowError):
             matched = []
         if not matched:
-            known = [*self._hosts, *self._groups, *self._aggregates]
+            known = [*self._hosts, *self._groups, *self._aggregates, *(f"zone:{each}" for each in self._zones if each)]
             hint = "For any text, write '.*'." if "*" in entry.replace(".*", "") else suggest(entry, known)
             raise InputError(
                 f"{key}: {entry!r} is no host, hypervisor, inventory group or aggregate, "

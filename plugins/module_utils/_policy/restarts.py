@@ -1,17 +1,19 @@
-"""Searches for hosts on which the servers of a failed host could restart. The checker trusts none of its answers."""
+"""Searches for hosts on which the servers of failed hosts could restart. The checker trusts none of its answers."""
 
 from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from functools import cache
-from operator import add, le, sub
+from operator import add, attrgetter, le, sub
 from typing import NamedTuple
 
 from .._model.snapshot import Host, Server
 from .context import Context
-from .filters.masks import FilterMasks
+from .failures import Failure, failover_of, failures_of, is_refuge, restart_zone
+from .filters.definition import binds_all
+from .filters.masks import FilterMasks, HostSet
 from .filters.needs import Needs
 from .numa.guests import Guest, Share, guest_of, small_memory, small_memory_of
 from .numa.nodes import Nodes, fitter_of
@@ -19,6 +21,8 @@ from .numa.nodes import Nodes, fitter_of
 _MOST_TRIES = 2_000  # of a server on a host, for one failure, once the first attempt has failed
 _TRIES_IN_A_START = 12  # starting a server takes as long as passing over so many hosts
 _VCPUS, _MEMORY, _SLOTS = range(3)  # the first places in `Amounts`; slots are what max_instances_per_host limits
+
+_binds_a_restart = attrgetter("at_restart")
 
 Amounts = tuple[float, ...]  # by resource; infinite where a host sets no limit of its own
 
@@ -29,7 +33,7 @@ class Restart(NamedTuple):
 
 
 class Exposure(NamedTuple):
-    """What the failures of single hosts would strand, added up. Lower is better.
+    """What the failures would strand, each alone, added up. Lower is better.
 
     Memory ranks before the number of servers, which leaps when one large server takes the room of many small ones.
     """
@@ -49,7 +53,11 @@ class Exposure(NamedTuple):
 
 
 def largest_first(servers: Collection[Server]) -> list[Server]:
-    return sorted(servers, key=lambda server: (-server.memory_mb, -server.vcpus, server.id))
+    return sorted(servers, key=_by_size)
+
+
+def _by_size(server: Server) -> tuple[int, int, str]:
+    return -server.memory_mb, -server.vcpus, server.id
 
 
 class _Guest(NamedTuple):
@@ -88,7 +96,7 @@ class _Guests:
             for each in context.everyone
         }
         self._known: dict[tuple[str, str], _Guest] = {}
-        self._shapes: dict[tuple[Amounts, Needs], tuple[int, Amounts, Amounts, bytes]] = {}
+        self._shapes: dict[Hashable, tuple[int, Amounts, Amounts, bytes]] = {}
         self._members = {
             group.id: frozenset(group.members)
             for group in context.snapshot.server_groups
@@ -96,6 +104,7 @@ class _Guests:
         }
         self.are_foes = cache(lambda one, other: bool(context.relations.between(one, other, "never_with")))
         self.capacity = [self._capacity(host) for host in self.hosts]
+        self._in_zone = cache(lambda zone: self._masks.set_of(h.name for h in self.hosts if zone in (None, (h.zone,))))
 
     def of(self, server: Server, source: Host) -> _Guest:
         if (key := (server.id, source.name)) not in self._known:
@@ -105,19 +114,24 @@ class _Guests:
             if server.scheduler_hints:
                 rivals.append((frozenset(each.id for each in context.hinted(server, "different_host")), 1))
             profile = context.profile_of[server.id]
-            shape = self._shape(self.demand[server.id], self._masks.needs(server, source))
+            needs = self._masks.needs_at_home[server.id] if source.name == server.host else None
+            shape = self._shape(
+                self.demand[server.id], needs or self._masks.needs(server, source), restart_zone(server, source)
+            )
             related = any(context.relations.profiles[profile])
             self._known[key] = _Guest(
                 server, *shape, tuple(rivals), profile if related else None, guest_of(context, server)
             )
         return self._known[key]
 
-    def _shape(self, demand: Amounts, needs: Needs) -> tuple[int, Amounts, Amounts, bytes]:
-        if (demand, needs) not in self._shapes:
+    def _open_to(self, needs: Needs, zone: Hashable) -> HostSet:
+        return self._masks.open_to(needs, _binds_a_restart) & self._in_zone(zone)
+
+    def _shape(self, demand: Amounts, needs: Needs, zone: Hashable) -> tuple[int, Amounts, Amounts, bytes]:
+        if (key := (demand, needs, zone)) not in self._shapes:
             least_free = *demand[:_SLOTS], *(amount or -math.inf for amount in demand[_SLOTS:])
-            passed = self._masks.flags(self._masks.open_to(needs, lambda each: each.at_restart))
-            self._shapes[demand, needs] = len(self._shapes), demand, least_free, passed
-        return self._shapes[demand, needs]
+            self._shapes[key] = len(self._shapes), demand, least_free, self._masks.flags(self._open_to(needs, zone))
+        return self._shapes[key]
 
     def _capacity(self, host: Host) -> Amounts:
         limit, inventories = self._context.instance_limit(host), map(host.resources.get, self.classes)
@@ -130,11 +144,18 @@ class _Guests:
         )
 
 
+class _LiveGuests(_Guests):
+    """For live migration, which is held to every filter."""
+
+    def _open_to(self, needs: Needs, zone: Hashable) -> HostSet:
+        return self._masks.open_to(needs, binds_all)
+
+
 class _Rooms:
     """What each host, by number, holds and has free."""
 
-    def __init__(self, context: Context, servers_on: Mapping[str, Mapping[str, Server]]) -> None:
-        self.guests, self._profile_of = context.shared(_Guests), context.profile_of
+    def __init__(self, context: Context, guests: _Guests, servers_on: Mapping[str, Mapping[str, Server]]) -> None:
+        self.guests, self._profile_of = guests, context.profile_of
         self.servers = [dict(servers_on[host.name]) for host in self.guests.hosts]
         self.nodes: dict[int, Nodes] = {}
         self.free: list[Amounts] = []
@@ -185,6 +206,7 @@ class _Attempt:
         self._arrived: dict[int, list[str]] = defaultdict(list)
         self.placed: list[tuple[_Guest, int]] = []  # each with a position among the refuges
         self._nodes, self._nodes_before = dict(rooms.nodes), list[Nodes | None]()
+        self._first_places: dict[int, int] = {}  # by shape
         self.tries = 0
 
     def first_fit(self, guests: Sequence[_Guest]) -> list[_Guest]:
@@ -222,7 +244,7 @@ class _Attempt:
         """The first position from `start` on whose host takes the guest; past the end if there is none."""
         refuges, free, passed, least = self._refuges, self._free, guest.passed, guest.least_free
         memory, found = least[_MEMORY], len(refuges)
-        for position in range(start, found):
+        for position in range(max(start, self._first_with_room(guest)), found):
             host = refuges[position]
             fits = memory <= free[host][_MEMORY] and passed[host] and all(map(le, least, free[host]))
             if fits and guest.numa and host in self._nodes:
@@ -232,6 +254,14 @@ class _Attempt:
                 break
         self.tries += 1 + found - start
         return found
+
+    def _first_with_room(self, guest: _Guest) -> int:
+        """Before any server had started. No server of that shape can fit on an earlier host."""
+        if guest.shape not in self._first_places:
+            free, passed, least = self._rooms.free, guest.passed, guest.least_free
+            places = (at for at, host in enumerate(self._refuges) if passed[host] and all(map(le, least, free[host])))
+            self._first_places[guest.shape] = next(places, len(self._refuges))
+        return self._first_places[guest.shape]
 
     def _arrive(self, guest: _Guest, position: int) -> None:
         host = self._refuges[position]
@@ -263,16 +293,16 @@ class RestartSearch:
         context: Context,
         servers_on: Mapping[str, Mapping[str, Server]],
         numa_shares: Mapping[str, Mapping[str, tuple[Share, ...]]],
+        *,
+        live: bool = False,
     ) -> None:
-        self._rooms = _Rooms(context, servers_on)
+        """With `live`, it asks where the servers could migrate to instead."""
+        self._rooms = _Rooms(context, context.shared(_LiveGuests if live else _Guests), servers_on)
         self._hosts = self._rooms.guests.hosts
         self._number = {host.name: number for number, host in enumerate(self._hosts)}
-        self.may_fail = [host.name for host in self._hosts if host.up and host.name in context.in_scope]
-        self._open: dict[str | None, list[int]] = defaultdict(list)
-        for number, host in enumerate(self._hosts):
-            if host.enabled and host.up and host.name not in context.drained:
-                self._open[host.zone].append(number)
-        self._zones: dict[str | None, _Zone] = {}
+        self.failures = failures_of(context, failover_of(context).domains)
+        self._open = [number for number, host in enumerate(self._hosts) if is_refuge(context, host)]
+        self._zones: dict[tuple[str | None] | None, _Zone] = {}  # None stands for all zones
         self._guests_on: dict[int, list[_Guest]] = {}
         for name, shares in numa_shares.items():
             self.set_nodes(name, context.shared(fitter_of).nodes_of(context.hosts[name], shares))
@@ -283,25 +313,25 @@ class RestartSearch:
         self._rooms.move(server, *ends)
         for host in ends:
             self._guests_on.pop(host, None)
-            self._zones.pop(self._hosts[host].zone, None)
+            self._forget_zone(host)
 
     def set_nodes(self, host: str, nodes: Nodes) -> None:
         """Nova chooses a guest's nodes by what came before it, so `move` cannot know them."""
         if self._rooms.nodes.get(number := self._number[host]) is not nodes:
             self._rooms.nodes[number] = nodes
-            self._zones.pop(self._hosts[number].zone, None)
+            self._forget_zone(number)
 
-    def stranded(self, failed: str, off: Collection[str] = ()) -> list[Server]:
+    def stranded(self, failed: Failure, off: Collection[str] = ()) -> list[Server]:
         """Kept until the zone changes."""
         known = self._zone(failed, off).stranded
         if failed not in known:
             known[failed] = self.restart(failed, off).stranded
         return known[failed]
 
-    def exposed(self, off: Collection[str] = ()) -> Iterator[tuple[str, list[Server]]]:
-        """Each host in scope whose failure would strand servers, with those servers."""
+    def exposed(self, off: Collection[str] = ()) -> Iterator[tuple[Failure, list[Server]]]:
+        """Each of the policy's failures that would strand servers, with those servers."""
         off = frozenset(off)
-        return ((host, servers) for host in self.may_fail if (servers := self.stranded(host, off)))
+        return ((failed, servers) for failed in self.failures if (servers := self.stranded(failed, off)))
 
     def exposure(self, off: Collection[str] = ()) -> Exposure:
         return exposure_of([servers for _, servers in self.exposed(off)])
@@ -309,22 +339,28 @@ class RestartSearch:
     def count_stranded(self, off: Collection[str] = ()) -> int:
         return self.exposure(off).servers
 
-    def restart(self, failed: str, off: Collection[str] = ()) -> Restart:
-        source = self._number[failed]
-        return self._place(self._guests(source), [host for host in self._zone(failed, off).refuges if host != source])
+    def restart(self, failed: Failure, off: Collection[str] = ()) -> Restart:
+        guests = [guest for host in failed.hosts for guest in self._guests(self._number[host])]
+        if failed.hosts[1:]:
+            guests.sort(key=lambda guest: _by_size(guest.server))
+        return self._place(guests, self._refuges(failed, off))
 
-    def could_be_cleared_for(self, server: Server, failed: str) -> list[str]:
+    def could_be_cleared_for(self, server: Server, failed: Failure) -> list[str]:
         """The hosts that lack only room, or hold a server that never_with keeps from it. The roomiest come first."""
-        rooms, source = self._rooms, self._number[failed]
+        rooms = self._rooms
+        source = next(host for host in map(self._number.__getitem__, failed.hosts) if server.id in rooms.servers[host])
         guest = rooms.guests.of(server, self._hosts[source])
         return [
             self._hosts[host].name
-            for host in self._zone(failed, ()).refuges
-            if host != source
-            and guest.passed[host]
+            for host in self._refuges(failed, ())
+            if guest.passed[host]
             and all(map(le, guest.least_free, rooms.guests.capacity[host]))
             and not (rooms.has_rivals(guest, host) or rooms.lacks_in_pool(guest, host))
         ]
+
+    def _refuges(self, failed: Failure, off: Collection[str]) -> list[int]:
+        lost = set(map(self._number.__getitem__, failed.hosts))
+        return [host for host in self._zone(failed, off).refuges if host not in lost]
 
     def _place(self, guests: Sequence[_Guest], refuges: Sequence[int]) -> Restart:
         best = _Attempt(self._rooms, refuges)
@@ -346,11 +382,16 @@ class RestartSearch:
             self._guests_on[host] = [self._rooms.guests.of(server, self._hosts[host]) for server in servers]
         return self._guests_on[host]
 
-    def _zone(self, member: str, off: Collection[str]) -> _Zone:
-        name, off, free = self._hosts[self._number[member]].zone, frozenset(off), self._rooms.free
-        zone = self._zones.get(name)
+    def _forget_zone(self, host: int) -> None:
+        for name in (self._hosts[host].zone,), None:
+            self._zones.pop(name, None)
+
+    def _zone(self, failed: Failure, off: Collection[str]) -> _Zone:
+        name = None if failed.crosses_zones else (self._hosts[self._number[failed.hosts[0]]].zone,)
+        zone, off, free = self._zones.get(name), frozenset(off), self._rooms.free
         if zone is None or (zone.off is not off and zone.off != off):
-            refuges = [host for host in self._open[name] if self._hosts[host].name not in off]
+            hosts = ((number, self._hosts[number]) for number in self._open)
+            refuges = [number for number, host in hosts if host.name not in off and name in (None, (host.zone,))]
             refuges.sort(key=lambda host: -free[host][_MEMORY])
             zone = _Zone(off, refuges, zone.stranded if zone and zone.refuges == refuges else {})
             self._zones[name] = zone
@@ -360,7 +401,7 @@ class RestartSearch:
 class _Zone(NamedTuple):
     off: frozenset[str]
     refuges: list[int]  # the roomiest first
-    stranded: dict[str, list[Server]]  # by failed host, as far as they were asked for
+    stranded: dict[Failure, list[Server]]  # as far as they were asked for
 
 
 def exposure_of(stranded: Collection[Collection[Server]]) -> Exposure:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import partial
 
+from .._model.audit import SEVERITIES, Audit
 from .._model.plan import Figures
 
 Rows = list[tuple[object, ...]]
@@ -92,6 +93,31 @@ def figure_rows(stages: Mapping[str, Figures | None], corner: str = "") -> Rows:
         if each
     ]
     return list(zip((corner, *FIGURE_LABELS.values()), *columns, strict=True))
+
+
+def audit_headline(audit: Audit) -> str:
+    nouns = {"critical": "critical finding", "warning": "warning", "note": "note"}
+    counts = ", ".join(counted(audit.count(each), nouns[each]) for each in SEVERITIES if audit.count(each))
+    return f"{counts or 'No finding'}."
+
+
+def capacity_rows(audit: Audit) -> Rows:
+    words = {
+        "VCPU": "vCPUs",
+        "PCPU": "pinned CPUs",
+        "MEMORY_MB": "memory",
+        "DISK_GB": "disk",
+        "numa_nodes": "NUMA nodes",
+    }
+    words |= {"servers": "max_instances_per_host", "small_pages": "memory outside huge pages"}
+    return [
+        ("Zone", "Flavor", "Servers", "More that fit", "Runs out first"),
+        *(
+            (row.zone or "", row.flavor, row.servers, row.more, words.get(first, first))
+            for row in audit.capacity
+            for first in [row.runs_out or "no host may take it"]
+        ),
+    ]
 
 
 def table(rows: Sequence[Sequence[object]], limit: int = 20) -> list[str]:

@@ -63,6 +63,7 @@ class Changes:
     change: Annotated[tuple[Resizing, ...], AtMostItems(MAX_HOSTS)] = ()
     add: Annotated[tuple[Addition, ...], AtMostItems(MAX_HOSTS)] = ()
     remove: Annotated[tuple[str, ...], AtMostItems(MAX_HOSTS)] = ()  # names or patterns
+    crash: Annotated[tuple[str, ...], AtMostItems(MAX_HOSTS)] = ()
 
 
 def read_changes(data: object, origin: str = "changes") -> Changes:

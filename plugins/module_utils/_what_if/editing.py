@@ -1,4 +1,4 @@
-"""A snapshot with hosts resized, added and removed."""
+"""A snapshot with hosts resized, added, removed and crashed."""
 
 from __future__ import annotations
 
@@ -28,6 +28,7 @@ def edited(snapshot: Snapshot, changes: Changes, groups: Groups | None = None) -
         for name in _named(change.hosts, snapshot, groups or {}, f"change[{number}].hosts"):
             hosts[name] = _resized(hosts[name], change, f"change[{number}]")
     removed = _named(changes.remove, snapshot, groups or {}, "remove")
+    hosts |= {name: replace(hosts[name], up=False) for name in _named(changes.crash, snapshot, groups or {}, "crash")}
     snapshot = replace(snapshot, hosts=tuple(hosts.values()))
     for number, addition in enumerate(changes.add):
         snapshot = _with_hosts(snapshot, addition, f"add[{number}]")

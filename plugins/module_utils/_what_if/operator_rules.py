@@ -14,10 +14,11 @@ from typing import Any
 
 from .._model.maintenance import Maintenance
 from .._model.nova_settings import NovaSettings
-from .._model.policy import Exclusions, Policy
+from .._model.policy import Exclusions, Failover, Policy
 from .._model.rules import Domains, Rule, Scope
 from .._policy.budgets import project_limits
 from .._policy.context import Context
+from .._policy.failures import ZONE, standby_hosts
 from .._policy.filters.numa import huge_page_hosts
 from .._policy.maintenance import WaveRules
 from .._policy.new_servers import unplaced_server
@@ -55,12 +56,20 @@ class OperatorRules:
             },
             move_only=policy.move_only and tuple(aliases.server(e) for e in policy.move_only if e in context.servers),
             make_space=space,
+            failover=self._failover(policy.failover) if isinstance(policy.failover, Failover) else policy.failover,
             maintenance=policy.maintenance and self._maintenance(policy.maintenance),
             scope=self._scope(policy.scope),
             exclude=self._exclusions(),
             huge_page_hosts=policy.huge_page_hosts and (self._either(huge_page_hosts(context)),),
             nova=self._nova(policy.nova),
             verdicts=None,
+        )
+
+    def _failover(self, settings: Failover) -> Failover:
+        domains, standby = settings.domains, self._context.shared(standby_hosts)
+        return Failover(
+            domain=self._domains(domains) if domains and domains != ZONE else domains,
+            standby=(self._either(standby),) if standby else (),
         )
 
     def _maintenance(self, settings: Maintenance) -> Maintenance:

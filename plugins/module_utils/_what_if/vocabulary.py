@@ -39,7 +39,7 @@ _VALUES = """
     fdc ide sata scsi uml usb virtio bochs cirrus gop qxl ramfb vga vmvga auto intel smmuv3
     e1000 e1000e igb lan9118 ne2k_pci netfront pcnet rtl8139 spapr-vlan vmxnet vmxnet3
     active build deleted error hard_reboot migrating password paused reboot rebuild rescue resize revert_resize
-    shelved shelved_offloaded shutoff soft_deleted suspended unknown verify_resize nostate shutdown crashed
+    shelved shelved_offloaded shutoff soft_deleted suspended unknown verify_resize nostate shutdown crashed zone
 """
 _WORDS = frozenset((*_VALUES.split(), *HINTS, *MODELLED_FILTERS, *COST_NAMES, *FILTER_NAMES, ANONYMISED))
 

@@ -36,7 +36,7 @@ def codes(blockers):
         ({"locked": True}, {}, "server_locked", "drain_locked"),
         ({"status": "SHUTOFF"}, {}, "server_state", "drain_stopped"),
         ({"status": "SUSPENDED"}, {"drain_stopped": True}, "server_state", "Resume"),
-        ({"gib": 32}, {}, "no_safe_move", "room"),
+        ({"gib": 32}, {}, "no_safe_move", "add a host"),
         ({}, {"max_moves": 0}, "max_moves", "Raise max_moves"),
     ],
 )

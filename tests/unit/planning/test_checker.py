@@ -7,6 +7,7 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.replay im
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import read_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import CloudIdentity
 from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.context import Context
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.failures import Failure
 from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.reading import read_policy
 
 from tests.clouds import RULES, cloud, group, host, server
@@ -121,5 +122,5 @@ def test_a_restart_that_the_search_proposes_wrongly_counts_as_stranded(proposed)
     hosts = ["A", "B", "off", host("small", gib=2), host("elsewhere", zone="az2")]
     snapshot = cloud(hosts, [server("web", "A")])
     replay, (web,) = Replay(Context(snapshot, read_policy({"failover": True}))), snapshot.servers
-    assert stranded(replay, "A", [(web, "B")], {"off"}) == []
-    assert stranded(replay, "A", [(web, proposed)], {"off"}) == [web]
+    assert stranded(replay, Failure("A", ("A",)), [(web, "B")], {"off"}) == []
+    assert stranded(replay, Failure("A", ("A",)), [(web, proposed)], {"off"}) == [web]

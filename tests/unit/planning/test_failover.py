@@ -14,11 +14,12 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import 
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.snapshot import read_snapshot
 from ansible_collections.evenkeel.cloud.plugins.module_utils._planning.planner import make_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.context import Context
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.failures import Failure
 from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.reading import read_policy
 from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.restarts import RestartSearch
 from ansible_collections.evenkeel.cloud.plugins.module_utils._search.model.effort import Effort, Timer
 
-from tests.clouds import cloud, crowd, host, plan_for, random_cloud, server, with_nova_rules
+from tests.clouds import cloud, crowd, host, plan_for, racks, random_cloud, server, with_nova_rules
 
 
 def tiny_cloud(seed, **policy):
@@ -45,7 +46,7 @@ def broken(end):
 
 
 def could_all_restart(end, failed, servers, placed=()):
-    if len(stranded(end, failed, placed, ())) > len(servers):
+    if len(stranded(end, Failure(failed, (failed,)), placed, ())) > len(servers):
         return False
     return not servers or any(
         could_all_restart(end, failed, servers[1:], (*placed, (servers[0], each))) for each in end.servers_on
@@ -76,7 +77,7 @@ def test_a_search_that_follows_moves_answers_as_a_new_one_does_and_the_checker_a
         now.apply(Move(server_id=moved.id, source=moved.host, target=target))
         found = dict(search.exposed(off))
         assert found == dict(RestartSearch(now.context, now.servers_on, now.numa_shares).exposed(off))
-        for failed in search.may_fail:
+        for failed in search.failures:
             assert stranded(now, failed, search.restart(failed, off).placed, off) == found.get(failed, [])
 
 
@@ -143,3 +144,38 @@ def test_the_search_for_head_room_reports_progress_and_heeds_the_time_limit():
     assert any("failover: 1 hosts unprotected" in line for line in lines)
     plan = make_plan(snapshot, policy, effort=Effort(timer=Timer(0)))
     assert (plan.moves, plan.search.stopped_by) == ((), "time_limit")
+
+
+def unprotected(snapshot, failover, **policy):
+    plan = plan_for(snapshot, goal="repair", failover=failover, **policy)
+    return [each.reason.partition(" failed")[0].removeprefix("if ") for each in plan.unresolved]
+
+
+def test_a_standby_host_takes_the_servers_of_a_failed_one_and_stays_on():
+    servers = [*crowd(6, "A"), *crowd(6, "B")]
+    snapshot = cloud(["A", "B", host("reserve", enabled=False, traits=["COMPUTE_STATUS_DISABLED"])], servers)
+    assert unprotected(snapshot, True) == ["A", "B"]
+    assert unprotected(snapshot, {"standby": "reserve"}) == []
+    down = cloud(["A", "B", host("reserve", enabled=False, up=False)], servers)
+    assert unprotected(down, {"standby": "reserve"}) == ["A", "B"]
+
+
+def test_a_rack_fails_as_one():
+    snapshot = cloud("ABC", [*crowd(4, "A"), *crowd(4, "B"), *crowd(2, "C")], aggregates=racks("AB", "C"))
+    assert unprotected(snapshot, True) == []
+    assert unprotected(snapshot, {"domain": "rack"}) == ["rack r1"]
+
+
+def test_a_plan_makes_room_for_the_failure_of_a_rack():
+    servers = [server("big", "A", 12), *crowd(3, "C"), *crowd(3, "D")]
+    snapshot = cloud("ABCD", servers, aggregates=racks("AB", "CD"))
+    assert plan_for(snapshot, goal="repair", failover=True).moves == ()
+    plan = plan_for(snapshot, goal="repair", failover={"domain": "rack"})
+    assert (len(plan.moves), plan.before.violations, plan.unresolved) == (1, 1, ())
+
+
+def test_only_a_server_that_is_tied_to_no_zone_survives_the_loss_of_its_zone():
+    hosts = [host("A", zone="z1"), host("B", zone="z2")]
+    assert unprotected(cloud(hosts, crowd(2, unpinned=True)), {"domain": "zone"}) == []
+    assert unprotected(cloud(hosts, crowd(2, unpinned=True)), True) == ["A"]
+    assert unprotected(cloud(hosts, crowd(2)), {"domain": "zone"}) == ["zone z1"]

@@ -140,7 +140,7 @@ def test_an_unresolved_entry_counts_hosts_and_tells_no_fit_from_not_allowed():
         ("no_room_memory", "does_not_fit", 2),
         ("never_with", "not_allowed", 1),
     ]
-    assert "db-1 does not fit on 2 (no_room_memory) and is not allowed on 1 (never_with)" in entry.reason
+    assert "The nearest is C, but it needs 8192 MB and C has 4096 to give" in entry.reason
 
 
 @pytest.mark.parametrize(

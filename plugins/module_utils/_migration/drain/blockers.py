@@ -7,37 +7,15 @@ from dataclasses import dataclass
 
 from ..._model.plan import Figures, Plan
 from ..._model.policy import Policy
+from ..._policy.remedies import BY_CODE, BY_STATUS, remedy_for
 from .occupants import Occupant
 
 _AGAIN = "Run the drain again."
 _WAIT = "Wait for that to end, and run the drain again."
-_MAKE_ROOM = "Free or add room on a host that suits it, or loosen the rule."
-_UNLOCK = "Unlock it, or set drain_locked."
-_CONFIRM = "Confirm or revert its resize."
-_BY_HAND = "Migrate it cold by hand, or shelve it."
-_BY_STATUS = {
-    "SHUTOFF": "Start it, or set drain_stopped to move it by cold migration.",
-    "SUSPENDED": "Resume it.",
-    "RESCUE": "Unrescue it.",
-    "SHELVED": "Offload it: openstack server shelve --offload.",
-    "VERIFY_RESIZE": _CONFIRM,
-    "ERROR": "Find where its guest runs, then fix or delete it.",
-    "SOFT_DELETED": "Restore it, or delete it permanently: openstack server delete --force.",
-}
-_BY_CODE = {
-    "server_busy": _WAIT,
-    "server_locked": _UNLOCK,
-    "power_state": "Reboot it, or stop it and set drain_stopped.",
-    "excluded": "Set drain_excluded, or move it by hand. A server that is excluded by its id stays even with that.",
-    "blazar_lease": "Wait for its lease to end, or have Blazar give the lease another host.",
-    "source_down": "Bring the host's service up, or evacuate the server.",
-    "source_units": "Correct the host's inventory in Placement.",
-    "affinity_group": "Shelve all the members of its group, and unshelve them once the host is disabled.",
-    "group_filter_off": "Enable ServerGroupAntiAffinityFilter in Nova, and list it in the policy.",
-    "hint_anchor": "Move it by hand, together with the server that follows it.",
+_BY_CAUSE = {
     "contradiction": "Change one of the two rules.",
     "project_limit": "Raise max_moves_per_project or project_max_moves, or run the drain again.",
-    "no_safe_move": _MAKE_ROOM,
+    "no_safe_move": "Free or add room on a host that suits it, or loosen the rule.",
 }
 
 
@@ -83,20 +61,21 @@ class _Explainer:
         code, reason, remedy = self._resident(occupant) if occupant.relation == "resident" else _absent(occupant)
         held_by_lock = occupant.relation == "resident" and occupant.locked and not self._policy.drain_locked
         if held_by_lock and code != "server_locked":
-            remedy = f"{remedy} {_UNLOCK}"
+            remedy = f"{remedy} {BY_CODE['server_locked']}"
         who = {"host": occupant.host, "server_id": occupant.server_id, "server_name": occupant.server_name}
         return Blocker(code=code, reason=reason, remedy=remedy, **who)
 
     def _resident(self, occupant: Occupant) -> tuple[str, str, str]:
         stuck, held = self._stuck.get(occupant.server_id), self._held.get(occupant.server_id)
         if stuck and held and held.code != "server_state":
-            return held.code, held.reason, _BY_CODE.get(held.code, _BY_HAND)
+            return held.code, held.reason, remedy_for(occupant.status, held.code)
         if stuck and not held:
             cause = stuck.cause or "no_safe_move"
-            return cause, stuck.reason.rstrip("."), _BY_CODE.get(cause, f"Raise {cause}, or run the drain again.")
+            remedy = stuck.remedy or _BY_CAUSE.get(cause, f"Raise {cause}, or run the drain again.")
+            return cause, (stuck.obstacle or stuck.reason).rstrip("."), remedy
         movable = ("ACTIVE", "PAUSED", "SHUTOFF") if self._policy.drain_stopped else ("ACTIVE", "PAUSED")
         if occupant.status not in movable:
-            return "server_state", f"it is {occupant.status}", _BY_STATUS.get(occupant.status, _WAIT)
+            return "server_state", f"it is {occupant.status}", BY_STATUS.get(occupant.status, _WAIT)
         if (occupant.server_id, occupant.host) in self._leaving:
             return "not_moved", "its planned move was not made", "See why in the result, and run the drain again."
         if self._has_plan:
@@ -110,7 +89,11 @@ def _absent(occupant: Occupant) -> tuple[str, str, str]:
     if occupant.in_transit:
         return "outbound", f"it has not finished leaving the host ({occupant.status})", _WAIT
     if occupant.status == "VERIFY_RESIZE":
-        remedy = "Confirm its resize, or drain with drain_stopped." if occupant.awaits_confirmation else _CONFIRM
+        remedy = (
+            "Confirm its resize, or drain with drain_stopped."
+            if occupant.awaits_confirmation
+            else BY_STATUS["VERIFY_RESIZE"]
+        )
         return "unconfirmed", "the host keeps its old copy until its move is confirmed", remedy
     reason = f"it is {occupant.status} elsewhere, but Placement still charges this host for it"
     return "allocation_left", reason, "Check that no guest is left, then run nova-manage placement audit."

@@ -244,7 +244,9 @@ def _record_reader(kind: Any) -> Reader:
     field_of = {key_of(name): name for name in readers}
     listed = {name for name in _LISTED_IN_TEXT.intersection(shapes) if tuple in shapes[name]}
     # A survey gives empty text for no answer. In a list that selects, the default would be everything.
-    blank_is_default = {name for name in shapes if name in ("drain", "remove") or not shapes[name] & {str, tuple}}
+    blank_is_default = {
+        name for name in shapes if name in ("drain", "remove", "crash") or not shapes[name] & {str, tuple}
+    }
     required = [
         field.name
         for field in dataclasses.fields(kind)

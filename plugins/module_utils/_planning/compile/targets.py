@@ -11,14 +11,10 @@ import numpy as np
 from ..._checking.replay import Replay
 from ..._checking.violations import soft_breaches, violations
 from ..._model.snapshot import Host, Server
-from ..._policy.filters.definition import Filter
+from ..._policy.filters.definition import Filter, binds_all
 from ..._policy.filters.masks import FilterMasks, HostSet, connected
 from ..._search.model.problem import Ints, Mask
 from .blocks import Blocks, numbered
-
-
-def binds_all(each: Filter) -> bool:
-    return not each.last_resort
 
 
 def _binds_a_wait(each: Filter) -> bool:

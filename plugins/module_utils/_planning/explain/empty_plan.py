@@ -12,6 +12,7 @@ from ..compile.compiler import Compiled
 from ..goals.goal import Goal
 from ..stages.pools import has_uneven_zone
 from .unresolved import UnresolvedViolations
+from .warnings import hosts_down
 
 
 def why_empty(
@@ -65,4 +66,5 @@ def why_empty(
     else:
         code = "not_worth_it"
         reason = f"No rule is broken. A lower cost is out of reach, or not worth a move under min_gain.{held_back}"
+    reason = f"{note} Apart from that: {reason}" if (note := hosts_down(context)) else reason
     return Idleness(code=code, reason=reason, blocked_by=dict(blocked.most_common()))

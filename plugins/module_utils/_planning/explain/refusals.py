@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from ..._checking.replay import Replay
@@ -65,6 +65,17 @@ class Refusals:
                 found.append(Closing(code, kind, hosts.bit_count(), partial(reason, self._masks.first(hosts))))
                 left &= ~hosts
         return sorted(found, key=lambda each: -each.hosts), bool(left)
+
+    def nearest(self, server: Server, hardest_first: Callable[[str], int]) -> str | None:
+        """The other host whose refusals are the easiest to lift. Of several, that with most free memory."""
+        left = self._others(server)
+        for each in sorted(self._closed(server), key=lambda closed: hardest_first(closed.code)):
+            left = left & ~each.hosts or left
+        return next((host for host in self._roomiest_first if left & self._masks.bit[host]), None)
+
+    @cached_property
+    def _roomiest_first(self) -> list[str]:
+        return sorted(self.hosts, key=lambda host: -self.cloud.free_memory_mb(host))
 
     def examples(self, servers: Iterable[Server]) -> Iterator[tuple[Server, int]]:
         """For servers that are at home: one of each kind that is refused alike, and how many it stands for."""

@@ -9,12 +9,14 @@ from itertools import combinations
 
 from ..._checking.violations import Violation
 from ..._model.errors import abridge
-from ..._model.plan import Move, Refused, Unresolved
+from ..._model.plan import Move, Unresolved
 from ..._model.snapshot import Server, ServerGroup
 from ..._policy.budgets import budgets_of, project_limits
 from ..._policy.context import Refusal
-from ..._policy.pins import pins
+from ..._policy.pins import pinned_servers, pins
+from ..._policy.remedies import remedy_for
 from ..compile.blocks import Partition
+from .nearest import Nearest, nearest_host
 from .refusals import Refusals
 
 MAX_ENTRIES = 10_000
@@ -53,7 +55,8 @@ class UnresolvedViolations:
         """A limit that leaves no server a further move."""
         if not (self.budgets_left or self.spent_projects):
             return None
-        servers = [server for server in self.context.snapshot.servers if not pins(self.context, server)]
+        pinned = self.context.shared(pinned_servers)
+        servers = [each for each in self.context.snapshot.servers if each.id not in pinned]
         for budget in self.budgets_left if servers else ():
             if all(budget.of_server(server) > budget.limit for server in servers):
                 return Refusal(budget.key, f"The plan has used up {budget.key}.")
@@ -79,13 +82,22 @@ class UnresolvedViolations:
         subject = next(iter(loose or involved), None)
         refused = self.refusals.counts(loose[0]) if loose else ()
         rules = self._contradiction(violation, involved)
-        cause = self._cause(involved, loose, rules) or Refusal(
-            "no_safe_move", self._obstacles(violation, loose[0], refused)
-        )
+        cause, nearest, remedy = self._cause(involved, loose, rules), None, None
+        if not cause:
+            nearest = None if self.refusals.has_target(loose[0]) else nearest_host(self.refusals, loose[0])
+            cause = Refusal("no_safe_move", self._obstacles(violation, loose[0], nearest))
+            remedy = nearest.remedy if nearest else None
+        elif subject and not loose and not rules:
+            remedy = (
+                remedy_for(subject.status, pins(self.context, subject)[0].code) if violation.kind == "drain" else None
+            )
         return Unresolved(
             code=violation.kind,
             cause=cause.code,
-            reason=f"{violation.reason}. {cause.reason}",
+            reason=" ".join(filter(None, (f"{violation.reason}.", cause.reason, remedy))),
+            obstacle=cause.reason,
+            nearest_host=nearest.host if nearest else None,
+            remedy=remedy,
             server_id=subject.id if subject else None,
             server_name=subject.name if subject else None,
             host=self.cloud.host_of[subject.id] if subject else violation.host,
@@ -116,22 +128,16 @@ class UnresolvedViolations:
             return Refusal("project_limit", "The plan has used up the moves that its project is allowed.")
         return None
 
-    def _obstacles(self, violation: Violation, server: Server, refused: tuple[Refused, ...]) -> str:
+    def _obstacles(self, violation: Violation, server: Server, nearest: Nearest | None) -> str:
         if violation.kind == "always_with":
             other = next(each for each in violation.server_ids[:2] if each != server.id)
             if first := next(self.cloud.refusals(server, self.cloud.host_of[other]), None):
                 return f"{server.name} cannot join its partner, as {first.reason}, and no other safe way was found."
         if self.refusals.has_target(server):
             return f"A host could take {server.name}, but no safe sequence of moves was found that fixes this."
-        if not refused:
+        if not nearest:
             return f"There is no other host for {server.name}."
-        kinds = (
-            f"{words} on {', '.join(counts)}"
-            for kind, words in (("does_not_fit", "does not fit"), ("not_allowed", "is not allowed"))
-            if (counts := [f"{each.hosts} ({each.filter})" for each in refused if each.kind == kind])
-        )
-        hosts = len(self.refusals.hosts) - 1
-        return f"Of {hosts} other host(s), {server.name} {' and '.join(kinds)}: {refused[0].example}."
+        return f"No host can take {server.name}. The nearest is {nearest.host}, but {nearest.reason}."
 
     def _family(self, server: Server) -> object:
         profile = self.cloud.profile_of[server.id]

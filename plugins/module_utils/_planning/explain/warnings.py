@@ -33,6 +33,7 @@ def policy_warnings(context: Context, goal: Goal, moves: Sequence[Move]) -> Iter
     # The one thing unchecked that can do harm. A snapshot that was written by hand has no disks to lose.
     if context.snapshot.compute_api_version and (note := undeclared_storage(context, moves)):
         yield note.reason
+    yield from filter(None, [hosts_down(context)])
     yield from contradictions(context.snapshot, context.policy.nova, context.storage_of)
     yield from _of_rules(context)
     yield from idle_exclusions(context.snapshot, context.policy.exclude)
@@ -51,6 +52,16 @@ def policy_warnings(context: Context, goal: Goal, moves: Sequence[Move]) -> Iter
     if context.policy.factor("disk_balance") and not any("DISK_GB" in h.resources for h in context.snapshot.hosts):
         yield "The cost disk_balance does nothing: no host has a DISK_GB inventory of its own."
     yield from _of_load(context)
+
+
+def hosts_down(context: Context) -> str | None:
+    down = {name for name in context.in_scope if not context.hosts[name].up}
+    if not (held := [server.host for server in context.snapshot.servers if server.host in down] if down else []):
+        return None
+    return (
+        f"{len(held)} server(s) are on hosts that are down: {abridge(sorted(set(held)))}. No plan can move them. "
+        "The playbook audit says whether they could restart."
+    )
 
 
 def _of_rules(context: Context) -> Iterator[str]:

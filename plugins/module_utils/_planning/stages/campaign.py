@@ -12,26 +12,21 @@ from ..._checking.replay import Replay
 from ..._model.errors import abridge
 from ..._model.plan import Unresolved
 from ..._model.snapshot import Server
+from ..._policy.filters.definition import binds_all
 from ..._policy.filters.masks import FilterMasks, HostSet
 from ..._policy.maintenance import WaveRules
 from ..._policy.pins import pinned_servers
+from ..._policy.remedies import BY_HAND, remedy_for
 from ..._policy.restarts import RestartSearch
 from ..._search.model.problem import NO_PARKING, Mask
 from ..._search.model.walk import Step, Walk
 from ..._search.waves import Campaign, Night, Obstacle
 from ..compile.blocks import numbered
-from ..compile.targets import binds_all
 from ..searching import Searcher
 
 # What a second move weighs beyond 1.
 _FOR_EACH_GIB, _IF_PINNED, _IF_PAUSED = 0.01, 2.0, 100.0
 _STOP = "To stop such a server while its host is serviced, select it under maintenance.stop."
-_REMEDIES = {
-    "server_locked": "Unlock it, or set drain_locked.",
-    "excluded": "Set drain_excluded, or take it out of exclude.",
-    "server_busy": "Plan again when its task has ended.",
-    "server_state": "Start it, or fix its state.",
-}
 _IF_STOPPED = "Set maintenance.leave_stopped to leave it there, or drain_stopped to move it."
 
 
@@ -86,7 +81,7 @@ class _Headroom:
             if room.nodes:
                 self._restarts.set_nodes(names[room.host], room.nodes)
         self._shown, off = where, frozenset(names[host] for host in out)
-        return all(host in self._exposed or host in off for host, _ in self._restarts.exposed(off))
+        return all(failed in self._exposed or off.issuperset(failed.hosts) for failed, _ in self._restarts.exposed(off))
 
 
 def evened_out(searcher: Searcher, campaign: Campaign, night: Night) -> list[Step]:
@@ -139,7 +134,7 @@ def _cause(searcher: Searcher, host: str, servers: list[Server], obstacle: Obsta
         return "source_down", "It is down. Bring it up, or evacuate it."
     if held := [(server, pinned[server.id]) for server in servers if server.id in pinned]:
         stay = abridge((f"{server.name} stays: {why.reason}" for server, why in held), 3, "; ")
-        remedies = (_IF_STOPPED if s.status == "SHUTOFF" else _REMEDIES.get(why.code, _STOP) for s, why in held)
+        remedies = (_remedy(server, why.code) for server, why in held)
         return "cannot_move", f"{stay}. {' '.join(dict.fromkeys(remedies))}"
     if not servers:
         return "failover", "The others could then not absorb a failure. Add hosts, or plan without failover."
@@ -156,3 +151,10 @@ def _cause(searcher: Searcher, host: str, servers: list[Server], obstacle: Obsta
         "no_safe_move",
         f"No host was found with room for {names}. Add a host that may take it, or make room with make_space.",
     )
+
+
+def _remedy(server: Server, code: str) -> str:
+    if server.status == "SHUTOFF":
+        return _IF_STOPPED
+    remedy = remedy_for(server.status, code)
+    return _STOP if remedy == BY_HAND or code in ("affinity_group", "hint_anchor") else remedy

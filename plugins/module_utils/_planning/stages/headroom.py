@@ -9,6 +9,7 @@ import numpy as np
 
 from ..._model.snapshot import Server
 from ..._policy.balancers import balancer_of
+from ..._policy.failures import Failure
 from ..._policy.restarts import RestartSearch, exposure_of
 from ..._search.model.walk import Route, Step, Walk
 from ..searching import Searcher
@@ -35,7 +36,7 @@ class Headroom:
         self._restarts = RestartSearch(searcher.context, servers_on, {})
         self._with_nodes = [room for room in start.rooms if room.nodes]
         self._shown, self._unshown = list(start.where), set[int]()  # where `_restarts` has each block
-        self._suspects = list(self._restarts.may_fail)
+        self._suspects = list(self._restarts.failures)
         self._closed = {self._compiled.host_numbers[name] for name in off}
         self.made_way: set[int] = set()
         self._settle()
@@ -83,7 +84,7 @@ class Headroom:
 
     def _clear_refuges(self) -> bool:
         before = self.exposure
-        for failed in sorted(self._stranded, key=lambda host: exposure_of([self._stranded[host]])):
+        for failed in sorted(self._stranded, key=lambda each: exposure_of([self._stranded[each]])):
             sizes = {(server.vcpus, server.memory_mb): server for server in self._stranded.get(failed, ())}
             for server in list(sizes.values())[:_SIZES_TRIED]:
                 for refuge in self._now().could_be_cleared_for(server, failed)[:_HOSTS_TRIED]:
@@ -116,11 +117,11 @@ class Headroom:
         self._rewrite(kept)
         return False
 
-    def _clear(self, failed: str, server: Server, refuge: int) -> bool:
+    def _clear(self, failed: Failure, server: Server, refuge: int) -> bool:
         """Evict from the refuge until the failure strands less."""
         were = exposure_of([self._stranded[failed]])
         for _ in range(_MOST_EVICTIONS):
-            if not self._evict(server, refuge, self._compiled.host_numbers[failed]):
+            if not self._evict(server, refuge, failed):
                 break
             has_room = max(self._shortfall(server, refuge)) <= 0
             if has_room and exposure_of([self._now().stranded(failed, self.off)]).beats(were):
@@ -131,7 +132,7 @@ class Headroom:
         free = self.walk.rooms[refuge].free
         return server.vcpus - free[0], server.memory_mb - free[1]
 
-    def _evict(self, server: Server, refuge: int, failed: int) -> bool:
+    def _evict(self, server: Server, refuge: int, failed: Failure) -> bool:
         """A foe goes first; then the smallest block that makes enough room, or else the largest. It fills a gap."""
         walk, context, short = self.walk, self._searcher.context, self._shortfall(server, refuge)
         profile = context.profile_of[server.id]
@@ -143,7 +144,9 @@ class Headroom:
             harmless = not any(context.relations.between(profile, other, "never_with") for other in others)
             return harmless, not suffices, memory if suffices else -memory, block
 
-        hosts = sorted(self._targets(refuge), key=lambda host: (host == failed, walk.rooms[host].free[1]))
+        hosts = sorted(
+            self._targets(refuge), key=lambda host: (self._names[host] in failed.hosts, walk.rooms[host].free[1])
+        )
         blocks = sorted(walk.rooms[refuge].blocks, key=turn)
         self._restarts.work += _WORK_OF_A_STEP * len(blocks) // 4
         return any(self._send_to_first(block, hosts) for block in blocks)
@@ -257,11 +260,11 @@ class Headroom:
         self.exposure = exposure_of(self._stranded.values())
 
     def _exposes_none(self) -> bool:
-        """The host that ruled out the last trial is asked first."""
+        """The failure that ruled out the last trial is asked first."""
         restarts = self._now()
-        for place, host in enumerate(self._suspects):
-            stranded = restarts.stranded(host, self.off)
-            if stranded and not exposure_of([stranded]).is_within(exposure_of([self._stranded.get(host, ())])):
+        for place, failed in enumerate(self._suspects):
+            stranded = restarts.stranded(failed, self.off)
+            if stranded and not exposure_of([stranded]).is_within(exposure_of([self._stranded.get(failed, ())])):
                 self._suspects.insert(0, self._suspects.pop(place))
                 return False
         return True

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ..._checking.replay import Replay
 from ..._model.snapshot import Server
 from ..._policy.context import Context
+from ..._policy.failures import Failure, standby_hosts
 from ..._policy.restarts import RestartSearch, exposure_of
 
 
@@ -26,6 +27,7 @@ def can_be_emptied(context: Context, among: Iterable[str]) -> frozenset[str]:
         if (host := context.hosts[name]).up
         and name not in context.drained
         and name not in context.blazar.hosts
+        and name not in context.shared(standby_hosts)
         and (host.enabled or name in occupied)
         and not (host.unlisted_vcpus or host.unlisted_memory_mb or host.unlisted_servers)
     )
@@ -55,12 +57,12 @@ def _not_needed(cloud: Replay, off: frozenset[str], usable: list[str]) -> frozen
     search, hosts = RestartSearch(cloud.context, cloud.servers_on, cloud.numa_shares), cloud.context.hosts
     occupied, exposed, kept = {server.host for server in cloud.context.snapshot.servers}, dict(search.exposed(off)), []
 
-    def stranded(among: Iterable[str], without: frozenset[str]) -> dict[str, list[Server]]:
-        return {host: servers for host in among if (servers := search.stranded(host, without))}
+    def stranded(among: Iterable[Failure], without: frozenset[str]) -> dict[Failure, list[Server]]:
+        return {failed: servers for failed in among if (servers := search.stranded(failed, without))}
 
     at_risk = list(exposed)
     for name in sorted(unsure, key=occupied.__contains__):
-        if any(hosts[host].zone == hosts[name].zone for host in exposed):
+        if any(failed.crosses_zones or hosts[failed.hosts[0]].zone == hosts[name].zone for failed in exposed):
             left = stranded(exposed, off - {name})
             if exposure_of(left.values())[:2] < exposure_of(exposed.values())[:2]:
                 off, exposed = off - {name}, left

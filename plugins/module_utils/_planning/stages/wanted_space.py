@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..._checking.numa import claim
 from ..._checking.replay import Replay
+from ..._checking.room import Room, amounts_of
 from ..._model.new_servers import Space
 from ..._model.plan import Slots
 from ..._policy.context import Context
 from ..._policy.new_servers import nova_refusals, unplaced_server
-from ..._policy.numa.guests import Guest, guest_of, shares_at_start, small_memory_of
+from ..._policy.numa.guests import Guest, guest_of, shares_at_start
 from ..._search.model.problem import Ints, Problem
 from ..._search.model.result import SearchResult
 from ..._search.model.walk import Walk
@@ -36,25 +36,13 @@ class WantedSpace:
         return next((f": {name} {why}" for name, why in self._refusals.items() if why), "")
 
     def slots(self, start: Replay, end: Replay) -> Slots:
-        before, after = (sum(self.slots_on(cloud, host) for host in self.hosts) for cloud in (start, end))
-        return Slots(wanted=self.count, before=before, after=after)
+        return Slots(wanted=self.count, before=self._slots_in(start), after=self._slots_in(end))
 
-    def slots_on(self, cloud: Replay, name: str) -> int:
-        server, host = self.server, cloud.context.hosts[name]
-        rooms = [(cloud.free_vcpus(name), server.vcpus), (cloud.free_memory_mb(name), server.memory_mb)]
-        rooms += [(cloud.free(name, resource) or 0, amount) for resource, amount in server.resources.items()]
-        if (limit := cloud.context.instance_limit(host)) is not None:
-            rooms.append((limit - len(cloud.servers_on[name]) - host.unlisted_servers, 1))
-        if (small := cloud.free_small_memory_mb(name)) is not None:
-            rooms.append((small, small_memory_of(self._context, server)))
-        slots = max(0, min(free // amount for free, amount in rooms if amount)) if name in self.hosts else 0
-        if self.guest and slots:
-            held = dict(cloud.numa_shares.get(name, {}))
-            for slot in range(slots):
-                if name not in cloud.numa_shares or not (shares := claim(host, held, self.guest)):
-                    return slot
-                held[f"slot {slot}"] = shares
-        return slots
+    def slots_on(self, cloud: Replay, host: str) -> int:
+        return Room(cloud, self._context).fit(self.server, host).servers if host in self.hosts else 0
+
+    def _slots_in(self, cloud: Replay) -> int:
+        return sum(self.slots_on(cloud, host) for host in self.hosts)
 
     def reserve(self, searcher: Searcher, problem: Problem) -> SearchResult:
         """Repairs, and then makes the room. The problem that comes back holds it free."""
@@ -74,7 +62,7 @@ class WantedSpace:
             )
             found = make_node_space(rules, start.route, wanted, searcher.seed, searcher.effort)
             cloud = searcher.cloud_after(found.route.steps)
-            slots = min(self.count, sum(self.slots_on(cloud, host) for host in self.hosts))
+            slots = min(self.count, self._slots_in(cloud))
             made.append((slots, found.amended(Walk(start.problem, found.route.steps).route(), start.problem)))
             if slots == self.count:
                 break
@@ -82,7 +70,5 @@ class WantedSpace:
 
     def _size(self, compiled: Compiled) -> Ints:
         """By row of the problem's demand."""
-        server = self.server
-        amounts = {"VCPU": server.vcpus, "MEMORY_MB": server.memory_mb, "servers": 1, **server.resources}
-        amounts["small_pages"] = small_memory_of(self._context, server)
+        amounts = amounts_of(self._context, self.server)
         return np.array([amounts.get(name, 0) for name in compiled.resources], dtype=np.int64)

@@ -45,3 +45,8 @@ def from_source(context: Context, server: Server, source: Hashable) -> Hashable:
 def live_only(need: Need) -> Need:
     """Declares a check that Nova makes for a live migration, and not for a cold one."""
     return lambda context, server, source: None if moves_cold(context, server) else need(context, server, source)
+
+
+def binds_all(each: Filter) -> bool:
+    """Whether no move may pass it."""
+    return not each.last_resort

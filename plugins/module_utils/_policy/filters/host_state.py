@@ -15,6 +15,10 @@ def _disabled(context: Context, need: object, host: Host) -> str | None:
     return "is disabled" if not host.enabled or DISABLED_TRAIT in context.traits_of[host.name] else None
 
 
+def _zone(context: Context, source: Host) -> Hashable:
+    return () if source is NOWHERE else (source.zone,)
+
+
 def _zones(context: Context, server: Server, at_source: tuple[str | None, ...]) -> Hashable:
     """The zones that a target must be in. A server found outside its pinned zone needs two, and so has no target."""
     may_cross = context.policy.cross_zones and (server.unpinned or server.pinned_zone)
@@ -49,8 +53,9 @@ def _off_segment(context: Context, segments: tuple[str, ...], host: Host) -> str
     return f"is not in '{min(missing)}', so the server's subnet does not reach it" if missing else None
 
 
+# A restart has rules of its own for disabled hosts and for zones; see `failures`.
 HOST_STATE_FILTERS = (
-    Filter("target_disabled", always, _disabled),
+    Filter("target_disabled", always, _disabled, at_restart=False),
     Filter("target_down", always, lambda context, _, host: None if host.up else "is down"),
     Filter("target_drained", always, lambda context, _, h: "is being drained" if h.name in context.drained else None),
     Filter(
@@ -59,7 +64,7 @@ HOST_STATE_FILTERS = (
         lambda context, _, host: None if host.name in context.in_scope else "is out of scope",
         at_restart=False,
     ),
-    Filter("zone", _zones, _other_zone, lambda _, source: () if source is NOWHERE else (source.zone,), keeps_need=True),
+    Filter("zone", _zones, _other_zone, _zone, keeps_need=True, at_restart=False),
     Filter("cell", from_source, _other_cell, _cell),
     Filter(
         "storage_domain", lambda _, s, domain: domain if domain and s.has_host_disk else None, _other_storage, _storage

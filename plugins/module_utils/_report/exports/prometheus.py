@@ -3,24 +3,28 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
+from ..._model.audit import SEVERITIES, Audit
 from ..._model.plan import Plan
 from ..._model.result import Outcome, Result, Status
+from ..._model.snapshot import CloudIdentity
 from ..formatting import printable
 from ..subject import Subject
 
 _MB = 1 << 20
 _GIB = 1 << 30
 
+Values = Mapping[Any, float | None]  # by the label's value, or by a tuple for several labels; None is no sample
+
 
 class Gauge(NamedTuple):
     name: str
     help: str
-    values: Mapping[str, float | None]  # by the value of `label`; None is no sample
-    label: str = ""
+    values: Values
+    labels: str = ""  # with spaces between them
 
 
 def metric_lines(subject: Subject) -> list[str]:
@@ -29,8 +33,25 @@ def metric_lines(subject: Subject) -> list[str]:
         gauges += _plan(subject.plan, safe=not subject.check.problems)
     if subject.result:
         gauges += _result(subject.result)
+    return _written(gauges, subject.snapshot.cloud)
+
+
+def audit_metric_lines(audit: Audit) -> list[str]:
+    counts: Counter[tuple[str, str]] = Counter()
+    for each in audit.findings:
+        counts[each.severity, each.code] += each.count
+    room: Values = {(row.zone or "", row.flavor): row.more for row in audit.capacity}
+    gauges = [
+        _single("audit_timestamp_seconds", "When the facts were read.", _seconds(audit.created_at)),
+        Gauge("audit_findings", "Findings of the audit.", {each: audit.count(each) for each in SEVERITIES}, "severity"),
+        Gauge("audit_findings_by_code", "Findings of each kind.", counts, "severity code"),
+        Gauge("audit_free_slots", "How many more servers of the flavor fit.", room, "zone flavor"),
+    ]
+    return _written(gauges, audit.cloud)
+
+
+def _written(gauges: Iterable[Gauge], cloud: CloudIdentity | None) -> list[str]:
     # The collector refuses a series that two files hold, as those of two regions would without these.
-    cloud = subject.snapshot.cloud
     shared = {"cloud": cloud.name or cloud.id, "region": cloud.region or ""} if cloud else {}
     return [line for gauge in gauges for line in _lines(gauge, shared)]
 
@@ -102,9 +123,8 @@ def _lines(gauge: Gauge, shared: Mapping[str, str]) -> list[str]:
     name, samples = f"evenkeel_{gauge.name}", []
     for key, value in gauge.values.items():
         if value is not None:
-            labels = ",".join(
-                f'{label}="{_escaped(text)}"' for label, text in {**shared, gauge.label: key}.items() if text
-            )
+            own = dict(zip(gauge.labels.split(), key if isinstance(key, tuple) else [key], strict=False))
+            labels = ",".join(f'{label}="{_escaped(text)}"' for label, text in {**shared, **own}.items() if text)
             samples.append(f"{name}{f'{{{labels}}}' if labels else ''} {value:.16g}")
     return [f"# HELP {name} {gauge.help}", f"# TYPE {name} gauge", *samples] if samples else []
 

@@ -60,7 +60,7 @@ class HostData:
     def _breaches_in(self, stage: Stage) -> dict[tuple[str, str], list[int]]:
         found: dict[tuple[str, str], list[int]] = defaultdict(list)
         for each in stage.violations:
-            of_host = each.kind in ("capacity", "failover")
+            of_host = each.kind in ("capacity", "failover") and bool(each.host)
             for key in [("host", each.host)] if of_host else [("server", one) for one in each.server_ids]:
                 if of_host or len(found[key]) < _MOST_REASONS:
                     found[key].append(self._reasons.setdefault(each.reason, len(self._reasons)))

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import base64
-import hashlib
 import json
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from ..formatting import moment, page_counted, printable
+from ..formatting import moment, page_counted
 from ..subject import Subject
 from .effect import charts, cost_table
 from .figures import tiles
@@ -20,31 +17,19 @@ from .review import Review
 from .run import comparison, run_tables
 from .stuck import stuck_tables
 from .tables import Table
+from .templates import filled_in, visible
 from .timeline import timeline
 from .verdict import verdict_of
 from .waves import night
 
 
 def render(subject: Subject, files: Mapping[str, str]) -> str:
-    import jinja2
-
     review, plan, result = Review(subject), subject.plan, subject.result
     keys = legend(review.context)
-    style, script = _joined(files["style.css"]), _joined(files["page.js"], files["hosts.js"])
-    environment = jinja2.Environment(
-        loader=jinja2.DictLoader(files),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters["text"] = _visible
-    return environment.get_template("page.html.j2").render(
-        security=f"default-src 'none'; style-src {_hashed(style)}; script-src {_hashed(script)}; "
-        "base-uri 'none'; form-action 'none'",
-        style=style,
-        script=script,
+    return filled_in(
+        "page.html.j2",
+        files,
+        ("page.js", "hosts.js"),
         data=_as_script_data(HostData(review, keys).data()),
         about=list(_about(review)),
         verdict=verdict_of(review),
@@ -78,24 +63,6 @@ def _filled(tables: Iterable[Table]) -> list[Table]:
     return [table for table in tables if table.rows]
 
 
-def _joined(*sources: str) -> str:
-    """Without the comment that opens each file, which is for whoever edits it."""
-    return "".join(re.sub(r"(?s)\A/\*.*?\*/", "", each) for each in sources)
-
-
-def _hashed(source: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
-
-
-def _visible(value: Any) -> Any:
-    """No name may reverse the text around it, or hold what UTF-8 cannot encode."""
-    if isinstance(value, str):
-        return value if value.isprintable() else printable(value)
-    if isinstance(value, dict):
-        return {key: _visible(each) for key, each in value.items()}
-    return [_visible(each) for each in value] if isinstance(value, list) else value
-
-
 def _as_script_data(data: dict[str, Any]) -> str:
     """Without a `<`, nothing can end the element that holds it."""
-    return json.dumps(_visible(data), separators=(",", ":"), ensure_ascii=False).replace("<", "\\u003c")
+    return json.dumps(visible(data), separators=(",", ":"), ensure_ascii=False).replace("<", "\\u003c")

@@ -1,0 +1,3 @@
+---
+- name: Audit the cloud
+  ansible.builtin.import_playbook: evenkeel.cloud.audit

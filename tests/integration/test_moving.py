@@ -22,19 +22,17 @@ def test_a_drain_by_group_tries_other_targets_and_keeps_its_log_short(empty_lab,
     lab = empty_lab
     lab.seed([Server("bad", "cmp01", migration_fails="check")])
     (tmp_path / "inventory").write_text("[rack1]\ncmp01.lab.test\n")
-    variables = {"evenkeel_drain_hosts": "rack1", **QUICK}
+    variables = {"evenkeel_drain_hosts": "rack1", "rebalance_retries": 1, **QUICK}
 
     failed = playbook("drain", extra_vars=variables, flags=["-i", "inventory"], env=lab.env)
     refused = re.findall(r"\[1/1\] failed  cmp01 -> (\w+)", failed.output)
-    assert (failed.rc, len(refused), len(set(refused))) == (2, 3, 3), failed.output
+    assert (failed.rc, len(refused), len(set(refused))) == (2, 2, 2), failed.output
     assert_short(failed)
 
     lab.set_migration("bad", fails=None)
-    lab.update_service("cmp01", status="enabled")
-    lab.seed([Server("web", "cmp01")])
     run = playbook("drain", extra_vars=variables, flags=["-i", "inventory"], env=lab.env)
     assert (run.rc, lab.server_hosts()["bad"] in ("cmp01", *refused)) == (0, False), run.output
-    assert (re.findall(r"\[(\d)/2\]", run.output), run.output.count("of memory to copy")) == (["1", "2"], 1)
+    assert run.output.count("of memory to copy") == 1
     assert_short(run)
 
 

@@ -13,6 +13,7 @@ from typing import Annotated, Literal
 
 from .errors import suggest
 from .host_config import HostConfig, NoNodes, SchedulerConfig
+from .kubernetes import MAX_CLUSTERS, Cluster
 from .load import Load
 from .numa import MAX_NODES, GuestNode, NumaNode
 from .reading.records import Amount, AtMostItems, Between, Factor, Invalid, ReadBy, check_format, read_record
@@ -211,6 +212,7 @@ class Snapshot:
     left_out: tuple[LeftOut, ...] = ()
     load: Load | None = None
     scheduler: SchedulerConfig | None = None  # as read on the controllers
+    kubernetes: Annotated[tuple[Cluster, ...], AtMostItems(MAX_CLUSTERS)] = ()
 
     def __post_init__(self) -> None:
         check_format(self.format, FORMAT)
@@ -226,10 +228,15 @@ class Snapshot:
         _check_references(self.hosts, "hosts", "cpu_model", models)
         _check_references(self.hosts, "hosts", "hypervisor_cpu", models)
         _check_references(self.servers, "servers", "cpu_model", models)
+        _unique((cluster.name for cluster in self.kubernetes), "kubernetes", "name")
         self._check_segments()
         self._check_nodes()
         if self.cloud is None:  # written by hand; in a gathered snapshot, tenants choose the names
             self._check_members(ids)
+            for index, cluster in enumerate(self.kubernetes):
+                if unknown := {node.server_id for node in cluster.nodes} - ids:
+                    problem = f"no server has the id {min(unknown)[:80]!r}. {suggest(min(unknown), ids)}"
+                    raise Invalid(problem, "kubernetes", index, "nodes")
 
     def project_of(self, server: Server) -> str:
         """Its name, or else its id."""

@@ -13,7 +13,7 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._campaign.nights im
 )
 from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.plan_check import check_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.apply import apply_plan
-from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.scheduling.wave_times import with_wave_times
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.scheduling.durations import with_durations
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.settings.limits import Limits
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import read_plan
@@ -111,13 +111,13 @@ def test_the_length_of_a_wave_follows_the_throttles(limits, seconds):
     """With no history, a move of 4 GiB counts as 36 s."""
     moves = [{"server_id": f"web-A{n}", "source": "A", "target": target} for n, target in enumerate("BC")]
     plan = read_plan({"moves": moves, "waves": [{"hosts": ["A"], "moves": 2}]})
-    assert with_wave_times(plan, cloud("ABC", crowd(2)), Limits(**limits)).waves[0].move_seconds == seconds
+    assert with_durations(plan, cloud("ABC", crowd(2)), Limits(**limits)).waves[0].move_seconds == seconds
 
 
 def test_the_log_and_the_page_show_the_night():
     held = server("<b>held", "B", locked=True)
     snapshot = cloud("ABC", [*crowd(5, "A"), held, server("stuck", "C", locked=True)])
-    plan = with_wave_times(night(snapshot, stop="<b>held", service_minutes=30), snapshot, Limits())
+    plan = with_durations(night(snapshot, stop="<b>held", service_minutes=30), snapshot, Limits())
     page = page_of(snapshot, plan, None)
     section = re.search(r'(?s)<section id="waves">.*?</section>', page)[0]
     for text in ("\n".join(plan_summary(plan)), html.unescape(section)):

@@ -66,7 +66,10 @@ def test_the_packed_plan_is_the_plan(folder):
 def test_the_plan_is_still_safe_and_does_what_it_said(folder):
     plan = opened(folder, "plan.json")
     check = check_plan(opened(folder, "snapshot.json"), plan)
-    before, after = (replace(each, soft_anti_affinity=None) for each in (check.before, check.after))
+    before, after = (
+        replace(each, soft_anti_affinity=None, fullest_vcpus=None, fullest_memory=None)
+        for each in (check.before, check.after)
+    )
     assert (check.problems, before, after) == ((), plan.before, plan.after)
 
 

@@ -33,7 +33,7 @@ def plan_migrations(module: AnsibleModule) -> dict[str, Any]:
     # The search makes no use of BLAS, whose idle threads would only burn CPU.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from .._migration.replanning import policy_after
-    from .._migration.scheduling.wave_times import with_wave_times
+    from .._migration.scheduling.durations import with_durations
     from .._migration.settings.limits import Limits
     from .._planning.planner import make_plan
     from .._search.model.effort import Effort, Timer
@@ -57,7 +57,7 @@ def plan_migrations(module: AnsibleModule) -> dict[str, Any]:
     policy = _with_errands(policy, params, snapshot, HostNames.of(snapshot, groups), earlier)
     if earlier:
         policy = policy_after(earlier, policy, snapshot, params["retries"])
-    plan = with_wave_times(make_plan(snapshot, policy, params["seed"], effort), snapshot, Limits())
+    plan = with_durations(make_plan(snapshot, policy, params["seed"], effort), snapshot, Limits())
 
     for warning in plan.warnings:
         module.warn(printable(warning))

@@ -10,7 +10,7 @@ from .._checking.plan_check import other_cloud
 from .._migration.clock import Clock
 from .._migration.replanning import policy_after
 from .._migration.scheduling.control import check_control, read_command
-from .._migration.scheduling.wave_times import with_wave_times
+from .._migration.scheduling.durations import with_durations
 from .._migration.settings.windows import Windows
 from .._model.errors import CloudError, EvenkeelError, InputError, abridge
 from .._model.maintenance import Wave
@@ -180,7 +180,7 @@ class Run:
         out = unfinished or [host for host in ours if host not in done]
         earlier = state.plan if state.plan.waves else None
         plan = rest_of_night(snapshot, policy, earlier, done, out, self._settings.effort, self._say)
-        plan = with_wave_times(plan, snapshot, self._settings.limits, self._compute.history())
+        plan = with_durations(plan, snapshot, self._settings.limits, self._compute.history())
         self.state = replace(state, plan=plan)
         return plan
 

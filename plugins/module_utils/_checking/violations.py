@@ -148,6 +148,7 @@ def figures(cloud: Replay, found: list[Violation], pools: Mapping[str, int] | No
         by_kind[violation.kind] += violation.count
     loads = [(pools[h.name], h, cloud.balanced_load(h.name)) for h in cloud.context.snapshot.hosts if h.name in pools]
     memory = _deviation([(pool, load.memory_mb, host.memory_capacity_mb) for pool, host, load in loads])
+    used = [(cloud.context.hosts[name], cloud.load(name)) for name in cloud.context.in_scope]
     return Figures(
         violations=by_kind.total(),
         violations_by_kind=dict(sorted(by_kind.items())),
@@ -155,7 +156,13 @@ def figures(cloud: Replay, found: list[Violation], pools: Mapping[str, int] | No
         memory_deviation_gib=round(memory / 1024, 3),
         hosts_in_use=sum(bool(cloud.servers_on[host]) for host in cloud.context.in_scope),
         soft_anti_affinity=sum(each.count for each in soft_breaches(cloud)),
+        fullest_vcpus=_fullest((load.vcpus, host.vcpu_capacity) for host, load in used),
+        fullest_memory=_fullest((load.memory_mb, host.memory_capacity_mb) for host, load in used),
     )
+
+
+def _fullest(used_and_capacity: Iterable[tuple[int, int]]) -> float:
+    return round(max((used / capacity for used, capacity in used_and_capacity if capacity), default=0.0), 4)
 
 
 def _deviation(pool_used_and_capacity: list[tuple[int, int, int]]) -> float:

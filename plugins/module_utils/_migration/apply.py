@@ -86,7 +86,7 @@ class _Call:
         self.ledger.check_only, self.only_steps = check_only, only_steps
         for step, move in self.moves.items():
             if server := context.servers.get(move.server_id):
-                self.ledger.note(step, project_id=server.project_id, memory_mb=server.memory_mb)
+                self.ledger.note(step, **context.snapshot.size_and_owner(server))
         self.offered: Collection[int] = self.moves.keys()  # the steps from which this call takes its batch
         self.dropped: set[int] = set()  # those that a voluntary stop has ruled out
 

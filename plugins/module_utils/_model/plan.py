@@ -39,10 +39,16 @@ class Move:
     kind: Literal["live", "cold"] = "live"
     vcpus: int | None = None
     memory_mb: int | None = None
+    project_id: str | None = None
+    project_name: str | None = None
     one_way: bool = False  # to a newer hypervisor or a richer CPU, from which it may not come back
     code: str | None = None
     reason: str | None = None
     after: Progress | None = None
+
+    @property
+    def project(self) -> str:
+        return self.project_name or self.project_id or ""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -107,6 +113,9 @@ class Figures:
     hosts_in_use: int
     # Members of soft anti-affinity groups, beyond the first on each host. Figures without it knew of no pools either.
     soft_anti_affinity: int | None = None
+    # The highest allocated share of capacity on a host in scope, where 1 is full.
+    fullest_vcpus: float | None = None
+    fullest_memory: float | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -206,6 +215,7 @@ class Plan:
     spare_hosts: tuple[str, ...] = ()
     load_coverage: Mapping[str, float] = field(default_factory=dict)  # the share of servers with each figure
     moves: Annotated[tuple[Move, ...], AtMostItems(MAX_MOVES)]
+    expected_seconds: int | None = None  # for the moves, or for those of the waves if it has any
     waves: tuple[Wave, ...] = ()  # the moves after the last one even the cloud out
     unresolved: tuple[Unresolved, ...] = ()
     why_empty: Idleness | None = None

@@ -28,6 +28,8 @@ class MoveResult:
     target: str
     kind: Literal["live", "cold"] = "live"
     project_id: str | None = None  # this and memory_mb count against the policy's limits when planning again
+    project_name: str | None = None
+    vcpus: int | None = None
     memory_mb: int | None = None
     outcome: Outcome
     code: str | None = None
@@ -48,6 +50,10 @@ class MoveResult:
     estimated_seconds: int | None = None
     priority: float | None = None  # when it started, or when the run ended
     priority_terms: Mapping[str, float] = field(default_factory=dict)
+
+    @property
+    def project(self) -> str:
+        return self.project_name or self.project_id or ""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from .errors import suggest
 from .host_config import HostConfig, NoNodes, SchedulerConfig
@@ -241,6 +241,11 @@ class Snapshot:
     def project_of(self, server: Server) -> str:
         """Its name, or else its id."""
         return self.project_names.get(server.project_id or "", server.project_id or "")
+
+    def size_and_owner(self, server: Server) -> dict[str, Any]:
+        """The fields that a move repeats of its server."""
+        owner = {"project_id": server.project_id, "project_name": self.project_names.get(server.project_id or "")}
+        return {"vcpus": server.vcpus, "memory_mb": server.memory_mb, **owner}
 
     def _check_segments(self) -> None:
         known = {aggregate.name for aggregate in self.aggregates}

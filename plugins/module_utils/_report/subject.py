@@ -57,7 +57,7 @@ class Subject:
         """Each move with what became of it. A result can stand in for its plan."""
         if self.result is None:
             return [(move, None) for move in self.plan.moves] if self.plan else []
-        planned = self.plan.moves if self.plan else _sized(self.snapshot, list(map(_as_move, self.result.moves)))
+        planned = self.plan.moves if self.plan else _named(self.snapshot, list(map(_as_move, self.result.moves)))
         return list(zip(planned, self.result.moves, strict=True))
 
 
@@ -73,7 +73,7 @@ def subject_of(snapshot: Snapshot, plan: Plan | None = None, result: Result | No
         result = replace(result, moves=_named(snapshot, result.moves))
     if plan is None:
         return Subject(snapshot, None, result, check_plan(snapshot, Plan(moves=())))
-    plan = replace(plan, moves=_sized(snapshot, plan.moves))
+    plan = replace(plan, moves=_named(snapshot, plan.moves))
     check = check_plan(snapshot, plan)
     return Subject(snapshot, _as_replayed(snapshot, plan, check), result, check)
 
@@ -99,6 +99,7 @@ def _as_replayed(snapshot: Snapshot, plan: Plan, check: PlanCheck) -> Plan:
         after=check.after,
         hosts=_host_changes(snapshot, plan.moves),
         emptied_hosts=tuple(host for host in plan.emptied_hosts if host not in occupied),
+        expected_seconds=None if edited else plan.expected_seconds,
         warnings=(_EDITED, *plan.warnings) if edited else plan.warnings,
     )
 
@@ -151,15 +152,8 @@ def _by_id(snapshot: Snapshot) -> dict[str, Server]:
 def _named(snapshot: Snapshot, moves: Sequence[AnyMove]) -> tuple[AnyMove, ...]:
     """The id decides which server moves, so the approver must see that server's name, whatever the move says."""
     servers = _by_id(snapshot)
-    return tuple(replace(move, server_name=servers[move.server_id].name) for move in moves)
-
-
-def _sized(snapshot: Snapshot, moves: Sequence[Move]) -> tuple[Move, ...]:
-    servers = _by_id(snapshot)
-    return tuple(
-        replace(move, vcpus=servers[move.server_id].vcpus, memory_mb=servers[move.server_id].memory_mb)
-        for move in _named(snapshot, moves)
-    )
+    pairs = ((move, servers[move.server_id]) for move in moves)
+    return tuple(replace(move, server_name=server.name, **snapshot.size_and_owner(server)) for move, server in pairs)
 
 
 def _host_changes(snapshot: Snapshot, moves: Sequence[Move]) -> tuple[HostChange, ...]:

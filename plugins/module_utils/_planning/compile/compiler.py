@@ -63,8 +63,7 @@ class Compiled:
                     source=self.hosts[source].name,
                     target=self.hosts[target].name,
                     kind="cold" if moves_cold(context, server) else "live",
-                    vcpus=server.vcpus,
-                    memory_mb=server.memory_mb,
+                    **context.snapshot.size_and_owner(server),
                     one_way=is_one_way(context, server, self.hosts[source], self.hosts[target]),
                 )
 

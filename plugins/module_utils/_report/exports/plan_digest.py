@@ -18,6 +18,7 @@ def plan_digest(plan: Plan) -> dict[str, Any]:
     return {
         "moves": len(moves),
         "memory_gib": round(sum(move.memory_mb or 0 for move in moves) / 1024, 1),
+        "expected_seconds": plan.expected_seconds,
         "cold_moves": sum(move.kind == "cold" for move in moves),
         "one_way_moves": sum(move.one_way for move in moves),
         "reasons": dict(Counter(move.code for move in moves if move.code)),

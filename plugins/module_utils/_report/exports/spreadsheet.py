@@ -14,11 +14,12 @@ from ..subject import Subject
 
 _SERVER_COLUMNS = (
     *("id", "name", "project", "host", "zone", "status", "locked", "flavor", "vcpus", "memory_mb"),
-    *("cpu_cores", "disk_bytes_per_second", "network_bytes_per_second", "planned_host"),
+    *("cpu_cores", "disk_bytes_per_second", "network_bytes_per_second", "planned_host", "project_id"),
 )
 _MOVE_COLUMNS = (
     *("step", "server_id", "server_name", "source", "target", "kind", "vcpus", "memory_mb", "code", "reason"),
     *("outcome", "outcome_code", "outcome_reason", "started_at", "ended_at", "migration_id"),
+    *("project_id", "project_name"),
 )
 # In many locales a spreadsheet splits at semicolons, so a cell can start after one too.
 _FORMULA_START = re.compile(r"(?:^|(?<=[;\n]))(?=[\s\"]*[-=+@\uff0d\uff1d\uff0b\uff20])")
@@ -32,7 +33,7 @@ def servers_csv(subject: Subject, hosts: Sequence[HostEntry]) -> str:
         (
             *(server.id, server.name, projects.get(server.project_id or "", server.project_id)),
             *(server.host, entry.host.zone, server.status, server.locked, flavors.get(server.flavor or "")),
-            *(server.vcpus, server.memory_mb, *use, targets.get(server.id)),
+            *(server.vcpus, server.memory_mb, *use, targets.get(server.id), server.project_id),
         )
         for entry in hosts
         for server, use in entry.servers
@@ -47,6 +48,7 @@ def moves_csv(subject: Subject) -> str:
             *(move.vcpus, move.memory_mb, move.code, move.reason),
             *((made.outcome, made.code, made.reason) if made else (None,) * 3),
             *((made.started_at, made.ended_at, made.migration_id) if made else (None,) * 3),
+            *(move.project_id, move.project_name),
         )
         for step, (move, made) in enumerate(subject.moves, 1)
     )

@@ -1,4 +1,4 @@
-"""How long the moves of each wave will take under the throttles."""
+"""How long the moves of a plan, and of each wave, will take under the throttles."""
 
 from __future__ import annotations
 
@@ -14,16 +14,15 @@ from ..settings.limits import Limits
 from .estimates import Estimates, size_of
 
 
-def with_wave_times(plan: Plan, snapshot: Snapshot, limits: Limits, history: Iterable[Migration] = ()) -> Plan:
-    if not plan.waves:
-        return plan
+def with_durations(plan: Plan, snapshot: Snapshot, limits: Limits, history: Iterable[Migration] = ()) -> Plan:
     servers = {server.id: server for server in snapshot.servers}
     estimates, moves = Estimates(history, servers), iter(plan.moves)
-    waves = (
+    waves = tuple(
         replace(wave, move_seconds=_seconds(islice(moves, wave.moves), servers, estimates, limits))
         for wave in plan.waves
     )
-    return replace(plan, waves=tuple(waves))
+    seconds = sum(wave.move_seconds or 0 for wave in waves) if waves else _seconds(moves, servers, estimates, limits)
+    return replace(plan, waves=waves, expected_seconds=seconds)
 
 
 def _seconds(moves: Iterable[Move], servers: Mapping[str, Server], estimates: Estimates, limits: Limits) -> int:

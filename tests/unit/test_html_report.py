@@ -130,7 +130,7 @@ def test_what_is_stuck_is_explained():
     snapshot = cloud("AB", crowd(2, locked=True))
     plan = plan_for(snapshot, drain=["A"])
     page = html.unescape(page_of(snapshot, plan, None))
-    assert verdict(page) == ("warn", "No moves, with 2 rule violations left")
+    assert verdict(page) == ("bad", "Drain cannot finish: A will not be empty")
     assert all(each.reason in page for each in (*plan.unresolved, *plan.left_in_place, *plan.unchecked, plan.why_empty))
 
 

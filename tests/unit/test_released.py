@@ -78,7 +78,7 @@ def test_the_plan_is_still_safe_and_does_what_it_said(folder):
     [
         ("html", "<h1>Run complete: 15 moves", 1),
         ("markdown", "| completed |", 15),
-        ("text", "Result: complete. Moves: 15 completed.", 1),
+        ("text", "Run complete: 15 moves. Moves: 15 completed.", 1),
         ("csv", ",completed,", 15),
         ("shell", "  openstack server migrate --live-migration", 15),
         ("prometheus", 'outcome="completed"} 15', 1),

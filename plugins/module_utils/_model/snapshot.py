@@ -34,6 +34,7 @@ from .scheduling import (
 FORMAT = 1
 MAX_HOSTS = 20_000
 MAX_SERVERS = 200_000
+WHAT_IF = "what-if"  # no gathered cloud has this id, so live_migrate refuses the plan
 
 # What keeps a server in place, though neither its flavor nor its image shows it.
 Hazard = Literal[

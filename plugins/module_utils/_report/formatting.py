@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import partial
@@ -22,8 +23,10 @@ _PREFIXES = ((1e9, "G"), (1e6, "M"), (1e3, "k"))
 
 
 def printable(text: str) -> str:
-    """Tenants choose names, so no character of theirs may start a line or steer a terminal."""
-    return "".join(character if character.isprintable() else "?" for character in text)
+    """Tenants choose names, so no character of theirs may start a line or steer a terminal. Any space may stay."""
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() or unicodedata.category(each) == "Zs" else "?" for each in text)
 
 
 def counted(count: int, noun: str, thousands: str = "") -> str:
@@ -39,7 +42,7 @@ def tally(counts: Iterable[tuple[str, int]], thousands: str = "") -> str:
     return ", ".join(f"{count:{thousands}} {name}" for name, count in counts)
 
 
-# The page writes 1,234. Logs write 1234, which is easier to search for.
+# The page and the verdict write 1,234. Logs write 1234, which is easier to search for.
 page_counted = partial(counted, thousands=",")
 page_gib = partial(gib, thousands=",")
 page_tally = partial(tally, thousands=",")

@@ -9,13 +9,12 @@ from typing import Any
 
 from .._model.errors import InputError, abridge, suggest
 from .._model.scheduling import Aggregate, Inventory
-from .._model.snapshot import MAX_HOSTS, CloudIdentity, Host, Snapshot
+from .._model.snapshot import MAX_HOSTS, WHAT_IF, CloudIdentity, Host, Snapshot
 from .._policy.filters.placement import DISABLED_TRAIT
 from .._policy.host_names import Groups, HostNames
 from .._policy.rules.matching import Matcher
 from .changes import Addition, Changes, Sizes
 
-WHAT_IF = "what-if"  # no gathered cloud has this id, so live_migrate refuses the plan
 _HOST_KEYS = frozenset(field.name for field in fields(Host)) - {"name"}
 
 

@@ -79,11 +79,12 @@ def test_the_verdict_comes_first(form):
     def first(*documents):
         return report(form, SMALL, *documents).splitlines()[0].strip("*")
 
-    assert first().startswith("3 servers on 3 hosts: 12 of 48 vCPUs and 12 of 130 GiB allocated. No violation")
-    assert first(plan_of(MOVE)) == "The plan is safe. 1 move, 4 GiB of memory to copy."
-    assert first(plan_of()) == "No moves."
-    assert first(plan_of(move("b", "cmp10", "cmp2"))) == "The plan is NOT SAFE: 1 problem. Do not apply it."
-    assert first(plan_of(MOVE), result_of(MOVE)) == "Result: failed. Moves: 1 failed."
+    assert first().startswith("Snapshot: no host over its limit, and no anti-affinity group broken. Only capacity")
+    assert "3 servers on 3 hosts: 12 of 48 vCPUs and 12 of 130 GiB allocated." in report(form, SMALL)
+    assert first(plan_of(MOVE)).startswith("Safe to apply: 1 move, with warnings. Fullest host 50% to 62% for vCPUs")
+    assert first(plan_of()).startswith("No moves")
+    assert first(plan_of(move("b", "cmp10", "cmp2"))).startswith("Do not apply: this plan is not safe.")
+    assert first(plan_of(MOVE), result_of(MOVE)).startswith("Run failed, and unfinished: 0 of 1 move completed.")
 
 
 def test_a_plan_written_by_hand_gets_what_the_planner_would_have_said():

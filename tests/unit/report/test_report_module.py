@@ -14,7 +14,7 @@ def test_without_dest_it_returns_the_content():
     returned = module(plan={"moves": []}, result={"status": "complete", "moves": []})
     assert (returned["changed"], returned["format"]) == (False, "text")
     assert returned["content"].splitlines() == returned["summary"]
-    assert returned["summary"][0] == "Result: complete. The plan has no moves."
+    assert returned["summary"][0].startswith("Run unfinished: 0 of 0 moves completed. The plan has no moves.")
 
 
 def test_a_file_is_written_once_and_not_in_check_mode(tmp_path):

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from ..._model.plan import Plan, Progress, SearchRecord
 from ..formatting import number, page_counted, signed
+from ..review import Review, Stage
 from .charts import Chart, Points, step_chart
-from .review import Review, Stage
 from .tables import Row, Table
 
 _MOST_OF_THE_GAIN = 0.8

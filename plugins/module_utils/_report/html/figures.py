@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..._model.plan import LowerBounds
 from ..formatting import FIGURE_LABELS, number, page_counted, page_tally
-from .review import Review
+from ..review import Review
 
 
 class Tile(NamedTuple):

@@ -12,8 +12,8 @@ from ..._model.plan import Marks
 from ..._model.snapshot import Host, Server
 from ..formatting import number, page_gib
 from ..host_map import MeasuredUse, known_sample, server_use
+from ..review import Review, Stage
 from .legend import Key
-from .review import Review, Stage
 
 _MOST_REASONS = 2  # for one server
 

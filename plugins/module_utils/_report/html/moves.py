@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from ..._model.plan import Move
 from ..._model.result import MoveResult, Outcome
 from ..formatting import duration, page_gib
-from .review import Review
+from ..review import Review
+from ..verdict import Tone
 from .tables import Badge, Row, Table
-from .verdict import Tone
 
 TONES: dict[Outcome, Tone] = {
     "unknown": "bad",

@@ -7,19 +7,19 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from ..formatting import moment, page_counted
+from ..review import Review
 from ..subject import Subject
+from ..verdict import verdict_of
 from .effect import charts, cost_table
 from .figures import tiles
 from .hosts import HostData
 from .legend import legend
 from .moves import move_tables
-from .review import Review
 from .run import comparison, run_tables
 from .stuck import stuck_tables
 from .tables import Table
 from .templates import filled_in, visible
 from .timeline import timeline
-from .verdict import verdict_of
 from .waves import night
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from ..._model.result import Result
 from ..formatting import FIGURE_LABELS, number
+from ..review import Review
 from .moves import TONES, outcome_badge
-from .review import Review
 from .stuck import problem_table
 from .tables import Badge, Row, Table
 

@@ -8,7 +8,7 @@ from ..._model.errors import abridge
 from ..._model.plan import Plan, Unresolved
 from ..._model.result import FailedCheck
 from ..formatting import page_counted, page_tally
-from .review import Review
+from ..review import Review
 from .tables import Badge, Row, Table
 
 _WITH_EXAMPLES = 200  # past these, examples would make up most of the page's size

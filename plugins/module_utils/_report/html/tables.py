@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .verdict import Tone
+from ..verdict import Tone
 
 
 class Badge(NamedTuple):

@@ -43,7 +43,7 @@ def _hashed(source: str) -> str:
 def visible(value: Any) -> Any:
     """No name may reverse the text around it, or hold what UTF-8 cannot encode."""
     if isinstance(value, str):
-        return value if value.isprintable() else printable(value)
+        return printable(value)
     if isinstance(value, dict):
         return {key: visible(each) for key, each in value.items()}
     return [visible(each) for each in value] if isinstance(value, list) else value

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..._model.plan import Plan
 from ..night import about, night_sentences, slots
-from .review import Review
+from ..review import Review
 
 
 class WaveRow(NamedTuple):

@@ -25,7 +25,9 @@ _MARKUP = re.compile(r"[\\`*\[\]|~#$@{}]|(?<![^\W_])_|_(?![^\W_])|:(?=/)|(?<=www
 
 def summary_lines(subject: Subject, hosts: Sequence[HostEntry]) -> list[str]:
     plan, result = subject.plan, subject.result
-    lines = [f"**{_escaped(wording.verdict(subject))}**", *_provenance(subject.snapshot)]
+    first, *concerns = wording.verdict(subject)
+    lines = [f"**{_escaped(first)}**", *_provenance(subject.snapshot)]
+    lines += _section("Take note", [("What",), *((each,) for each in concerns)])
     lines += _section("Objections", wording.objections(subject))
     if result:
         lines += _run(result)

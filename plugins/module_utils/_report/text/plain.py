@@ -17,7 +17,7 @@ _MAP_LINES_IN_A_LOG = 120
 
 
 def summary_lines(subject: Subject, hosts: Sequence[HostEntry]) -> list[str]:
-    lines = [printable(wording.verdict(subject)), *_provenance(subject.snapshot)]
+    lines = [*map(printable, wording.verdict(subject)), *_provenance(subject.snapshot)]
     if subject.result and (details := result_lines(subject.result)[1:]):
         lines += details
     lines += _section(wording.objections(subject))

@@ -6,23 +6,18 @@ from collections.abc import Sequence
 
 from ..formatting import Rows, counted, gib, rate
 from ..host_map import HostEntry, MeasuredUse
+from ..review import Review
 from ..subject import Subject
-from .plan_text import plan_headline
-from .result_text import headline
+from ..verdict import verdict_of
 
 _USE_HEADINGS = ("load (cores)", "disk", "network")
 
 
-def verdict(subject: Subject) -> str:
-    if result := subject.result:
-        unfinished = result.started_at and not result.ended_at
-        return headline(result) + (" The run is still going, or was killed." if unfinished else "")
-    if problems := subject.check.problems:
-        return f"The plan is NOT SAFE: {counted(len(problems), 'problem')}. Do not apply it."
-    if subject.plan:
-        return ("The plan is safe. " if subject.plan.moves else "") + plan_headline(subject.plan)
-    broken = subject.before.violations
-    return f"{totals(subject.hosts)} {counted(broken, 'violation') if broken else 'No violation'} of Nova's rules."
+def verdict(subject: Subject) -> list[str]:
+    """The page's heading and its lead as one line, and then a line for each concern."""
+    found = verdict_of(Review(subject))
+    about_cloud = [] if subject.plan or subject.result else [totals(subject.hosts)]
+    return [f"{found.title}. {found.lead}", *(each.text for each in found.concerns), *about_cloud]
 
 
 def totals(hosts: Sequence[HostEntry]) -> str:

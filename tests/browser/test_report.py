@@ -8,7 +8,7 @@ from tests.browser.cases import example, large, page_of, run_of
 from tests.browser.devtools import Tab, started
 from tests.clouds import cloud, group, host, plan_for, server
 
-HOSTS, MOVES = "#host-rows .name", "#moves tbody td:nth-child(2)"
+HOSTS, MOVES = "#host-rows .name", "#moves td[data-h=Server]"
 NAMES = ["{{ 7*7 }}", "<script>", "</script>", "=1+1", "$(id)", "<!--", '"><img src=x>', "&amp;", "__proto__"]
 
 

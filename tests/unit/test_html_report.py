@@ -131,7 +131,8 @@ def test_what_is_stuck_is_explained():
     plan = plan_for(snapshot, drain=["A"])
     page = html.unescape(page_of(snapshot, plan, None))
     assert verdict(page) == ("bad", "Drain cannot finish: A will not be empty")
-    assert all(each.reason in page for each in (*plan.unresolved, *plan.left_in_place, *plan.unchecked, plan.why_empty))
+    assert "web-A0 stays on A: it is locked. Unlock it, or set drain_locked." in page
+    assert all(each.reason in page for each in (*plan.left_in_place, *plan.unchecked, plan.why_empty))
 
 
 @pytest.mark.parametrize(

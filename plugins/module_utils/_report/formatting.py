@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import partial
 
-from .._model.audit import SEVERITIES, Audit
+from .._model.audit import SEVERITIES, Audit, Finding
 from .._model.plan import Figures
 
 Rows = list[tuple[object, ...]]
@@ -102,6 +102,14 @@ def audit_headline(audit: Audit) -> str:
     nouns = {"critical": "critical finding", "warning": "warning", "note": "note"}
     counts = ", ".join(counted(audit.count(each), nouns[each]) for each in SEVERITIES if audit.count(each))
     return f"{counts or 'No finding'}."
+
+
+def findings_by_kind(audit: Audit) -> dict[tuple[str, str], list[Finding]]:
+    """By severity and code, the gravest first."""
+    kinds: dict[tuple[str, str], list[Finding]] = {}
+    for each in audit.findings:
+        kinds.setdefault((each.severity, each.code), []).append(each)
+    return kinds
 
 
 def capacity_rows(audit: Audit) -> Rows:

@@ -98,8 +98,9 @@ def _gist(review: Review, plan: Plan) -> str:
     takes = expected_duration(plan)
     sentences = (
         None if plan.waves else fullest_host(plan.before, plan.after),
-        f"it takes {takes}, and copies {memory} GiB of memory" if takes else f"it copies {memory} GiB of memory",
-        "every move passes the checks on this snapshot",
+        f"expected duration: {takes}" if takes else None,
+        f"{page_counted(len(moves), 'move')}, with {memory} GiB of memory to copy",
+        "every step passes the checks on this snapshot",
     )
     return " ".join(map(_sentence, filter(None, sentences)))
 
@@ -184,8 +185,8 @@ def _of_moves(plan: Plan) -> Iterator[Point]:
             "stuck",
         )
     if plan.left_in_place:
-        named = (f"{each.server_name} ({each.reason})" for each in plan.left_in_place)
-        yield Point("plain", f"Left in place: {abridge(named, _EXAMPLES)}.", "stuck")
+        named = abridge(each.server_name or each.server_id for each in plan.left_in_place)
+        yield Point("plain", f"Left in place, as they cannot move: {named}.", "stuck")
 
 
 def _violations_left(review: Review) -> int:

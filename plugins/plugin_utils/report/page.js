@@ -4,6 +4,13 @@
 const root = document.documentElement;
 const byId = id => document.getElementById(id);
 const format = value => value.toLocaleString("en", {maximumFractionDigits: 1});
+const {compare, ran, projects, rules, hosts, servers, reasons} = JSON.parse(byId("cloud").textContent);
+const serverById = new Map(servers.map(server => [server.id, server]));
+const projectOf = server => projects[server?.project] ?? [];  // its name and id
+
+// Any space matches any other, a full-width letter its plain one, and a control character the "?" that shows it.
+const folded = text => text.replace(/[\p{C}\p{Zl}\p{Zp}]/gu, "?").normalize("NFKC").replace(/\s+/g, " ").toLowerCase();
+const searchable = texts => texts.filter(Boolean).map(folded).join("\n");
 
 function element(tag, className, ...children) {
   const made = document.createElement(tag);
@@ -31,8 +38,9 @@ function setUpTheme() {
   relabel();
 }
 
-// Adds paging to a card. Returns a function that takes the items to page through.
-function pager(card, size, total, draw) {
+// Adds paging to a card, and prints everything. Returns a function that takes the items to page through.
+function pager(card, size, everything, draw) {
+  const total = everything.length;
   let items = [], first = 0;
   const status = element("span", "muted");
   const previous = button("previous", "Previous", () => turn(-size));
@@ -58,6 +66,9 @@ function pager(card, size, total, draw) {
     bar.hidden = items.length === total && total <= size;
   }
 
+  addEventListener("beforeprint", () => draw(everything));
+  addEventListener("afterprint", show);
+
   return chosen => {
     items = chosen;
     first = 0;
@@ -67,22 +78,35 @@ function pager(card, size, total, draw) {
 
 // Each searcher filters one list by the query, and returns how many items are left.
 const searchers = [];
-const query = () => byId("search").value.trim().toLowerCase();
+const query = () => folded(byId("search").value.trim());
+const inProject = server => ["", String(server.project)].includes(byId("project").value);
+const matches = (item, wanted) => item.text.includes(wanted);
+let named = [];  // the servers that the query singles out. No filter hides them
+
+function singledOut(wanted) {
+  const found = wanted ? servers.filter(server => matches(server, wanted)) : [];
+  const exact = found.filter(server => [server.name, server.id].some(each => folded(each).trim() === wanted));
+  if (exact.length || found.length !== 1 || hosts.some(host => matches(host, wanted))) return exact;
+  return searchable([found[0].name, found[0].id]).includes(wanted) ? found : [];
+}
 
 function setUpTable(card) {
   const rows = [...card.querySelector("tbody").rows], size = Number(card.dataset.page);
   let shown = rows.slice(0, size), texts;
-  const page = pager(card, size, rows.length, chosen => {
+  const page = pager(card, size, rows, chosen => {
     for (const row of shown) row.classList.add("off");
     for (const row of shown = chosen) row.classList.remove("off");
   });
-  const textOf = row => [row.dataset.id, ...[...row.cells].map(cell => cell.textContent)].join("\n").toLowerCase();
+  const serverOf = row => serverById.get(row.dataset.id);
+  const textOf = row =>
+    searchable([row.dataset.id, ...projectOf(serverOf(row)), ...[...row.cells].map(cell => cell.textContent)]);
+  const passes = server => !server || named.length || inProject(server);
   page(rows);
   searchers.push({
     section: card.closest("section").id,
     filter(wanted) {
       texts ??= rows.map(textOf);
-      const chosen = rows.filter((_, place) => texts[place].includes(wanted));
+      const chosen = rows.filter((row, place) => texts[place].includes(wanted) && passes(serverOf(row)));
       page(chosen);
       return chosen.length;
     },
@@ -91,14 +115,20 @@ function setUpTable(card) {
 
 function search() {
   const wanted = query(), found = new Map();
+  named = singledOut(wanted);
   for (const {section, filter} of searchers) found.set(section, (found.get(section) ?? 0) + filter(wanted));
   const counts = [...found].filter(([, count]) => count).map(([section, count]) => `${section}: ${format(count)}`);
   byId("found").textContent = wanted ? counts.join(", ") || "No match" : "";
+  for (const id of ["project", "show"]) byId(id).disabled = named.length > 0;
+  if (named.length) byId("hosts").scrollIntoView();
 }
 
 function setUpSearch() {
   const field = byId("search");
   field.addEventListener("input", search);
+  byId("project").addEventListener("change", search);
+  const header = document.querySelector("header");  // it covers the top of the page, and wraps on a phone
+  new ResizeObserver(() => { root.style.scrollPaddingTop = `${header.offsetHeight + 8}px`; }).observe(header);
   document.addEventListener("keydown", event => {
     if (event.key === "/" && event.target !== field && !event.ctrlKey && !event.metaKey) {
       event.preventDefault();

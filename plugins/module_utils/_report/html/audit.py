@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from ..._model.audit import Audit, Finding
 from ..._model.snapshot import Snapshot
-from ..formatting import audit_headline, capacity_rows, page_counted
+from ..formatting import audit_headline, capacity_rows, findings_by_kind, page_counted
 from ..subject import provenance
 from .templates import filled_in
 
@@ -29,6 +29,7 @@ def render_audit(audit: Audit, snapshot: Snapshot, files: Mapping[str, str]) -> 
         headline=audit_headline(audit).removesuffix("."),
         tone=_TONES[audit.findings[0].severity] if audit.findings else "good",
         tones=_TONES,
+        kinds=findings_by_kind(audit),
         about=[
             f"{page_counted(len(snapshot.hosts), 'host')}, {page_counted(len(servers), 'server')}.",
             *provenance(snapshot),

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..._model.plan import LowerBounds
 from ..formatting import FIGURE_LABELS, number, page_counted, page_tally
+from ..gist import expected_duration
 from ..review import Review
 
 
@@ -22,6 +23,12 @@ def tiles(review: Review) -> Iterator[Tile]:
     before = (result and result.before) or review.before.figures
     after = result.after if result else review.after.figures
     bounds = (plan and plan.lower_bounds) or LowerBounds(repair_moves=0)
+    for label, key in (("Fullest host, vCPUs", "fullest_vcpus"), ("Fullest host, memory", "fullest_memory")):
+        if (old := getattr(before, key)) is not None:
+            value = "not known" if (new := after and getattr(after, key)) is None else f"{new:.0%}"
+            yield Tile(label, f"{old:.0%}" if plan or result else None, value, "allocated")
+    if plan and not result and (takes := expected_duration(plan)):
+        yield Tile("Expected duration", None, takes, page_counted(len(plan.waves), "wave") if plan.waves else "")
     for key, label in FIGURE_LABELS.items():
         note = ""
         if key == "violations" and after:

@@ -9,13 +9,21 @@ from typing import Any
 from ..._model.load import HostUse, Load
 from ..._model.numa import SMALL_PAGE_KB
 from ..._model.plan import Marks
-from ..._model.snapshot import Host, Server
-from ..formatting import number, page_gib
+from ..._model.snapshot import Host, Server, Snapshot
+from ..formatting import number
 from ..host_map import MeasuredUse, known_sample, server_use
 from ..review import Review, Stage
+from .answers import answers
 from .legend import Key
+from .moves import size
 
 _MOST_REASONS = 2  # for one server
+
+
+def projects(snapshot: Snapshot) -> list[tuple[str, str]]:
+    """The name and id of each that has a server, in order. The id stands in for a name that is not known."""
+    ids = {server.project_id for server in snapshot.servers if server.project_id}
+    return sorted((snapshot.project_names.get(each, each), each) for each in ids)
 
 
 class HostData:
@@ -32,8 +40,10 @@ class HostData:
         for place, key in sorted(enumerate(keys), key=lambda each: len(each[1].servers)):  # the narrowest colours it
             for server_id in key.servers:
                 self._rules_of[server_id].append(place)
+        self._projects, self._answers = projects(review.snapshot), answers(review)
+        self._project_places = {project_id: place for place, (_, project_id) in enumerate(self._projects)}
         plan, result = review.plan, review.result
-        self._pinned = {each.server_id: each.code for each in plan.left_in_place} if plan else {}
+        self._pinned = {each.server_id: each.reason for each in plan.left_in_place} if plan else {}
         self._outcomes: dict[str, str] = {}
         for move in result.moves if result else ():
             if move.outcome != "completed":
@@ -51,6 +61,8 @@ class HostData:
     def data(self) -> dict[str, Any]:
         return {
             "compare": self._review.after is not self._review.before,
+            "ran": self._review.result is not None,
+            "projects": self._projects,
             "rules": [{"letter": key.letter, "hue": key.hue, "label": key.label} for key in self._keys],
             "hosts": [self._host(host) for host in self._review.snapshot.hosts],
             "servers": [self._server(server) for server in self._review.snapshot.servers],
@@ -130,14 +142,18 @@ class HostData:
         return {"label": "CPU load", "used": cores, "of": capacity, "unit": "cores busy", "guessed": guessed}
 
     def _server(self, server: Server) -> dict[str, Any]:
-        notes = [server.status] * (server.status != "ACTIVE") + ["locked"] * server.locked
+        status = self._review.status(server)
+        notes = [status] * (status != "ACTIVE") + ["locked"] * server.locked
         notes += [f"cannot move: {self._pinned[server.id]}"] if server.id in self._pinned else []
         notes += [f"group {group.name}" for group in self._context.groups_of.get(server.id, ())]
         return _sparse(
             id=server.id,
             name=server.name or server.id,
             on=[self._place_of[stage.cloud.host_of[server.id]] for stage in self._stages],
-            size=f"{server.vcpus} / {page_gib(server.memory_mb)}",
+            project=self._project_places.get(server.project_id or ""),
+            size=size(server),
+            error=[server.status == "ERROR", status == "ERROR"] if "ERROR" in (server.status, status) else None,
+            answer=self._answers.get(server.id),
             load=", ".join(_measured(server_use(self._load, server))),
             rules=self._rules_of.get(server.id),
             broken=self._broken("server", server.id),
@@ -153,4 +169,4 @@ def _measured(use: MeasuredUse) -> Iterator[str]:
 
 
 def _sparse(**values: object) -> dict[str, Any]:
-    return {key: value for key, value in values.items() if value or key in ("id", "name")}
+    return {key: value for key, value in values.items() if value or value == 0 or key in ("id", "name")}

@@ -12,7 +12,7 @@ from ..subject import Subject
 from ..verdict import verdict_of
 from .effect import charts, cost_table
 from .figures import tiles
-from .hosts import HostData
+from .hosts import HostData, projects
 from .legend import legend
 from .moves import move_tables
 from .run import comparison, run_tables
@@ -35,6 +35,7 @@ def render(subject: Subject, files: Mapping[str, str]) -> str:
         verdict=verdict_of(review),
         tiles=list(tiles(review)),
         legend=keys,
+        projects=projects(review.snapshot),
         after="After the run" if result else "After the plan" if plan else None,
         measured=review.context.use.cpu_is_measured,
         charts=list(charts(review)),
@@ -42,7 +43,7 @@ def render(subject: Subject, files: Mapping[str, str]) -> str:
         night=night(review, plan) if plan and plan.waves else None,
         timeline=timeline(result) if result else None,
         comparison=comparison(review, result) if result else None,
-        run=_filled(run_tables(result)) if result else [],
+        run=_filled(run_tables(review, result)) if result else [],
         moves=_filled(move_tables(review)),
         stuck=_filled(stuck_tables(review)),
     )
@@ -60,7 +61,7 @@ def _about(review: Review) -> Iterator[str]:
 
 
 def _filled(tables: Iterable[Table]) -> list[Table]:
-    return [table for table in tables if table.rows]
+    return [table.without_empty_columns() for table in tables if table.rows]
 
 
 def _as_script_data(data: dict[str, Any]) -> str:

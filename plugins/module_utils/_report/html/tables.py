@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import compress
 from typing import NamedTuple
 
 from ..verdict import Tone
@@ -19,6 +20,11 @@ class Row(NamedTuple):
 
 class Table(NamedTuple):
     title: str
-    columns: dict[str, str]  # each heading, with its cells' class: num, name, code or prose
+    columns: dict[str, str]  # each heading, with its cells' class: num, name, code, words or prose
     rows: list[Row]
     note: str = ""
+
+    def without_empty_columns(self) -> Table:
+        kept = [any(column) for column in zip(*(row.cells for row in self.rows), strict=True)]
+        rows = [row._replace(cells=tuple(compress(row.cells, kept))) for row in self.rows]
+        return self._replace(columns=dict(compress(self.columns.items(), kept)), rows=rows)

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-from ..._model.audit import Audit, Finding
+from ..._model.audit import Audit
 from ..._model.snapshot import Snapshot
-from ..formatting import audit_headline, capacity_rows, printable, table
+from ..formatting import audit_headline, capacity_rows, findings_by_kind, printable, table
 from ..subject import provenance
 
 _OF_A_KIND_IN_A_LOG, _CAPACITY_ROWS_IN_A_LOG = 3, 20
 
 
 def audit_lines(audit: Audit, snapshot: Snapshot, *, for_a_log: bool = False) -> list[str]:
-    kinds: dict[tuple[str, str], list[Finding]] = {}
-    for each in audit.findings:
-        kinds.setdefault((each.severity, each.code), []).append(each)
     lines = [audit_headline(audit), *filter(None, [" ".join(provenance(snapshot))])]
-    for (severity, code), found in kinds.items():
+    for (severity, code), found in findings_by_kind(audit).items():
         shown = found[:_OF_A_KIND_IN_A_LOG] if for_a_log else found
         lines += ["", f"{severity.upper()} {code}"]
         for each, following in zip(shown, [*shown[1:], None], strict=True):

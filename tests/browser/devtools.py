@@ -89,10 +89,22 @@ class Tab:
         self._call("Emulation.setEmulatedMedia", features=[scheme])
         self._call("Emulation.setDeviceMetricsOverride", width=width, height=900, deviceScaleFactor=1, mobile=False)
         self._call("Emulation.setScriptExecutionDisabled", value=not scripts)
-        browser.events[:] = [each for each in browser.events if each.get("sessionId") != self._session]
-        self._call("Page.navigate", url=page.resolve().as_uri())
-        while not self._events("Page.loadEventFired"):
-            browser.receive()
+        self._load("Page.navigate", url=page.resolve().as_uri())
+
+    def _load(self, method: str, **params: object) -> None:
+        events = self._browser.events
+        events[:] = [each for each in events if each.get("sessionId") != self._session]
+        self._call(method, **params)
+        while not self._events("Page.frameStoppedLoading"):
+            self._browser.receive()
+
+    def leave_and_come_back(self) -> None:
+        history = self._call("Page.getNavigationHistory")
+        self._load("Page.navigate", url="about:blank")
+        self._load("Page.navigateToHistoryEntry", entryId=history["entries"][history["currentIndex"]]["id"])
+
+    def print(self) -> None:
+        self._call("Page.printToPDF")
 
     def _call(self, method: str, **params: object) -> Any:
         return self._browser.call(method, self._session, **params)
@@ -121,6 +133,12 @@ class Tab:
         """Of the matching elements that are displayed."""
         found = f"[...document.querySelectorAll({json.dumps(selector)})]"
         return self.evaluate(f"{found}.filter(each => each.checkVisibility()).map(each => each.textContent.trim())")
+
+    def off_screen(self, selector: str) -> Any:
+        """The texts of the matching elements that reach past the right edge of the window."""
+        found = f"[...document.querySelectorAll({json.dumps(selector)})]"
+        beyond = "each => each.getBoundingClientRect().right > innerWidth"
+        return self.evaluate(f"{found}.filter({beyond}).map(each => each.textContent)")
 
     def focus(self, selector: str) -> None:
         self.evaluate(f"document.querySelector({json.dumps(selector)}).focus()")

@@ -126,6 +126,14 @@ def test_a_snapshot_alone():
     assert verdict(page_of(broken, None, None)) == ("warn", "Snapshot: 2 rule violations")
 
 
+def test_a_drain_is_finished_if_the_cloud_says_so():
+    snapshot = cloud("AB", crowd(2))
+    plan = plan_for(snapshot, drain=["A"])
+    skipped = run_of(plan, "partial", "skipped")
+    assert verdict(page_of(snapshot, plan, skipped))[1] == "Drain unfinished: A is not empty"
+    assert verdict(page_of(snapshot, plan, replace(skipped, after=plan.after)))[1].startswith("Run partial")
+
+
 def test_what_is_stuck_is_explained():
     snapshot = cloud("AB", crowd(2, locked=True))
     plan = plan_for(snapshot, drain=["A"])

@@ -87,6 +87,14 @@ def test_the_verdict_comes_first(form):
     assert first(plan_of(MOVE), result_of(MOVE)).startswith("Run failed, and unfinished: 0 of 1 move completed.")
 
 
+@pytest.mark.parametrize("form", ["text", "markdown"])
+def test_a_stuck_drain_and_a_sick_cloud_are_told_as_on_the_page(form):
+    snapshot = cloud(["A", "B", host("C", up=False)], [server("a", "A"), server("b", "A", locked=True)])
+    content = report(form, snapshot, plan_for(snapshot, drain=["A"]))
+    assert content.lstrip("*").startswith("Drain cannot finish: A will not be empty.")
+    assert all(each in content for each in ("b stays on A: it is locked. Unlock it", "Down: C.", "cloud.audit"))
+
+
 def test_a_plan_written_by_hand_gets_what_the_planner_would_have_said():
     snapshot = cloud([host("A", unlisted_vcpus=1), "B"], crowd(4))
     made = plan_for(snapshot)

@@ -16,6 +16,7 @@ from .._model.rules import Domains
 from .._model.snapshot import Snapshot
 from .._policy.context import Context
 from .._policy.failures import ZONE, failover_of
+from .._policy.kubernetes import unheeded
 from .._policy.plugins import with_verdicts
 from .._policy.rules.rulebook import domains_of
 from .._search.model.effort import Timer
@@ -81,6 +82,7 @@ def _unchecked(context: Context, racks: Domains | None) -> Iterator[str]:
         yield "Failed moves: the snapshot has no history of migrations."
     if (flavors := len(flavor_names(context))) > MAX_FLAVORS:
         yield f"Capacity: only the {MAX_FLAVORS} most used of {flavors} flavors were counted."
+    yield from unheeded(context)
     for each in snapshot.left_out:
         yield f"{abridge(each.hosts)}: {each.reason}"
 

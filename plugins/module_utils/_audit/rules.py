@@ -6,24 +6,26 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from .._checking.replay import Replay
-from .._checking.violations import Violation, soft_breaches, violations
+from .._checking.violations import Violation, exposed_groups, soft_breaches, violations
 from .._model.audit import Finding
 from .._model.errors import abridge
 from .._model.rules import Domains
 from .._policy.context import Context
+from .._policy.kubernetes import unmet_budgets
 from .._policy.rules.rulebook import domains_of
 from .commands import playbook
 
 
 def rule_findings(cloud: Replay) -> Iterator[Finding]:
     alike: dict[tuple[str, str, str], list[Violation]] = defaultdict(list)
-    for each in (*violations(cloud), *soft_breaches(cloud)):
+    hard = (each for each in violations(cloud) if each.kind != "kubernetes")  # `exposed_groups` has those
+    for each in (*hard, *soft_breaches(cloud), *exposed_groups(cloud)):
         alike[each.kind, each.host, "" if each.kind == "capacity" else each.about].append(each)
     for (kind, host, _), found in alike.items():
         server_ids = tuple(dict.fromkeys(each for violation in found for each in violation.server_ids))
         yield Finding(
             code="over_limit" if kind == "capacity" else kind,
-            severity="critical" if kind == "anti_affinity" else "warning",
+            severity="critical" if kind in ("anti_affinity", "kubernetes_control_plane") else "warning",
             reason=f"{abridge((each.reason for each in found), 2, '; ')}.",
             remedy="Make a plan with your policy, and apply it. If no move can fix this, the plan says why.",
             command=playbook("plan"),
@@ -31,6 +33,9 @@ def rule_findings(cloud: Replay) -> Iterator[Finding]:
             server_ids=server_ids,
         )
     yield from _split_affinity(cloud)
+    for reason in unmet_budgets(cloud.context):
+        remedy = "The cluster's owner can spread the replicas over more nodes, or loosen the budget."
+        yield Finding(code="kubernetes_budget", severity="note", reason=reason, remedy=remedy)
 
 
 def _split_affinity(cloud: Replay) -> Iterator[Finding]:

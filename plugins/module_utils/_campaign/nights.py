@@ -10,6 +10,7 @@ from .._model.plan import Plan
 from .._model.policy import Policy
 from .._model.snapshot import Snapshot
 from .._policy.context import Context
+from .._policy.kubernetes import clusters_for
 from .state import settings_of
 
 _DISABLED = "COMPUTE_STATUS_DISABLED"
@@ -48,7 +49,8 @@ def rest_of_night(
         waves.insert(0, tuple(out))
     policy = replace(policy, maintenance=replace(settings, done=tuple(sorted(finished)), waves=tuple(waves)))
     if earlier and (kept := _still_good(snapshot, policy, earlier, finished)):
-        return replace(kept, hypervisors=hypervisors_for(Context(snapshot, policy), kept.moves))
+        context = Context(snapshot, policy)
+        return replace(kept, hypervisors=hypervisors_for(context, kept.moves), kubernetes=clusters_for(context))
     return make_plan(snapshot, policy, effort=Effort(effort, timer=Timer(progress=progress)))
 
 

@@ -28,7 +28,7 @@ class PlanCheck:
 
 def check_plan(snapshot: Snapshot, plan: Plan) -> PlanCheck:
     """Replay the plan on the snapshot, under the policy that the plan carries."""
-    cloud = Replay(Context(snapshot, plan.policy or Policy()))
+    cloud = Replay(Context(snapshot, plan.policy or Policy(), clusters=plan.kubernetes))
     before = figures(cloud, all_violations(cloud))
     problems = (*other_cloud(snapshot, plan), *wave_problems(cloud, plan), *run_moves(cloud, plan.moves))
     after = figures(cloud, all_violations(cloud, frozenset(plan.emptied_hosts)))

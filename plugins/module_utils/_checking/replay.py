@@ -16,7 +16,7 @@ from .._policy.context import NOWHERE, Context, Refusal, moves_cold
 from .._policy.filters.masks import FilterMasks
 from .._policy.numa.guests import Shares, guest_of, shares_at_start, small_memory, small_memory_of
 from .._policy.pins import pins
-from .._policy.rules.rulebook import SpreadGroup
+from .._policy.rules.spread_groups import SpreadGroup
 from .._policy.spreads import DomainLimit, spread_limits
 from .numa import claim
 
@@ -124,14 +124,19 @@ class Replay:
         """The server's hard spread rules by which the host's domain has too few without it."""
         return (group for group, limit, others in self._spreads(server, host) if others < limit.least)
 
+    def on_host(self, group: SpreadGroup, host: str) -> int:
+        return sum(count for member, count in group.members.items() if member in self.servers_on[host])
+
     def in_domain(self, place: int, domain: str) -> int:
-        return len(self._in_domain[place, domain])
+        return sum(map(self.context.rulebook.spreads[place].members.__getitem__, self._in_domain[place, domain]))
 
     def _spreads(self, server: Server, host: str) -> Iterator[tuple[SpreadGroup, DomainLimit, int]]:
+        """With what the domain counts if the server is in it, less one."""
         for place in self._spreads_of.get(server.id, ()):
             if domain := (group := self.context.rulebook.spreads[place]).domain_of.get(host):
-                present = self._in_domain[place, domain]
-                yield group, self.context.shared(spread_limits)[place][domain], len(present) - (server.id in present)
+                own = group.members[server.id]
+                with_it = self.in_domain(place, domain) + own * (server.id not in self._in_domain[place, domain])
+                yield group, self.context.shared(spread_limits)[place][domain], with_it - 1
 
     def under_ceiling(self, ceiling: Ceiling, host: str) -> int:
         return ceiling.room(self.context.hosts[host]) - self._others[host, ceiling.code]
@@ -208,7 +213,8 @@ class Replay:
                 yield Refusal("spread", reason, at_restart=False)
         for spread, _ in self.full_domains(server, target):
             if (domain := spread.domain_of[target]) != spread.domain_of.get(source):
-                reason = f"{target} is in {domain}, which is full by the rule '{spread.rule.label}'"
+                full = f"{target} is" if domain == target else f"{target} is in {domain}, which is"
+                reason = f"{full} full by the rule '{spread.rule.label}'"
                 yield Refusal("spread", reason, at_restart=False)
         for other, rule in self.foes(server, target):
             yield Refusal("never_with", f"{other.name} is on {target}, against the rule '{rule.label}'")

@@ -66,17 +66,20 @@ def crowded_domains(cloud: Replay, server_ids: Iterable[str]) -> Iterator[Violat
     for server_id in server_ids:
         if (host := cloud.host_of.get(server_id, "")) in cloud.context.in_scope:
             server = cloud.context.servers[server_id]
-            for (rule, _, domain_of), limit in cloud.full_domains(server, host):
-                reason = (
-                    f"{server.name} is one of more than {limit} in {domain_of[host]}, against the rule '{rule.label}'"
-                )
-                yield Violation("spread", "", (server_id,), f"{rule.label} in {domain_of[host]}", reason)
+            for group, limit in cloud.full_domains(server, host):
+                label, domain = group.rule.label, group.domain_of[host]
+                if group.cluster:
+                    reason = f"{server.name} is on {host}, and {group.loss(host, cloud.on_host(group, host))}"
+                    yield Violation("kubernetes", "", (server_id,), f"{label} on {host}", reason)
+                else:
+                    reason = f"{server.name} is one of more than {limit} in {domain}, against the rule '{label}'"
+                    yield Violation("spread", "", (server_id,), f"{label} in {domain}", reason)
 
 
 def sparse_domains(cloud: Replay, places: Iterable[int]) -> Iterator[Violation]:
     """Of these spread groups, the domains that have less than an even share. Each names the members that could come."""
     for place in places:
-        rule, members, domain_of = cloud.context.rulebook.spreads[place]
+        rule, members, domain_of, *_ = cloud.context.rulebook.spreads[place]
         if rule.weight or not (rule.domains and rule.domains.even):
             continue
         for domain, limit in sorted(cloud.context.shared(spread_limits)[place].items()):
@@ -99,6 +102,19 @@ def soft_breaches(cloud: Replay) -> Iterator[Violation]:
                 names = abridge(sorted(cloud.context.servers[each].name for each in members))
                 reason = f"{names} share {host}, against the soft anti-affinity group {group.name}"
                 yield Violation("soft_anti_affinity", str(host), tuple(members), group.id, reason, len(members) - 1)
+
+
+def exposed_groups(cloud: Replay) -> Iterator[Violation]:
+    """The control planes and workloads of which a host in scope has more than their limit, be that hard or soft."""
+    for group, limits in zip(cloud.context.rulebook.spreads, cloud.context.shared(spread_limits), strict=True):
+        on = defaultdict(list)
+        for member in group.members if group.cluster else ():
+            on[cloud.host_of[member]].append(member)
+        for host, members in on.items():
+            count = sum(map(group.members.__getitem__, members))
+            if count > limits[host].most and host in cloud.context.in_scope:
+                kind = "kubernetes_workload" if group.workloads else "kubernetes_control_plane"
+                yield Violation(kind, host, tuple(members), group.rule.label, group.loss(host, count))
 
 
 def partner_sets(cloud: Replay, servers: Iterable[Server] = ()) -> Iterator[tuple[list[Server], list[Server], Rule]]:

@@ -64,7 +64,7 @@ def apply_plan(
     refuse_waves(plan)
     with with_heartbeat(env.progress) as progress:
         began_on = {move.server_id: move.source for move in reversed(plan.moves)}
-        context = Context(env.compute.snapshot(), plan.policy or Policy(), began_on=began_on)
+        context = Context(env.compute.snapshot(), plan.policy or Policy(), began_on=began_on, clusters=plan.kubernetes)
         check_control(context.snapshot, limits)
         plan = replace(plan, moves=tuple(named(move, context) for move in plan.moves))
         return _Call(plan, context, limits, replace(env, progress=progress), check_only, only_steps).run(earlier)

@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 
 from .errors import InputError
 from .hypervisors import Hypervisors
+from .kubernetes import MAX_CLUSTERS, Cluster
 from .maintenance import Wave
 from .policy import Policy
 from .reading.records import AtMostItems, Invalid, check_format, read_record
@@ -226,6 +227,7 @@ class Plan:
     rule_matches: tuple[RuleMatches, ...] = ()
     search: SearchRecord | None = None
     hypervisors: Hypervisors | None = None
+    kubernetes: Annotated[tuple[Cluster, ...], AtMostItems(MAX_CLUSTERS)] = ()  # what checking the plan needs of them
 
     def __post_init__(self) -> None:
         check_format(self.format, FORMAT)

@@ -102,6 +102,7 @@ class Policy:
     thresholds: Thresholds = field(default_factory=Thresholds)
     balance_stopped: bool = True
     part_soft_groups: bool | None = None
+    kubernetes_workloads: Literal["soft", "hard", "off"] = "soft"
     tolerance: Annotated[float, Between(0, 100)] = 0.0  # in points of a host's used share
     min_gain: Factor = DEFAULT_MIN_GAIN
     max_moves: Amount | None = None

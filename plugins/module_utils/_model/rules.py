@@ -92,6 +92,8 @@ class Criteria:
     memory_mb: Amount | Range | None = None
     extra_specs: Mapping[str, Setting] = field(default_factory=dict)
     id: tuple[str, ...] = ()
+    cluster: tuple[str, ...] = ()  # Kubernetes clusters, by name
+    node_labels: Mapping[str, Setting] = field(default_factory=dict)
 
     @staticmethod
     def check_written(written: Mapping[str, object]) -> None:

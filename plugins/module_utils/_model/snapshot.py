@@ -6,6 +6,7 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from copy import copy
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
@@ -238,6 +239,12 @@ class Snapshot:
                 if unknown := {node.server_id for node in cluster.nodes} - ids:
                     problem = f"no server has the id {min(unknown)[:80]!r}. {suggest(min(unknown), ids)}"
                     raise Invalid(problem, "kubernetes", index, "nodes")
+
+    def with_clusters(self, clusters: tuple[Cluster, ...]) -> Snapshot:
+        """They may be older, and have nodes whose servers are gone, which a snapshot that is read must not."""
+        twin = copy(self)
+        object.__setattr__(twin, "kubernetes", clusters)
+        return twin
 
     def project_of(self, server: Server) -> str:
         """Its name, or else its id."""

@@ -7,12 +7,13 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import groupby
 
+from .._model.rules import PREFER_WEIGHT
 from .._model.snapshot import Server
 from .._policy.context import Context
 from .._policy.costs.definition import BalanceCost, HostCost, PairCost, Weighted
 from .._policy.costs.weighting import costs_of
 from .._policy.pools import pools_of
-from .._policy.rules.rulebook import SpreadGroup
+from .._policy.rules.spread_groups import SpreadGroup
 from .._policy.spreads import DomainLimit, spread_limits
 
 
@@ -96,19 +97,24 @@ class _OfPairs(RunningCost):
 class _OfDomains(RunningCost):
     """The members too many, or too few, in each domain."""
 
-    def __init__(self, groups: Sequence[tuple[SpreadGroup, Mapping[str, DomainLimit]]]) -> None:
-        super().__init__(groups[0][0].rule.label, groups[0][0].rule.weight or 0.0)
-        self._groups, self._present = groups, Counter[Hashable]()
-        self._group_of = {member: number for number, (group, _) in enumerate(groups) for member in group.members}
-        self._value = sum(each.least for _, limits in groups for each in limits.values())
+    def __init__(
+        self, name: str, factor: float, groups: Sequence[tuple[SpreadGroup, Mapping[str, DomainLimit]]]
+    ) -> None:
+        super().__init__(name, factor)
+        self._groups, self._present, self._groups_of = groups, Counter[Hashable](), defaultdict(list)
+        for number, (group, limits) in enumerate(groups):
+            for member in group.members:
+                self._groups_of[member].append(number)
+            self._value += 0 if group.cluster else sum(each.least for each in limits.values())
 
     def count(self, server: Server, host: str, sign: int) -> None:
-        if (number := self._group_of.get(server.id)) is not None:
+        for number in self._groups_of.get(server.id, ()):
             group, limits = self._groups[number]
             if domain := group.domain_of.get(host):
                 (least, most), before = limits[domain], self._present[number, domain]
-                self._present[number, domain] = after = before + sign
-                self._value += max(after - most, least - after, 0) - max(before - most, least - before, 0)
+                self._present[number, domain] = after = before + sign * group.members[server.id]
+                worse = max(after - most, least - after, 0) - max(before - most, least - before, 0)
+                self._value += worse * (group.rule.weight or 0.0) / self.factor
 
 
 class CostSheet:
@@ -138,5 +144,8 @@ def _preferences(context: Context) -> Iterator[RunningCost]:
     yield from (_OfHosts(context, each) for each in costs_of(context, HostCost))
     yield from map(_OfPairs, costs_of(context, PairCost))
     spreads = zip(context.rulebook.spreads, context.shared(spread_limits), strict=True)
-    soft = (each for each in spreads if each[0].rule.weight)
-    yield from (_OfDomains(list(groups)) for _, groups in groupby(soft, lambda each: id(each[0].rule)))
+    soft = [each for each in spreads if each[0].rule.weight]
+    for rule, groups in groupby((each for each in soft if not each[0].cluster), lambda each: each[0].rule):
+        yield _OfDomains(rule.label, rule.weight or 0.0, list(groups))
+    if workloads := [each for each in soft if each[0].cluster]:
+        yield _OfDomains("kubernetes_workloads", PREFER_WEIGHT, workloads)

@@ -8,13 +8,14 @@ from dataclasses import replace
 from .._checking.failover import all_violations
 from .._checking.plan_check import run_moves
 from .._checking.replay import Replay
-from .._checking.violations import Violation, figures, soft_breaches
+from .._checking.violations import Violation, exposed_groups, figures, soft_breaches
 from .._model.errors import EvenkeelError
 from .._model.hypervisors import Hypervisors, hypervisors_of
 from .._model.plan import Generation, HostChange, LeftInPlace, LowerBounds, Marks, Move, Plan, RuleMatches, SearchRecord
 from .._model.policy import Policy
 from .._model.snapshot import Snapshot
 from .._policy.context import Context, Refusal
+from .._policy.kubernetes import clusters_for
 from .._policy.pins import pinned_servers
 from .._policy.plugins import verdicts_for, with_verdicts
 from .._policy.unchecked import unchecked
@@ -90,6 +91,7 @@ def plan_in(context: Context, seed: int, effort: Effort, solver: Solver = solve)
         warnings=(*warnings, *[_OUT_OF_TIME] * (stopped_by == "time_limit")),
         hosts=hosts,
         hypervisors=hypervisors_for(context, moves),
+        kubernetes=clusters_for(context),
         rule_matches=tuple(
             RuleMatches(rule=rule.label, servers=len(servers), others=len(others))
             for rule, servers, others in context.rulebook.selections
@@ -122,7 +124,9 @@ def _stopped_by(outcome: GoalOutcome) -> str:
 def _soft_groups_left(end: Replay, moves: Sequence[Move]) -> Iterator[Violation]:
     """Those that the plan was to part, or has a hand in."""
     moved = {move.server_id for move in moves}
-    return (each for each in soft_breaches(end) if end.context.policy.part_soft_groups or moved & {*each.server_ids})
+    is_soft = end.context.policy.kubernetes_workloads == "soft"
+    found = (*soft_breaches(end), *(e for e in exposed_groups(end) if is_soft and e.kind == "kubernetes_workload"))
+    return (each for each in found if end.context.policy.part_soft_groups or moved & {*each.server_ids})
 
 
 def _convergence(history: Sequence[Score]) -> tuple[Generation, ...]:

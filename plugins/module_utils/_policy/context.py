@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from .._model.errors import InputError, suggest
 from .._model.host_config import HostConfig
+from .._model.kubernetes import Cluster
 from .._model.plan import RefusalKind
 from .._model.policy import Exclusions, Policy
 from .._model.scheduling import Aggregate, CpuModel, Flavor, SharedPool
@@ -43,10 +44,13 @@ class Context:
     planning: bool = False  # rather than checking a plan
     unplaced: tuple[Server, ...] = ()
     began_on: Mapping[str, str] = field(default_factory=dict)  # while a plan runs: where each of its servers was
+    clusters: tuple[Cluster, ...] = ()  # a plan's, for a snapshot that was gathered without them
 
     def __post_init__(self) -> None:
         if scheduler := self.snapshot.scheduler:  # here, so that no rule can see the policy without it
             object.__setattr__(self, "policy", replace(self.policy, nova=self.policy.nova.completed_by(scheduler)))
+        if self.clusters and not self.snapshot.kubernetes:
+            object.__setattr__(self, "snapshot", self.snapshot.with_clusters(self.clusters))
         scope = self.in_scope
         for name in self.policy.drain:
             if name not in self.hosts:
@@ -127,6 +131,15 @@ class Context:
         return excluded_servers(self.snapshot, Exclusions(ids=self.policy.exclude.ids))
 
     @cached_property
+    def in_unread_cluster(self) -> dict[str, str]:
+        """Server ids, each with the name of its cluster."""
+        unread = [cluster for cluster in self.snapshot.kubernetes if cluster.unread]
+        projects = {cluster.project_id: cluster.name for cluster in unread if cluster.project_id and not cluster.nodes}
+        servers = self.snapshot.servers if projects else ()
+        found = {server.id: projects[server.project_id] for server in servers if server.project_id in projects}
+        return found | {node.server_id: cluster.name for cluster in unread for node in cluster.nodes}
+
+    @cached_property
     def blazar(self) -> Blazar:
         return Blazar(self.snapshot, self.policy.nova)
 
@@ -149,7 +162,7 @@ class Context:
 
     @cached_property
     def rulebook(self) -> Rulebook:
-        return Rulebook(self.policy.rules, self.snapshot, self.everyone)
+        return Rulebook(self.policy, self.snapshot, self.everyone)
 
     @cached_property
     def use(self) -> Utilization:

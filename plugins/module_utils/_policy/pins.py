@@ -63,6 +63,10 @@ def _by_choice(context: Context, server: Server) -> Iterator[Refusal]:
         yield Refusal("out_of_scope", f"its host {server.host} is out of scope")
     if (entry := context.excluded.get(server.id)) and not _moves_excluded(context, server):
         yield Refusal("excluded", f"the policy's {context.excluded_by_id.get(server.id, entry)}")
+    if cluster := context.in_unread_cluster.get(server.id):
+        yield Refusal(
+            "cluster_unread", f"it may be a node of the Kubernetes cluster {cluster}, which could not be read"
+        )
     if why := context.blazar.why_held(server):
         yield Refusal("blazar_lease", why)
 

@@ -25,6 +25,7 @@ BY_CODE = {
     "server_locked": "Unlock it, or set drain_locked.",
     "power_state": "Reboot it, or stop it and set drain_stopped.",
     "excluded": "Set drain_excluded, or move it by hand. A server that is excluded by its id stays even with that.",
+    "cluster_unread": "Make that cluster readable, or take it out of evenkeel_kubernetes.",
     "out_of_scope": "Add its host to scope.",
     "blazar_lease": "Wait for its lease to end, or have Blazar give the lease another host.",
     "source_down": "Bring the host's service up, or evacuate the server.",

@@ -37,7 +37,9 @@ class Review:
         plan, result = subject.plan, subject.result
         self.subject, self.snapshot, self.plan, self.result = subject, subject.snapshot, plan, result
         self.problems, self.warnings = subject.check.problems, subject.warnings
-        self.context = Context(subject.snapshot, (plan and plan.policy) or Policy())
+        self.context = Context(
+            subject.snapshot, (plan and plan.policy) or Policy(), clusters=plan.kubernetes if plan else ()
+        )
         if result and self.problems:
             self.warnings = [_DOUBTFUL_DRAWING, *self.warnings]
 

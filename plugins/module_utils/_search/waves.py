@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .model.effort import Effort
-from .model.problem import VIOLATION, Floats, Ints, Mask, Problem
+from .model.problem import SOFT_BREACH, VIOLATION, Floats, Ints, Mask, Problem
 from .model.walk import Walk
 
 TRIALS = 12
@@ -279,7 +279,8 @@ class _Builder:
             if self.waiting[host] and (best[0] <= bearable and not self.waiting[best[1]] if best else not twice):
                 break
             if walk.admits(block, host):
-                harm = walk.rooms[host].burden(block, False)
+                crowds = walk.domains is not None and walk.domains.change(block, source, host)[1] > 0
+                harm = walk.rooms[host].burden(block, False) + (bearable + SOFT_BREACH) * crowds
                 best = (harm, host) if best is None or harm < best[0] else best
                 if harm <= 0:
                     break

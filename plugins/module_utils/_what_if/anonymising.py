@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from .._model.errors import InputError, abridge
 from .._model.host_config import HostConfig, SchedulerConfig
+from .._model.kubernetes import Cluster
 from .._model.load import Load
 from .._model.policy import Policy
 from .._model.scheduling import ChildProvider, CpuModel, SharedPool
@@ -65,6 +66,7 @@ class _Renamer:
             shared_pools=tuple(map(self._pool, original.shared_pools)),
             project_names={each: each for each in sorted(projects)},
             left_out=(),
+            kubernetes=tuple(map(self._cluster, original.kubernetes)),
             load=original.load and self._load(original.load),
             scheduler=original.scheduler and self._scheduler(original.scheduler),
         )
@@ -144,6 +146,29 @@ class _Renamer:
         alias = self._aliases.group(group.id)
         members = tuple(self._aliases.server(each) for each in group.members if each in self._context.servers)
         return replace(group, id=alias, name=alias, members=members)
+
+    def _cluster(self, cluster: Cluster) -> Cluster:
+        """Without labels: a server's new name says which rules selected it."""
+        aliases = self._aliases
+        name_of = {n.name: aliases.server(n.server_id) for n in cluster.nodes if n.server_id in self._context.servers}
+        return replace(
+            cluster,
+            name=aliases["cluster"](cluster.name),
+            project_id=aliases["project"].of(cluster.project_id),
+            nodes=tuple(
+                replace(node, name=name_of[node.name], server_id=name_of[node.name], labels={})
+                for node in cluster.nodes
+                if node.name in name_of
+            ),
+            workloads=tuple(
+                replace(
+                    each,
+                    name=aliases["workload"](each.name),
+                    replicas={name_of[node]: count for node, count in each.replicas.items() if node in name_of},
+                )
+                for each in cluster.workloads
+            ),
+        )
 
     def _cpu(self, cpu: CpuModel) -> CpuModel:
         aliases = self._aliases

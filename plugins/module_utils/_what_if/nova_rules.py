@@ -13,6 +13,7 @@ from dataclasses import replace
 from .._model.scheduling import Aggregate, Flavor, Image
 from .._policy.blazar import OWNER_KEY
 from .._policy.context import Context
+from .._policy.failures import failover_of
 from .._policy.filters.registry import FILTERS
 from .._policy.requests import request_of
 from .aliases import Aliases
@@ -102,7 +103,10 @@ class NovaRules:
 
     def _metadata(self, metadata: Mapping[str, str]) -> Iterator[tuple[str, str]]:
         aliases = self._aliases
-        domain_keys = {rule.domains.key for rule in self._context.policy.rules if rule.domains}
+        policy = self._context.policy
+        domains = [failover_of(self._context).domains, *(rule.domains for rule in policy.rules)]
+        domains.append(policy.maintenance.domains if policy.maintenance else None)
+        domain_keys = {each.key for each in domains if each}
         for key, value in metadata.items():
             if key.startswith("filter_tenant_id"):
                 yield aliases["filter_tenant_id_"](key), _each_entry(value, aliases["project"])

@@ -81,12 +81,14 @@ class _Crossings:
         """The steps the other way, without which this one would take a domain past its limit. Notes the step."""
         cloud, context, needed = self._cloud, self._cloud.context, set[int]()
         for place in context.rulebook.hard_spreads_of.get(move.server_id, ()):
-            source, target = map(context.rulebook.spreads[place].domain_of.get, (move.source, move.target))
+            group = context.rulebook.spreads[place]
+            source, target = map(group.domain_of.get, (move.source, move.target))
             for domain, gain in ((source, -1), (target, 1)) if source != target else ():
                 if domain:
                     least, most = context.shared(spread_limits)[place][domain]
                     count = cloud.in_domain(place, domain) + gain
                     slack, opposite = most - count if gain > 0 else count - least, self._steps[place, domain, -gain]
+                    slack = 0 if max(group.members.values()) > 1 else slack  # one step may count for several
                     needed.update(opposite[slack:] if gain > 0 or least else ())
                     self._steps[place, domain, gain].append(step)
         return needed

@@ -16,7 +16,9 @@ from .estimates import Estimates, size_of
 from .priority import Priority, Traits
 from .throttles import Flight, Reservation, Slot, Throttles, held_by
 
-_REPAIRS = frozenset(("never_with", "always_with", "anti_affinity", "host_rule", "spread", "capacity", "failover"))
+_REPAIRS = frozenset(
+    ("never_with", "always_with", "anti_affinity", "host_rule", "spread", "kubernetes", "capacity", "failover")
+)
 _OVERDUE_SECONDS = 5.0  # the least that a running migration is expected to take yet
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..._policy.context import Context
 from ..settings.limits import Limits
 
-Slot = tuple[str, str]  # a kind, and the host, project or group
+Slot = tuple[str, str]  # a kind, and the host, project, group or cluster
 Claims = dict[Slot, int]
 
 
@@ -21,6 +21,8 @@ class Flight(NamedTuple):
 class Throttles:
     def __init__(self, context: Context, limits: Limits) -> None:
         self._context = context
+        clusters = context.snapshot.kubernetes
+        self._control_planes = {node.server_id: c.name for c in clusters for node in c.nodes if node.control_plane}
         self.limits = {
             "all": limits.max_parallel,
             "source": limits.max_per_source,
@@ -28,6 +30,7 @@ class Throttles:
             "project": limits.max_per_project,
             "memory": int(limits.max_gib_in_flight * 1024),
             "group": 1,  # overlapping moves in one group can put a server in ERROR
+            "control_plane": 1,  # each pauses as it switches over, and etcd needs the others
         }
 
     def claims(self, server_id: str, source: str | None, target: str | None) -> Claims:
@@ -35,6 +38,8 @@ class Throttles:
         names = {"all": "all", "source": source, "target": target, "project": server and server.project_id}
         claims = {(kind, str(name)): 1 for kind, name in names.items() if name and self.limits[kind]}
         claims |= {("group", group.id): 1 for group in self._context.groups_of.get(server_id, ())}
+        if cluster := self._control_planes.get(server_id):
+            claims["control_plane", cluster] = 1
         if server and self.limits["memory"]:
             # A server larger than the limit takes all of it, and so goes alone.
             claims["memory", "all"] = min(server.memory_mb, self.limits["memory"])

@@ -191,6 +191,8 @@ def _choice_reader(choices: tuple[str, ...]) -> Reader:
     by_folded = {folded(choice): choice for choice in choices}
 
     def read(value: object) -> str:
+        if value is False and "off" in choices:  # as YAML reads it
+            return "off"
         if (word := folded(_text(value))) not in by_folded:
             raise Invalid(f"{str(value)[:60]!r} is not supported. {suggest(word, choices)}")
         return by_folded[word]

@@ -11,6 +11,7 @@ from ..._model.snapshot import Host
 from ..._policy.budgets import project_limits
 from ..._policy.context import Context
 from ..._policy.spreads import spread_limits
+from ..._search.model.problem import Ints
 from ..._search.model.tallies import UNLIMITED, Allowances, Spreads
 from .blocks import Blocks, numbered
 
@@ -21,23 +22,24 @@ def spreads_of(context: Context, hosts: Sequence[Host], blocks: Blocks) -> Sprea
     distinct = {id(group.domain_of): group.domain_of for group in groups}  # the groups of one rule share theirs
     layouts = {key: [None, *(domain_of.get(host.name) for host in hosts)] for key, domain_of in distinct.items()}
     shares: dict[int, Counter[int]] = defaultdict(Counter)
-    first_cells, cells = [], list[tuple[int, int]]()
+    cells, known = [], dict[int, Ints]()  # many groups share their limits too
     for number, (group, limits) in enumerate(zip(groups, context.shared(spread_limits), strict=True)):
-        for member in group.members:
-            shares[blocks.block_of[member]][number] += 1
-        first_cells.append(len(cells))
-        cells += [
-            limits[name] if name else (-UNLIMITED, UNLIMITED) for name in dict.fromkeys(layouts[id(group.domain_of)])
-        ]
-    least, most = np.array(cells, dtype=np.int64).T
+        for member, count in group.members.items():
+            shares[blocks.block_of[member]][number] += count
+        if id(limits) not in known:
+            names = dict.fromkeys(layouts[id(group.domain_of)])
+            known[id(limits)] = np.array([limits[name] if name else (-UNLIMITED, UNLIMITED) for name in names])
+        cells.append(known[id(limits)])
+    least, most = np.vstack(cells).T.copy()
     return Spreads(
         shares=[shares.get(block, {}) for block in range(len(blocks.members))],
         domain=np.array([numbered(each)[1:] for each in layouts.values()]),
         layout=numbered(id(group.domain_of) for group in groups),
-        first_cell=np.array(first_cells),
+        first_cell=np.cumsum([0, *map(len, cells[:-1])]),
         weight=np.array([group.rule.weight or 0.0 for group in groups]),
         least=least,
         most=most,
+        guarded=np.array([bool(group.workloads and group.rule.weight) for group in groups]),
     )
 
 

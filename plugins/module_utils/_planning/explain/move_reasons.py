@@ -9,6 +9,7 @@ from dataclasses import replace
 from ..._model.plan import Move
 from ..._model.snapshot import Server
 from ..._policy.balancers import balancer_of
+from ..._policy.spreads import spread_limits
 from .gains import Gains
 
 Purposes = Callable[[Move], Iterator[tuple[str, str]]]
@@ -24,6 +25,10 @@ class MoveReasons:
         for step, move in enumerate(moves):
             self.arrivals[move.target].append((step, move))
         self.parked: set[str] = set()
+        context, self._workloads_of = self.cloud.context, defaultdict(list)
+        for group, limits in zip(context.rulebook.spreads, context.shared(spread_limits), strict=True):
+            for member in group.members if group.workloads else ():
+                self._workloads_of[member].append((group, limits))
 
     def explained(self) -> Iterator[Move]:
         for step, move in enumerate(self.moves):
@@ -49,7 +54,9 @@ class MoveReasons:
             if spread.domain_of[move.target] != spread.domain_of.get(source):
                 yield "spread", f"goes to {spread.domain_of[move.target]}, by the rule '{spread.rule.label}'"
         for spread, _ in cloud.full_domains(server, source):
-            if spread.domain_of[source] != spread.domain_of.get(move.target):
+            if spread.cluster:
+                yield "kubernetes", spread.loss(source, cloud.on_host(spread, source))
+            elif spread.domain_of[source] != spread.domain_of.get(move.target):
                 yield "spread", f"leaves {spread.domain_of[source]}, by the rule '{spread.rule.label}'"
         for other, rule in cloud.partners(server, move.target):
             yield "always_with", f"joins {other.name}, by the rule '{rule.label}'"
@@ -68,6 +75,9 @@ class MoveReasons:
             peers = (each.server_id for _, each in self.arrivals[move.target] if each.source == source)
             if group.policy == "soft-affinity" and any(each != server.id and each in group.members for each in peers):
                 yield "soft_affinity", f"stays with others of the soft affinity group {group.name}"
+        for spread, limits in self._workloads_of.get(server.id, ()):
+            if (count := cloud.on_host(spread, source)) > limits[source].most:
+                yield "kubernetes", spread.loss(source, count)
         later = [each for when, each in self.arrivals[source] if when > step]
         for arrival in later:
             if any(other is server for other, _ in cloud.foes(cloud.context.servers[arrival.server_id], source)):

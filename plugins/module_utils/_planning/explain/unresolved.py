@@ -22,6 +22,7 @@ from .refusals import Refusals
 MAX_ENTRIES = 10_000
 _FAMILY_MEMBERS_COMPARED = 200
 _SERVERS_ASKED = 50
+_OF_GROUPS = ("spread", "soft_anti_affinity", "kubernetes_workload")
 
 
 class UnresolvedViolations:
@@ -75,7 +76,7 @@ class UnresolvedViolations:
             code, why, *_ = self.spent_limit or Refusal("no_safe_move", "No safe way was found to make that room.")
             return Unresolved(code="failover", cause=code, reason=f"{violation.reason}. {why}", host=violation.host)
         involved = [self.context.servers[each] for each in violation.server_ids[:_SERVERS_ASKED]]
-        involved = involved if violation.kind in ("spread", "soft_anti_affinity") else involved[:2]
+        involved = involved if violation.kind in _OF_GROUPS else involved[:2]
         present = self.cloud.servers_on.get(violation.host, {}).values()
         involved = involved or sorted(present, key=lambda s: (s.memory_mb, s.id))
         loose = [server for server in involved if not pins(self.context, server)]
@@ -133,6 +134,8 @@ class UnresolvedViolations:
             other = next(each for each in violation.server_ids[:2] if each != server.id)
             if first := next(self.cloud.refusals(server, self.cloud.host_of[other]), None):
                 return f"{server.name} cannot join its partner, as {first.reason}, and no other safe way was found."
+        if violation.kind == "kubernetes_workload" and self.refusals.has_target(server):
+            return "No move was found that fixes this and is worth its cost. kubernetes_workloads: hard would insist."
         if self.refusals.has_target(server):
             return f"A host could take {server.name}, but no safe sequence of moves was found that fixes this."
         if not nearest:

@@ -15,6 +15,7 @@ from ..._policy.costs.registry import COSTS
 from ..._policy.filters.definition import Filter
 from ..._policy.filters.masks import FilterMasks
 from ..._policy.host_config import contradictions
+from ..._policy.kubernetes import unheeded, unmet_budgets
 from ..._policy.scope import idle_exclusions
 from ..._policy.unchecked import undeclared_storage
 from ..goals.goal import Goal
@@ -36,6 +37,7 @@ def policy_warnings(context: Context, goal: Goal, moves: Sequence[Move]) -> Iter
     yield from filter(None, [hosts_down(context)])
     yield from contradictions(context.snapshot, context.policy.nova, context.storage_of)
     yield from _of_rules(context)
+    yield from (*unheeded(context), *unmet_budgets(context))
     yield from idle_exclusions(context.snapshot, context.policy.exclude)
     if context.policy.project_max_moves:
         owners = {server.project_id for server in context.snapshot.servers}
@@ -76,7 +78,7 @@ def _of_rules(context: Context) -> Iterator[str]:
             f"The rule '{rule.label}' does not hold for some servers, such as {names}, because the earlier rule "
             f"'{earlier.label}' decides for them. If you did not mean that, narrow one rule, or change their order."
         )
-    for label, domain_of in {group.rule.label: group.domain_of for group in context.rulebook.spreads}.items():
+    for label, domain_of in {g.rule.label: g.domain_of for g in context.rulebook.spreads if not g.cluster}.items():
         if outside := sorted(context.in_scope - domain_of.keys()):
             yield f"The rule '{label}' does not count the servers on {abridge(outside)}, which it puts in no domain."
 

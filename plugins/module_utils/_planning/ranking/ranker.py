@@ -91,7 +91,7 @@ class _Ranker:
     def _refusals(self, server: Server, host: str, companions: list[tuple[str, str, set[str]]]) -> Iterator[Refusal]:
         yield from self.cloud.refusals(server, host)
         # A plan may move a member within a crowded domain, but no rebalance would leave it there.
-        for (rule, _, domain_of), _ in self.cloud.full_domains(server, host):
+        for (rule, _, domain_of, *_), _ in self.cloud.full_domains(server, host):
             yield Refusal("spread", f"{host} is in {domain_of[host]}, which is full by the rule '{rule.label}'")
         for code, tie, hosts in companions:
             if host not in hosts:

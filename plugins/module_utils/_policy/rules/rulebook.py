@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from ..._model.errors import InputError, suggest
+from ..._model.policy import Policy
 from ..._model.rules import Domains, Rule
 from ..._model.snapshot import Server, Snapshot
 from ..scope import hosts_in_scope
 from .matching import Matcher
 from .selectors import Selection, Selectors
+from .spread_groups import ClusterGroups, SpreadGroup
 
 
 class HostRule(NamedTuple):
@@ -21,19 +23,14 @@ class HostRule(NamedTuple):
     shunned: frozenset[str]  # the hosts on which they break it
 
 
-class SpreadGroup(NamedTuple):
-    rule: Rule
-    members: tuple[str, ...]
-    domain_of: Mapping[str, str]  # by host; one that is in no domain is left out
-
-
 class Rulebook:
-    def __init__(self, rules: Sequence[Rule], snapshot: Snapshot, servers: Sequence[Server]) -> None:
+    def __init__(self, policy: Policy, snapshot: Snapshot, servers: Sequence[Server]) -> None:
         self._snapshot, self._servers = snapshot, servers
         selectors = Selectors(snapshot, servers)
-        self.selections = [selectors.selection(rule, f"rules[{number}]") for number, rule in enumerate(rules)]
+        self.selections = [selectors.selection(rule, f"rules[{number}]") for number, rule in enumerate(policy.rules)]
         self.host_rules = list(self._host_rules())
-        self.spreads = list(self._spreads())
+        self.clusters = ClusterGroups(snapshot, policy.kubernetes_workloads)
+        self.spreads = [*self._spreads(), *self.clusters.groups]
 
     @cached_property
     def hard_host_rules_of(self) -> dict[str, tuple[int, ...]]:
@@ -68,7 +65,7 @@ class Rulebook:
                 for index, captures in matches:
                     groups[captures].append(self._servers[index].id)
                 for members in sorted(map(sorted, groups.values())):
-                    yield SpreadGroup(rule, tuple(members), domain_of)
+                    yield SpreadGroup(rule, dict.fromkeys(members, 1), domain_of)
 
 
 def _by_server(selected: Sequence[Collection[str]]) -> dict[str, tuple[int, ...]]:

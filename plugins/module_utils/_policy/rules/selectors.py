@@ -102,6 +102,16 @@ def _groups(snapshot: Snapshot) -> Values:
     return lambda server: groups.get(server.id, ())
 
 
+def _clusters(snapshot: Snapshot) -> Values:
+    names = {node.server_id: [cluster.name] for cluster in snapshot.kubernetes for node in cluster.nodes}
+    return lambda server: names.get(server.id, ())
+
+
+def _node_labels(snapshot: Snapshot) -> Values:
+    labels = {node.server_id: _pairs(node.labels) for cluster in snapshot.kubernetes for node in cluster.nodes}
+    return lambda server: labels.get(server.id, ())
+
+
 def _statuses(server: Server) -> Iterable[str]:
     """A rule for ACTIVE servers must not let go of one while it moves."""
     return (server.status, "ACTIVE") if server.status == "MIGRATING" else (server.status,)
@@ -117,6 +127,8 @@ _VALUES: Mapping[str, Callable[[Snapshot], Values]] = {
     "group": _groups,
     "status": lambda _: _statuses,
     "extra_specs": _extra_specs,
+    "cluster": _clusters,
+    "node_labels": _node_labels,
 }
 _SIZES: Mapping[str, Callable[[Server], int]] = {
     "vcpus": lambda server: server.cores,

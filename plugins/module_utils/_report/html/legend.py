@@ -26,6 +26,10 @@ def _rules(context: Context) -> Iterator[tuple[str, frozenset[str]]]:
     for rule, servers, others in context.rulebook.selections:
         members = frozenset(context.everyone[place].id for place, _ in (*servers, *others))
         yield rule.label + " (soft)" * bool(rule.weight), members
+    if nodes := [node for cluster in context.snapshot.kubernetes for node in cluster.nodes]:
+        for label, is_control_plane in ("Kubernetes control planes", True), ("Kubernetes workers", False):
+            ids = (node.server_id for node in nodes if node.control_plane == is_control_plane)
+            yield label, frozenset(ids).intersection(context.servers)
     # A cloud has thousands of server groups, so those of one policy share a key.
     by_policy: dict[str, set[str]] = defaultdict(set)
     for group in context.snapshot.server_groups:

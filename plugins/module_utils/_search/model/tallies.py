@@ -16,6 +16,7 @@ _Floats = NDArray[np.float64]
 
 Shares = Sequence[Mapping[int, int]]  # by block: how many of its servers each group or project has
 UNLIMITED = 1 << 40
+_TOKEN_WEIGHT = 1e-6
 
 
 def _entries(shares: Shares) -> _Ints:
@@ -35,6 +36,7 @@ class Spreads:
     weight: _Floats  # by group: the cost of one server too many or too few; 0 for a hard rule
     least: _Ints  # by cell
     most: _Ints
+    guarded: NDArray[np.bool_]  # by group: soft, but no host is emptied and no slot is gained by making it worse
 
     @cached_property
     def entries(self) -> _Ints:
@@ -64,20 +66,38 @@ class Spreads:
         return np.add.reduceat(amiss(self.counts(placement), self.least, self.most), self.first_cell)
 
     def only_hard(self) -> Spreads | None:
-        if self.weight.all():
+        """A guarded group stays, with a weight that pays for no move."""
+        if (dropped := (self.weight > 0) & ~self.guarded).all():
             return None
-        soft = np.repeat(self.weight > 0, np.diff(self.first_cell, append=len(self.most)))
+        soft = np.repeat(dropped, np.diff(self.first_cell, append=len(self.most)))
         least, most = np.where(soft, -UNLIMITED, self.least), np.where(soft, UNLIMITED, self.most)
-        return replace(self, weight=np.zeros_like(self.weight), least=least, most=most)
+        return replace(self, weight=np.where(self.guarded, _TOKEN_WEIGHT, 0.0), least=least, most=most)
 
     def hard_groups(self, block: int) -> list[int]:
         return [group for group in self.shares[block] if not self.weight.item(group)]
 
     def part(self, hosts: _Ints, blocks: _Ints, placement: _Ints, padding: int) -> Spreads:
-        inside = replace(self, shares=[self.shares[block] for block in blocks.tolist()])
-        held = self.counts(placement) - inside.counts(placement[blocks])
-        domain = np.pad(self.domain[:, hosts], ((0, 0), (0, padding)))
-        return replace(inside, domain=domain, least=self.least - held, most=self.most - held)
+        """With only the groups and domains that occur in it: there can be thousands of each."""
+        shares = [self.shares[block] for block in blocks.tolist()]
+        groups = np.array(sorted({group for own in shares for group in own} or {0}))
+        number = {group: place for place, group in enumerate(groups.tolist())}
+        present = [np.unique(np.append(row, 0), return_inverse=True) for row in self.domain[:, hosts]]
+        cells = [self.first_cell[group] + present[self.layout[group]][0] for group in groups]
+        # What the blocks outside hold is taken off the limits.
+        outside, all_cells = self.entries[:, ~np.isin(self.entries[0], blocks)], np.concatenate(cells)
+        held_in = self.cells(outside[1], placement[outside[0]])
+        place = np.searchsorted(all_cells, held_in).clip(max=len(all_cells) - 1)
+        held = np.bincount(place, outside[2] * (all_cells[place] == held_in), len(all_cells)).astype(np.int64)
+        return Spreads(
+            shares=[{number[group]: servers for group, servers in own.items()} for own in shares],
+            domain=np.pad(np.array([local[:-1] for _, local in present]), ((0, 0), (0, padding))),
+            layout=self.layout[groups],
+            first_cell=np.cumsum([0, *map(len, cells[:-1])]),
+            weight=self.weight[groups],
+            least=self.least[all_cells] - held,
+            most=self.most[all_cells] - held,
+            guarded=self.guarded[groups],
+        )
 
 
 def amiss(counts: _Ints, least: _Ints, most: _Ints) -> _Ints:

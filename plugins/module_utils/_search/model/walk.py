@@ -137,7 +137,7 @@ class Walk:
         self.hard = 0
         self.paid = problem.preference_cost(problem.home)  # and the price of each step
         self.balances = [RunningBalance(balance, problem.home) for balance in problem.balances]
-        self.domains = problem.spreads and DomainCounts(problem.spreads, problem.home)
+        self.domains = DomainCounts(problem.spreads, problem.home) if problem.spreads else None
         self._prefers = bool(problem.sites or problem.pairing)
         for step in steps:
             self.move(step.block, step.target)

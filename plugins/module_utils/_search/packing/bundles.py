@@ -104,7 +104,7 @@ def _open_hosts(problem: Problem, placement: Ints, blocks: Ints, hosts: Ints) ->
         for column, block in enumerate(blocks.tolist()):
             if spreads.shares[block]:
                 broken, costs = domains.changes(block, placement.item(block), hosts)
-                is_open[:, column] &= np.isfinite(costs) & (broken <= 0)
+                is_open[:, column] &= (costs <= 0) & (broken <= 0)
     return np.asarray(is_open)
 
 

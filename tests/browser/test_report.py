@@ -271,6 +271,7 @@ def test_a_what_if_is_never_safe_to_apply(show, locked, title):
     snapshot = cloud("AB", crowd(1, locked=locked), cloud={"id": WHAT_IF})
     tab = show(snapshot, plan_for(snapshot, drain=["A"]))
     assert tab.texts("#verdict:not(.good) h1")[0].startswith(title)
+    assert ("Empty afterwards: A." in tab.texts("h1 + p")[0]) is not locked
 
 
 def test_a_sick_cloud_does_not_read_as_well(show):

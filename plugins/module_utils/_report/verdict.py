@@ -68,6 +68,8 @@ def _of_plan(review: Review, plan: Plan, health: list[Point]) -> Verdict:
         return Verdict("bad", title, lead, points, concerns)
     tone: Tone = "bad" if review.not_drained or lost else "warn" if _any_worry(points + concerns) else "good"
     lead, held = _gist(review, plan), _hosts_not_drained(review)
+    if review.context.drained and not held:
+        lead += f" Empty afterwards: {abridge(sorted(review.context.drained))}."
     if plan.waves:
         moves = f"{page_counted(len(plan.waves), 'wave')}, {page_counted(sum(w.moves for w in plan.waves), 'move')}"
     if is_what_if:
@@ -168,7 +170,8 @@ def _of_ending(result: Result) -> Iterator[Point]:
 def _left_over(review: Review) -> Iterator[Point]:
     if left := _violations_left(review):
         known = "Judging only by the outcomes of the moves, the" if review.result and not review.result.after else "The"
-        yield Point("warn", f"{known} cloud is left with {page_counted(left, 'rule violation')}.", "stuck")
+        noun = "other rule violation" if review.not_drained else "rule violation"
+        yield Point("warn", f"{known} cloud is left with {page_counted(left, noun)}.", "stuck")
     if review.plan and (kinds := Counter(each.code for each in review.plan.unresolved if each.code != "drain")):
         yield Point("warn", f"Unresolved by the plan: {page_tally(kinds.most_common())}.", "stuck")
 

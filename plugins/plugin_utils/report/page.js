@@ -120,15 +120,20 @@ function search() {
   const counts = [...found].filter(([, count]) => count).map(([section, count]) => `${section}: ${format(count)}`);
   byId("found").textContent = wanted ? counts.join(", ") || "No match" : "";
   for (const id of ["project", "show"]) byId(id).disabled = named.length > 0;
+  clearHeader();
   if (named.length) byId("hosts").scrollIntoView();
+}
+
+// The header covers the top of the page, and its height changes on a phone.
+function clearHeader() {
+  root.style.scrollPaddingTop = `${document.querySelector("header").offsetHeight + 8}px`;
 }
 
 function setUpSearch() {
   const field = byId("search");
   field.addEventListener("input", search);
   byId("project").addEventListener("change", search);
-  const header = document.querySelector("header");  // it covers the top of the page, and wraps on a phone
-  new ResizeObserver(() => { root.style.scrollPaddingTop = `${header.offsetHeight + 8}px`; }).observe(header);
+  new ResizeObserver(clearHeader).observe(document.querySelector("header"));
   document.addEventListener("keydown", event => {
     if (event.key === "/" && event.target !== field && !event.ctrlKey && !event.metaKey) {
       event.preventDefault();

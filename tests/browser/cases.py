@@ -5,6 +5,8 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from ansible_collections.evenkeel.cloud.plugins.action.placement_report import report_files
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.scheduling.durations import with_durations
+from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.settings.limits import Limits
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.load import Load, ServerUse
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import Move, Plan, Progress
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.reading.files import read_file
@@ -33,7 +35,8 @@ def page_of(snapshot: Snapshot, plan: Plan | None, result: Result | None) -> str
 
 def example() -> tuple[Snapshot, Plan]:
     snapshot = replace(read_snapshot(read_file(str(ROOT / "examples/snapshot.yml"))), cloud=CLOUD)
-    return snapshot, make_plan(snapshot, read_policy(read_file(str(ROOT / "examples/policy.yml"))))
+    plan = make_plan(snapshot, read_policy(read_file(str(ROOT / "examples/policy.yml"))))
+    return snapshot, with_durations(plan, snapshot, Limits())
 
 
 def run_of(plan: Plan, status: Status = "complete", *last: Outcome) -> Result:

@@ -16,7 +16,7 @@ def answers(review: Review) -> dict[str, str]:
     for step, (move, made) in enumerate(review.subject.moves, 1):
         sentence = _of_move(step, move, made)
         told[move.server_id].append(f"Then it {sentence}" if told[move.server_id] else sentence)
-    reasons = {}
+    reasons: dict[str, str] = {}
     if plan := review.plan:
         reasons |= {each.server_id: f", because {each.reason}." for each in plan.left_in_place}
         reasons |= {each.server_id: f". {each.reason}" for each in plan.unresolved if each.server_id}

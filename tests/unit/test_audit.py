@@ -143,7 +143,7 @@ def test_a_sound_cloud_has_no_finding_and_the_audit_says_what_it_could_not_check
 def test_an_uneven_pool_has_what_a_plan_gains_unless_the_policy_packs():
     (finding,) = audited(snapshot := cloud("AB", crowd(4))).findings
     assert "from 0% (B) to 50% (A)" in finding.reason
-    assert "2 move(s) makes that 25% to 25%" in finding.reason
+    assert "2 moves makes that 25% to 25%" in finding.reason
     assert audited(snapshot, {"goal": "consolidate"}).findings == ()
 
 

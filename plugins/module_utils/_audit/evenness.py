@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from .._checking.replay import Replay
 from .._model.audit import Finding
+from .._model.errors import counted
 from .._model.plan import HostLoad
 from .._model.snapshot import Host
 from .._planning.planner import plan_in
@@ -40,7 +41,7 @@ def uneven_pools(cloud: Replay, timer: Timer) -> Iterator[Finding]:
     after, moves_to = loads | {each.name: each.after for each in plan.hosts}, Counter(m.target for m in plan.moves)
     for hosts, resource, ((least, emptiest), *_, (most, fullest)) in uneven:
         moves, later = sum(moves_to[host.name] for host in hosts), _shares(hosts, after, resource)
-        gain = f"A quick plan of {moves} move(s) makes that {later[0][0]:.0%} to {later[-1][0]:.0%}."
+        gain = f"A quick plan of {counted(moves, 'move')} makes that {later[0][0]:.0%} to {later[-1][0]:.0%}."
         yield Finding(
             code="uneven",
             severity="warning" if moves and most >= _WARNING_FROM else "note",

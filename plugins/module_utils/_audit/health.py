@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from .._checking.replay import Replay
 from .._model.audit import Finding
-from .._model.errors import abridge
+from .._model.errors import abridge, counted
 from .._model.snapshot import Host, Server
 from .._policy.context import Context
 from .._policy.failures import standby_hosts
@@ -37,7 +37,7 @@ def host_findings(cloud: Replay) -> Iterator[Finding]:
 
 def _down(host: Host, server_ids: list[str]) -> Finding:
     is_resting = not (server_ids or host.enabled)
-    held = f"and holds {len(server_ids)} server(s)" if server_ids else "and empty"
+    held = f"and holds {counted(len(server_ids), 'server')}" if server_ids else "and empty"
     return Finding(
         code="host_down",
         severity="critical" if server_ids else "note" if is_resting else "warning",

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from .._checking.replay import Replay
 from .._model.audit import Finding, Severity
-from .._model.errors import abridge
+from .._model.errors import abridge, counted
 from .._model.rules import Domains
 from .._model.snapshot import Server
 from .._policy.failures import ZONE, Failure, down_hosts, failures_of, restart_zone
@@ -44,7 +44,7 @@ class Losses:
             yield Finding(
                 code="cannot_restart",
                 severity="critical",
-                reason=f"{len(servers)} server(s) of the hosts that are down could restart nowhere: {_names(servers)}.",
+                reason=f"Of the servers that are down, {len(servers)} could restart nowhere: {_names(servers)}.",
                 remedy="Bring one of those hosts up, or add a host that may take these servers.",
                 hosts=tuple(sorted({server.host for server in servers})),
                 server_ids=tuple(server.id for server in servers),
@@ -55,7 +55,7 @@ class Losses:
             yield Finding(
                 code=code,
                 severity=self._severity(failed),
-                reason=f"If {failed.name} failed, {len(servers)} server(s) could not restart: {_names(servers)}.",
+                reason=f"If {failed.name} failed, {len(servers)} of its servers would stay down: {_names(servers)}.",
                 remedy="Set failover in your policy, so that a plan makes room. If it cannot, add a host.",
                 command=playbook("plan", policy={"failover": setting}),
                 hosts=failed.hosts,
@@ -68,7 +68,7 @@ class Losses:
             yield Finding(
                 code="failover_zone",
                 severity=self._severity(failed),
-                reason=f"If {failed.name} failed, {len(servers)} server(s) could not restart elsewhere. "
+                reason=f"If {failed.name} failed, {counted(len(servers), 'server')} could not restart elsewhere. "
                 f"{tied} of them are tied to that zone, or Nova does not show that they are not.",
                 remedy="Servers that are tied to a zone need copies in another, which their owners must make. "
                 "For the others, add hosts to another zone.",
@@ -110,7 +110,7 @@ def _undrainable(servers: Sequence[Server], example: str, remedy: str, command: 
     return Finding(
         code="cannot_drain",
         severity="warning" if command else "note",
-        reason=f"{abridge(hosts)} could not be drained today, because of {len(servers)} server(s). "
+        reason=f"{abridge(hosts)} could not be drained today, because of {counted(len(servers), 'server')}. "
         f"For example, {example}.",
         remedy=remedy,
         command=command,

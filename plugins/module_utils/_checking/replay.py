@@ -177,7 +177,7 @@ class Replay:
 
     def shortages(self, server: Server, target: str) -> Iterator[Refusal]:
         def lacks(code: str, amount: str, free: int) -> Refusal:
-            return Refusal(code, f"it needs {amount} and {target} has {max(free, 0)} to give", "does_not_fit")
+            return Refusal(code, f"it needs {amount}, of which {target} has {max(free, 0)} free", "does_not_fit")
 
         if server.vcpus > (free := self.free_vcpus(target)):
             yield lacks("no_room_vcpus", f"{server.vcpus} vCPUs", free)

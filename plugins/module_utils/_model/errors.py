@@ -37,6 +37,10 @@ def _as_yaml_number(name: str) -> str | None:
     return str(float(name)) if re.fullmatch(r"\d+(\.\d*|e\d+)", name) else None
 
 
+def counted(count: int, noun: str, thousands: str = "") -> str:
+    return f"{count:{thousands}} {noun}{'s' * (count != 1)}"
+
+
 def abridge(words: Iterable[str], limit: int = 5, separator: str = ", ") -> str:
     """Join the first few words, and count the rest."""
     listed = list(words)

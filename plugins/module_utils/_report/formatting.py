@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from functools import partial
 
 from .._model.audit import SEVERITIES, Audit, Finding
+from .._model.errors import counted as counted
 from .._model.plan import Figures
 
 Rows = list[tuple[object, ...]]
@@ -27,10 +28,6 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(each if each.isprintable() or unicodedata.category(each) == "Zs" else "?" for each in text)
-
-
-def counted(count: int, noun: str, thousands: str = "") -> str:
-    return f"{count:{thousands}} {noun}{'s' * (count != 1)}"
 
 
 def gib(megabytes: int, thousands: str = "") -> str:

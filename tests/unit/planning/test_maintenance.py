@@ -90,7 +90,7 @@ def test_with_failover_the_hosts_that_stay_can_absorb_a_failure():
 
 
 def test_hosts_that_are_done_or_not_named_take_servers_and_are_in_no_wave():
-    plan = night(cloud("ABCD", two_each("ABCD")), hosts="[ABC]", done="C")
+    plan = night(cloud("ABCD", two_each("ABCD")), hosts="[ABC]", done="gone, C")
     assert (sorted(hosts_by_wave(plan)), len(plan.moves)) == (["A", "B"], 4)
 
 

@@ -140,7 +140,7 @@ def test_an_unresolved_entry_counts_hosts_and_tells_no_fit_from_not_allowed():
         ("no_room_memory", "does_not_fit", 2),
         ("never_with", "not_allowed", 1),
     ]
-    assert "The nearest is C, but it needs 8192 MB and C has 4096 to give" in entry.reason
+    assert "The nearest is C, but it needs 8192 MB, of which C has 4096 free" in entry.reason
 
 
 @pytest.mark.parametrize(

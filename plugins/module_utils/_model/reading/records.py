@@ -27,6 +27,8 @@ _FLAGS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false
 _LISTED_IN_TEXT = frozenset(
     (
         "aggregates",
+        "crash",
+        "done",
         "drain",
         "filters",
         "hosts",
@@ -34,6 +36,7 @@ _LISTED_IN_TEXT = frozenset(
         "members",
         "move_unchecked",
         "remove",
+        "standby",
         "status",
         "tag",
         "tags",

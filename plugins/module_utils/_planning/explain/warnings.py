@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ..._model.errors import abridge
+from ..._model.errors import abridge, counted
 from ..._model.plan import Move
 from ..._policy.balancers import ceilings_of
 from ..._policy.budgets import project_limits
@@ -61,7 +61,7 @@ def hosts_down(context: Context) -> str | None:
     if not (held := [server.host for server in context.snapshot.servers if server.host in down] if down else []):
         return None
     return (
-        f"{len(held)} server(s) are on hosts that are down: {abridge(sorted(set(held)))}. No plan can move them. "
+        f"No plan can move the {counted(len(held), 'server')} on hosts that are down: {abridge(sorted(set(held)))}. "
         "The playbook audit says whether they could restart."
     )
 

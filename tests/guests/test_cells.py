@@ -7,7 +7,7 @@ def test_only_a_plan_that_knows_the_cells_keeps_within_them_and_none_is_made_whi
     lab = cloud.lab
     cloud.boot(tiny("one", "cmp04"), tiny("two", "cmp04"), disabled=["cmp05"])
 
-    undeclared = cloud.run("plan", evenkeel_policy={"min_gain": 0})
+    undeclared = cloud.run("plan", evenkeel_policy={"min_gain": 0, "max_moves": 1})
     assert undeclared.rc == 0, undeclared.output
     [move] = cloud.output("plan")["moves"]
     assert move["target"] in lab.state.settings.cells["cell1"]

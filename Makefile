@@ -3,13 +3,17 @@ VENV := .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
 BENCH_INSTALLED := $(VENV)/bench-installed
+KUBERNETES := .kubernetes
+KUBERNETES_PACKAGES := kubernetes-server=1.34.3 etcd=3.4.16
+CONDA ?= micromamba
 
-.PHONY: help setup setup-guests test test-guests test-oldest-api differential lint bench reference demo lab lab-stop
+.PHONY: help setup setup-guests test test-guests test-kubernetes test-oldest-api differential lint bench reference demo lab lab-stop
 
 help:
 	@echo 'make demo      rebalance a local OpenStack, and show it before and after'
 	@echo 'make test      run the unit, lab and molecule tests; ARGS go to pytest'
 	@echo 'make test-guests      run the tests with real guests; its first run needs root, to install libvirt'
+	@echo 'make test-kubernetes  run the tests with a real Kubernetes control plane; needs micromamba'
 	@echo 'make test-oldest-api  run the lab tests with the compute API capped at 2.68'
 	@echo "make differential     compare our filters with Nova's scheduler on 1,000 pairs or more"
 	@echo 'make lint      check style, types, Ansible content and import directions'
@@ -40,6 +44,15 @@ setup-guests: setup
 
 test-guests: setup-guests
 	$(BIN)/pytest tests/guests $(ARGS)
+
+# The stamp holds the versions, so that new ones are installed.
+test-kubernetes: setup
+	@grep -qsx '$(KUBERNETES_PACKAGES)' $(KUBERNETES)/installed || { \
+	  command -v $(CONDA) >/dev/null || { echo "'$(CONDA)' is missing. Install micromamba, or set CONDA=conda." >&2; exit 1; }; \
+	  echo 'Installing etcd and Kubernetes into $(KUBERNETES)' >&2; rm -rf $(KUBERNETES); \
+	  $(CONDA) create --quiet --yes --prefix "$(CURDIR)/$(KUBERNETES)" --override-channels --channel conda-forge \
+	    $(KUBERNETES_PACKAGES) && echo '$(KUBERNETES_PACKAGES)' >$(KUBERNETES)/installed; }
+	$(BIN)/pytest tests/kubernetes $(ARGS)
 
 test-oldest-api: setup
 	EVENKEEL_LAB_MAX_VERSION=2.68 $(MAKE) test ARGS="-m lab $(ARGS)"

@@ -12,6 +12,8 @@ dependencies:
     package_pip: ansible-core>=2.16
   ansible_runner:
     package_pip: ansible-runner
+  python:
+    - kubernetes  # optional for the collection, so its own list leaves it out
   galaxy:
     collections:
       - name: ./evenkeel

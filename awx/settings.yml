@@ -20,6 +20,9 @@ evenkeel_awx_application_credential: {}
 evenkeel_awx_inventory: Evenkeel
 evenkeel_awx_machine_credential: ""
 
+# A Kubernetes credential in AWX, for the one cluster under evenkeel_kubernetes that has no kubeconfig.
+evenkeel_awx_kubernetes_credential: ""
+
 # The teams that get the roles of an approver and of an operator. They are created if need be; add their members in AWX.
 evenkeel_awx_approvers: Evenkeel approvers
 evenkeel_awx_operators: Evenkeel operators

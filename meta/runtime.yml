@@ -4,6 +4,7 @@ action_groups:
   openstack:
     - compute_service
     - drain_check
+    - kubernetes_labels
     - live_migrate
     - maintenance_campaign
     - placement_facts

@@ -29,6 +29,7 @@
         name: evenkeel.cloud.migrate
       vars:
         migrate_cloud: "{{ evenkeel_cloud | default('') }}"
+        migrate_kubernetes: "{{ __evenkeel_kubernetes }}"
         migrate_packed_plan: "{{ __evenkeel_packed_plan }}"
         migrate_plan_file: "{{ '' if __evenkeel_packed_plan else __evenkeel_plan_file }}"
         migrate_result_file: "{{ __evenkeel_output_dir }}/result.json"

@@ -26,6 +26,7 @@
       vars:
         drain_hosts: "{{ __evenkeel_drain_hosts }}"
         drain_cloud: "{{ evenkeel_cloud | default('') }}"
+        drain_kubernetes: "{{ __evenkeel_kubernetes }}"
         drain_policy: "{{ __evenkeel_policy }}"
         drain_policy_file: "{{ __evenkeel_policy_file }}"
         drain_load: "{{ __evenkeel_load }}"

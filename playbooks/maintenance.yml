@@ -52,6 +52,7 @@
       vars:
         maintenance_campaign: "{{ lookup('evenkeel.cloud.answer', 'evenkeel_campaign') }}"
         maintenance_cloud: "{{ evenkeel_cloud | default('') }}"
+        maintenance_kubernetes: "{{ __evenkeel_kubernetes }}"
         maintenance_packed_plan: "{{ __evenkeel_packed_plan }}"
         maintenance_plan_file: "{{ __evenkeel_plan_file if evenkeel_plan_file | default('') and not __evenkeel_packed_plan else '' }}"
         maintenance_policy: "{{ '' if __evenkeel_packed_plan else __evenkeel_policy }}"

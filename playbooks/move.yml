@@ -27,6 +27,7 @@
         rebalance_move_servers: "{{ lookup('evenkeel.cloud.answer', 'evenkeel_move_servers') }}"
         rebalance_move_to: "{{ lookup('evenkeel.cloud.answer', 'evenkeel_move_to') }}"
         rebalance_cloud: "{{ evenkeel_cloud | default('') }}"
+        rebalance_kubernetes: "{{ __evenkeel_kubernetes }}"
         rebalance_policy: "{{ __evenkeel_policy }}"
         rebalance_policy_file: "{{ __evenkeel_policy_file }}"
         rebalance_load: "{{ __evenkeel_load }}"

@@ -30,6 +30,7 @@
         tasks_from: plan
       vars:
         rebalance_cloud: "{{ evenkeel_cloud | default('') }}"
+        rebalance_kubernetes: "{{ __evenkeel_kubernetes }}"
         rebalance_policy: "{{ __evenkeel_policy }}"
         rebalance_policy_file: "{{ __evenkeel_policy_file }}"
         rebalance_snapshot_file: "{{ __evenkeel_snapshot_file }}"

@@ -32,6 +32,7 @@
         name: evenkeel.cloud.rebalance
       vars:
         rebalance_cloud: "{{ evenkeel_cloud | default('') }}"
+        rebalance_kubernetes: "{{ __evenkeel_kubernetes }}"
         rebalance_policy: "{{ __evenkeel_policy }}"
         rebalance_policy_file: "{{ __evenkeel_policy_file }}"
         rebalance_effort: "{{ evenkeel_effort | default('') }}"

@@ -8,7 +8,7 @@ from tests.ansible_run import Playbook
 from tools.lab import Lab
 from tools.lab.proxy import Proxy
 
-collect_ignore = ["guests"]  # make test-guests names them
+collect_ignore = ["guests", "kubernetes"]  # make test-guests and make test-kubernetes name them
 
 
 @pytest.fixture(scope="session")

@@ -55,6 +55,7 @@ __awx_templates:
 # Only the playbooks that gather log in to the hosts.
 __awx_gathering: [audit, maintenance, maintenance_preview, maintenance_approved, plan, rebalance, drain]
 __awx_machine_credentials: "{{ [evenkeel_awx_machine_credential] | select | list }}"
+__awx_kubernetes_credentials: "{{ [evenkeel_awx_kubernetes_credential] | select | list }}"
 
 __awx_workflow:
   name: Evenkeel plan, approve, apply

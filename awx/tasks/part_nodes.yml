@@ -8,7 +8,7 @@
     unified_job_template: Evenkeel part {{ __awx_node.playbook }}
     extra_data: "{{ item.vars | combine({'evenkeel_part': item.name | string}) }}"
     credentials: >-
-      {{ [item.credential | default(evenkeel_awx_credential)]
+      {{ [item.credential | default(evenkeel_awx_credential)] + __awx_kubernetes_credentials
          + (__awx_machine_credentials if __awx_node.playbook in __awx_gathering else []) }}
     instance_groups: "{{ item.instance_groups | default([]) }}"
     always_nodes: "{{ __awx_node.always | default(omit) }}"

@@ -8,7 +8,9 @@
     inventory: "{{ evenkeel_awx_inventory }}"
     execution_environment: Evenkeel
     playbook: awx/playbooks/{{ item.playbook }}.yml
-    credentials: "{{ [evenkeel_awx_credential] + (__awx_machine_credentials if item.playbook in __awx_gathering else []) }}"
+    credentials: >-
+      {{ [evenkeel_awx_credential] + __awx_kubernetes_credentials
+         + (__awx_machine_credentials if item.playbook in __awx_gathering else []) }}
     extra_vars: "{{ evenkeel_awx_vars }}"
     ask_job_type_on_launch: true
     survey_enabled: true

@@ -11,6 +11,7 @@
     region_name: "{{ __evenkeel_region or omit }}"
     dest: "{{ omit if ansible_check_mode else __evenkeel_facts_file }}"
     load: "{{ __evenkeel_load | default(omit, true) }}"
+    kubernetes: "{{ __evenkeel_kubernetes | default(omit, true) }}"
     hypervisors: >-
       {{ dict(__evenkeel_hosts | zip(__evenkeel_hosts | map('extract', hostvars)
                                      | map(attribute='evenkeel_hypervisor_result', default={}))) }}

@@ -19,6 +19,15 @@ __evenkeel_load: >-
   {{ __evenkeel_given_load | combine(dict(__evenkeel_load_paths | zip(
        __evenkeel_load_paths.values() | map('string') | map('expandvars') | map('expanduser') | map('realpath'))))
      if __evenkeel_given_load is mapping else __evenkeel_given_load }}
+__evenkeel_given_kubernetes: >-
+  {{ (evenkeel_kubernetes | from_yaml if evenkeel_kubernetes is string else evenkeel_kubernetes) if evenkeel_kubernetes | default('') else [] }}
+__evenkeel_kubernetes: >-
+  {%- set clusters = [] -%}
+  {%- for each in [__evenkeel_given_kubernetes] | flatten -%}
+  {%- set path = each.kubeconfig | default('', true) | string if each is mapping else '' -%}
+  {%- set _ = clusters.append(each | combine({'kubeconfig': path | expandvars | expanduser | realpath}) if path else each) -%}
+  {%- endfor -%}
+  {{ clusters }}
 
 # Likewise for openstacksdk, which looks in the current folder first, and passes over a file that is not there.
 __evenkeel_environment:

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..module_utils._model.errors import EvenkeelError
 from ..plugin_utils._action import ModuleAction
-from ..plugin_utils._steps import draining, migrating, planning, rounds
+from ..plugin_utils._steps import draining, labelling, migrating, planning, rounds
 from ..plugin_utils._steps.session import Session
 
 
@@ -24,7 +24,7 @@ def _batch(session: Session, only_steps: list[int] | None = None) -> None:
 def _conclude(session: Session) -> None:
     session.outcome["must_fail"] = False
     earlier = session.variables.get("__rebalance_earlier_moves", ()) if session["migrate_earlier_rounds"] else ()
-    migrating.conclude(session, session.variables["migrate_result"], earlier)
+    migrating.conclude(session, labelling.with_labels(session, session.variables["migrate_result"]), earlier)
 
 
 def _settle(session: Session, hosts: list[str]) -> None:

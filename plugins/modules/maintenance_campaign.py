@@ -22,6 +22,7 @@ requirements:
 extends_documentation_fragment:
   - evenkeel.cloud.attributes
   - evenkeel.cloud.connection
+  - evenkeel.cloud.kubernetes
   - evenkeel.cloud.progress
 options:
   step:
@@ -195,6 +196,7 @@ from ansible.module_utils.basic import AnsibleModule
 from ..module_utils._ansible.maintenance_campaign import run_step
 from ..module_utils._ansible.shared.cancel import CANCEL_OPTIONS
 from ..module_utils._ansible.shared.connection import CONNECTION_OPTIONS
+from ..module_utils._ansible.shared.kubernetes import KUBERNETES_OPTIONS
 from ..module_utils._ansible.shared.options import INVENTORY_OPTIONS
 from ..module_utils._ansible.shared.progress import PROGRESS_OPTIONS
 from ..module_utils._ansible.shared.runner import run
@@ -207,6 +209,7 @@ def main() -> None:
         argument_spec={
             **INVENTORY_OPTIONS,
             **CONNECTION_OPTIONS,
+            **KUBERNETES_OPTIONS,
             **PROGRESS_OPTIONS,
             **CANCEL_OPTIONS,
             "step": {"type": "str", "required": True, "choices": _STEPS},

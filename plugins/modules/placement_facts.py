@@ -24,6 +24,7 @@ requirements:
 extends_documentation_fragment:
   - evenkeel.cloud.attributes
   - evenkeel.cloud.connection
+  - evenkeel.cloud.kubernetes
   - evenkeel.cloud.progress
   - ansible.builtin.files
 options:
@@ -354,6 +355,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._ansible.placement_facts import gather_facts
 from ..module_utils._ansible.shared.connection import CONNECTION_OPTIONS
+from ..module_utils._ansible.shared.kubernetes import KUBERNETES_OPTIONS
 from ..module_utils._ansible.shared.load import LOAD_OPTIONS
 from ..module_utils._ansible.shared.progress import PROGRESS_OPTIONS
 from ..module_utils._ansible.shared.runner import run
@@ -367,7 +369,7 @@ def main() -> None:
         "wait_for_migrations": {"type": "int", "default": 0},
     }
     module = AnsibleModule(
-        argument_spec={**CONNECTION_OPTIONS, **PROGRESS_OPTIONS, **LOAD_OPTIONS, **options},
+        argument_spec={**CONNECTION_OPTIONS, **PROGRESS_OPTIONS, **KUBERNETES_OPTIONS, **LOAD_OPTIONS, **options},
         add_file_common_args=True,
         supports_check_mode=True,
     )

@@ -25,6 +25,7 @@ from .._report.text.plan_text import plan_summary
 from .live_migrate import listed_windows
 from .shared.cancel import Cancellation, ClockUntilCancelled
 from .shared.connection import connection_options
+from .shared.kubernetes import clusters_in, with_clusters
 from .shared.options import hosts_in, inventory_groups
 from .shared.progress import progress_writer
 
@@ -82,8 +83,9 @@ def _gather(module: AnsibleModule, cloud: Cloud, read: dict[str, Any]) -> Snapsh
     from .._openstack.history import with_history
     from .._openstack.inventory import Inventory
 
+    clusters = clusters_in(module)
     found = gather(cloud, module.warn, hypervisors=Inventory(read, module.warn) if read else None)
-    return with_history(cloud, found, _HISTORY_HOURS)
+    return with_clusters(module, cloud, with_history(cloud, found, _HISTORY_HOURS), clusters)
 
 
 def _plan(

@@ -14,6 +14,7 @@ from .._model.errors import InputError
 from .._model.reading.records import to_data
 from .._openstack.secrets import leaves
 from .shared.connection import connection_options
+from .shared.kubernetes import clusters_in, with_clusters
 from .shared.load import load_options
 from .shared.progress import progress_writer
 
@@ -24,6 +25,7 @@ _PROSE = ("reason",)  # only shown to people, so asterisks there do no harm
 def gather_facts(module: AnsibleModule) -> dict[str, Any]:
     load, results = load_options(module), module.params.pop("hypervisors")  # or Ansible would send them back
     options, dest = connection_options(module, load.secrets if load else ()), module.params["dest"]
+    clusters = clusters_in(module)
 
     from .._metrics.measure import measure
     from .._migration.clock import Clock
@@ -45,7 +47,7 @@ def gather_facts(module: AnsibleModule) -> dict[str, Any]:
     waited = bool(patience) and wait_for_quiet(cloud, patience, progress, clock)
     found = gather(cloud, module.warn, hypervisors=Inventory(results, module.warn) if results else None)
     found = with_flavors(cloud, with_history(cloud, found, hours))
-    found = replace(found, waited_for_migrations=waited)
+    found = replace(with_clusters(module, cloud, found, clusters), waited_for_migrations=waited)
     result: dict[str, Any] = {}
     if load:
         progress(f"Measuring load (source: {load.source}).")

@@ -13,7 +13,7 @@ from .planning import Round, in_short
 from .rounds import rounds
 from .session import Data, Session
 
-_PASSED_ON = ("cloud", "policy", "policy_file", "load", "inventory_groups", "effort", "workers")
+_PASSED_ON = ("cloud", "policy", "policy_file", "load", "kubernetes", "inventory_groups", "effort", "workers")
 _OPT_INS = ("drain_locked", "drain_stopped", "drain_excluded", "drain_nothing_else")
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ...module_utils._ansible.live_migrate import limit_options
 from ...module_utils._model.errors import EvenkeelError, abridge
+from .labelling import with_labels
 from .session import Data, Session
 
 NO_RESULT: Data = {
@@ -38,11 +39,14 @@ def batch(session: Session, earlier: Data, only_steps: Sequence[int] | None = No
 
 
 def batches(session: Session) -> Data:
-    result = batch(session, NO_RESULT)
-    for _ in range(0, result["remaining"], int(session["migrate_batch_size"] or 0) or 1):
-        if result["remaining"]:
-            result = batch(session, result)
-    return result
+    try:
+        result = batch(session, NO_RESULT)
+        for _ in range(0, result["remaining"], int(session["migrate_batch_size"] or 0) or 1):
+            if result["remaining"]:
+                result = batch(session, result)
+    except EvenkeelError as error:
+        raise EvenkeelError(with_labels(session, NO_RESULT | {"msg": str(error)})["msg"]) from None
+    return with_labels(session, result)
 
 
 def has_failed(result: Data) -> bool:

@@ -46,7 +46,7 @@ class Round:
 
     def gather(self, wait: int | None = None) -> None:
         session = self.session
-        options = {"cloud": session["rebalance_cloud"] or None, "load": session["rebalance_load"] or None}
+        options = {name: session[f"rebalance_{name}"] or None for name in ("cloud", "load", "kubernetes")}
         options |= {"dest": self.snapshot_file if self.writes else None, "wait_for_migrations": wait or None}
         self._write("placement_facts", options | {"hypervisors": _hypervisors(session)})
 

@@ -47,6 +47,7 @@ def _for_migrate(files: Round) -> Session:
     session = files.session
     return session.setting(
         migrate_cloud=session["rebalance_cloud"],
+        migrate_kubernetes=session["rebalance_kubernetes"],
         migrate_plan=session.fact("evenkeel_plan"),
         migrate_plan_file=None,
         migrate_packed_plan=None,

@@ -22,7 +22,7 @@ from .._action import ModuleAction
 Data = dict[str, Any]
 
 _COLLECTION = __name__.partition(".plugins.")[0]
-_CLOUD_MODULES = ("compute_service", "drain_check", "live_migrate", "placement_facts")
+_CLOUD_MODULES = ("compute_service", "drain_check", "kubernetes_labels", "live_migrate", "placement_facts")
 
 
 @cache

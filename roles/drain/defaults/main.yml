@@ -1,6 +1,7 @@
 ---
 drain_hosts: null
 drain_cloud: null
+drain_kubernetes: null
 drain_policy: null
 drain_policy_file: null
 drain_load: null

@@ -28,6 +28,12 @@ argument_specs:
               service as up for a short time.
           type: bool
           default: true
+      drain_kubernetes:
+        description:
+          - Kubernetes clusters to keep safe, as for M(evenkeel.cloud.placement_facts).
+          - Those with C(update_labels) have their nodes labelled after the moves, also after a failure.
+        type: list
+        elements: dict
       drain_policy:
         description:
           - The policy, whose rules and costs choose the targets. Its C(goal) and its own C(drain) list are ignored.

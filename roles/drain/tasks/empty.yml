@@ -21,6 +21,7 @@
         name: evenkeel.cloud.rebalance
       vars:
         rebalance_cloud: "{{ drain_cloud }}"
+        rebalance_kubernetes: "{{ drain_kubernetes }}"
         rebalance_policy: "{{ drain_policy }}"
         rebalance_policy_file: "{{ drain_policy_file }}"
         rebalance_load: "{{ drain_load }}"

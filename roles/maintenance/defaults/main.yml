@@ -5,6 +5,7 @@ maintenance_tasks: null
 maintenance_check_tasks: null
 maintenance_base_dir: null
 maintenance_cloud: null
+maintenance_kubernetes: null
 maintenance_policy: null
 maintenance_policy_file: null
 maintenance_plan_file: null

@@ -6,6 +6,7 @@
         name: evenkeel.cloud.migrate
       vars:
         migrate_cloud: "{{ maintenance_cloud }}"
+        migrate_kubernetes: "{{ maintenance_kubernetes }}"
         migrate_plan: null
         migrate_packed_plan: null
         migrate_plan_file: "{{ __maintenance_step.plan_file }}"

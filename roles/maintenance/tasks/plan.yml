@@ -21,6 +21,7 @@
     at_once: "{{ omit if maintenance_packed_plan else lookup('evenkeel.cloud.answer', 'maintenance_at_once') | trim or omit }}"
     inventory: "{{ __maintenance_inventory }}"
     hypervisors: "{{ __maintenance_readings }}"
+    kubernetes: "{{ maintenance_kubernetes | default(omit, true) }}"
     when_blocked: "{{ maintenance_when_blocked }}"
     max_setbacks: "{{ maintenance_max_setbacks }}"
     settle_timeout: "{{ maintenance_settle_timeout }}"

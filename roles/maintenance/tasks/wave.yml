@@ -5,6 +5,7 @@
     folder: "{{ __maintenance_folder }}"
     step: begin_wave
     hypervisors: "{{ __maintenance_readings }}"
+    kubernetes: "{{ maintenance_kubernetes | default(omit, true) }}"
   register: __maintenance_step
   run_once: true  # noqa: run-once[task]
   when: __maintenance_leads

@@ -1,5 +1,6 @@
 ---
 migrate_cloud: null
+migrate_kubernetes: null
 migrate_plan: null
 migrate_plan_file: null
 migrate_packed_plan: null

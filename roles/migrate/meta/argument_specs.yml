@@ -14,6 +14,12 @@ argument_specs:
         description: The name of a cloud in C(clouds.yaml), or a mapping of its settings. By default, the C(OS_*)
           variables are used.
         type: raw
+      migrate_kubernetes:
+        description:
+          - Kubernetes clusters, as for M(evenkeel.cloud.kubernetes_labels).
+          - Those with C(update_labels) have their nodes labelled after the moves, also after a failure.
+        type: list
+        elements: dict
       migrate_plan:
         description: The plan. Give this, O(migrate_plan_file) or O(migrate_packed_plan).
         type: dict

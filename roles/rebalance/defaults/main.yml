@@ -1,5 +1,6 @@
 ---
 rebalance_cloud: null
+rebalance_kubernetes: null
 rebalance_policy: null
 rebalance_policy_file: null
 rebalance_snapshot_file: null

@@ -12,6 +12,12 @@ argument_specs:
           description: The name of a cloud in C(clouds.yaml), or a mapping of its settings. By default, the C(OS_*)
             variables are used.
           type: raw
+        rebalance_kubernetes:
+          description:
+            - Kubernetes clusters to keep safe, as for M(evenkeel.cloud.placement_facts).
+            - Those with C(update_labels) have their nodes labelled after the moves, also after a failure.
+          type: list
+          elements: dict
         rebalance_policy:
           description: The policy, as a mapping or as text. Give this, O(rebalance_policy_file) or neither.
           type: raw

@@ -15,6 +15,7 @@
     name: evenkeel.cloud.migrate
   vars:
     migrate_cloud: "{{ rebalance_cloud }}"
+    migrate_kubernetes: "{{ rebalance_kubernetes }}"
     migrate_plan: "{{ ansible_facts.evenkeel_plan }}"
     migrate_plan_file: null
     migrate_packed_plan: null

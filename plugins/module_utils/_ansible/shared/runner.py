@@ -15,6 +15,7 @@ _PACKAGES = {
     "cloudpickle": "pygad",
     "jinja2": "jinja2",
     "keystoneauth1": "openstacksdk",
+    "kubernetes": "kubernetes",
     "numpy": "numpy",
     "openstack": "openstacksdk",
     "pygad": "pygad",

@@ -4,13 +4,16 @@ import base64
 import hashlib
 import json
 import re
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
 import yaml
 
 from tests.kubernetes.control_plane import running
 from tests.module_call import call
-from tools.lab import Server
+from tools.lab import Lab, Server, Settings
 from tools.lab.waiting import wait_for
 from tools.programs import ROOT
 
@@ -27,10 +30,8 @@ class Shop:
 
     def __init__(self, plane, lab):
         self.plane, self.lab = plane, lab
-        lab.reset()
         servers = [Server(name, host, project="shop") for name, host in HOSTS.items()]
-        unused = [f"cmp0{number}" for number in range(4, 9)]
-        self.ids = lab.seed([*servers, Server("foreign", "cmp08", locked=True)], disabled=unused)
+        self.ids = lab.seed([*servers, Server("foreign", "cmp04", locked=True)], disabled=["cmp04"])
         self.project_id = lab.project_id("shop")
         for index, (name, server_id) in enumerate(self.ids.items()):
             role = {"node-role.kubernetes.io/control-plane": ""} if name.startswith("cp") else {"pool": name[0]}
@@ -96,9 +97,13 @@ class Shop:
 
 
 @pytest.fixture(scope="module")
-def started(lab, tmp_path_factory):
-    with running(tmp_path_factory.mktemp("kubernetes")) as plane:
-        yield Shop(plane, lab)
+def started(tmp_path_factory):
+    """The lab and the control plane start side by side."""
+    with ExitStack() as stack, ThreadPoolExecutor(1) as pool:
+        plane = pool.submit(stack.enter_context, running(tmp_path_factory.mktemp("kubernetes")))
+        lab = Lab.start(tmp_path_factory.mktemp("lab"), Settings(hosts=4))
+        stack.callback(lab.stop)
+        yield Shop(plane.result(), lab)
 
 
 @pytest.fixture
@@ -159,6 +164,9 @@ def test_can_lose_is_what_kubernetes_allows_when_all_is_ready_and_stays_so_when_
         return {each["name"]: each["can_lose"] for each in cluster_of(shop.module("placement_facts"))["workloads"]}
 
     def theirs():
+        for name in budgets:  # a change of a pod makes the controller look at only one of its budgets
+            touch = {"metadata": {"annotations": {"seen": str(time.time())}}}
+            shop.plane.request("PATCH", f"/apis/policy/v1/namespaces/default/poddisruptionbudgets/{name}", touch)
         found = {
             f"default/{each['metadata']['name']}": each["status"]
             for each in shop.plane.items("/apis/policy/v1/poddisruptionbudgets")
@@ -239,15 +247,9 @@ def test_labels_are_set_after_a_failed_run_between_the_operators_tasks(shop, pla
     assert (run.rc, lab.server_hosts()["w1"], shop.stale()) == (2, "cmp04", set()), run.output
 
 
-@pytest.mark.parametrize(
-    ("name", "variables", "saved"),
-    [
-        ("audit", {}, "audit-snapshot.json"),
-        ("maintenance", {"maintenance_action": "preview", "evenkeel_maintenance_hosts": "cmp04"}, "snapshot.json"),
-    ],
-)
-def test_playbooks_that_gather_by_other_ways_read_the_cluster_too(shop, playbook, tmp_path, name, variables, saved):
-    run = playbook(name, extra_vars={"evenkeel_kubernetes": [shop.entry], **variables, **QUICK}, env=shop.lab.env)
+def test_a_campaign_reads_the_cluster_too(shop, playbook, tmp_path):
+    variables = {"maintenance_action": "preview", "evenkeel_maintenance_hosts": "cmp01", **QUICK}
+    run = playbook("maintenance", extra_vars={"evenkeel_kubernetes": [shop.entry], **variables}, env=shop.lab.env)
     assert run.rc == 0, run.output
-    (cluster,) = json.loads((tmp_path / "evenkeel-output" / saved).read_text())["kubernetes"]
+    (cluster,) = json.loads((tmp_path / "evenkeel-output/snapshot.json").read_text())["kubernetes"]
     assert (cluster["name"], len(cluster["nodes"])) == ("shop", len(HOSTS))

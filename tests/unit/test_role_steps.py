@@ -91,3 +91,37 @@ def test_a_server_that_never_moved_fails_the_drain_even_if_the_host_is_empty(run
 def test_the_last_look_at_the_host_decides(end, words):
     with pytest.raises(EvenkeelError, match=words):
         drain(scripted([DONE], end=end))
+
+
+@dataclass(frozen=True)
+class Labelling(Scripted):
+    """An error among the answers is raised."""
+
+    def call(self, module, options, **how):
+        if module == "kubernetes_labels":
+            assert [each["name"] for each in options["kubernetes"]] == ["willing"]
+        if isinstance(answer := super().call(module, options), EvenkeelError):
+            raise answer
+        return answer
+
+
+def labelling(moved, labelled, update="yes"):
+    clusters = [{"name": "willing", "update_labels": update}, {"name": "other"}]
+    plain = scripted([moved], drain_kubernetes=clusters)
+    return Labelling(None, plain.variables, plain.settings, answers=plain.answers | {"kubernetes_labels": [labelled]})
+
+
+@pytest.mark.parametrize(("update", "calls"), [("yes", 1), ("no", 0)])
+def test_a_drain_labels_only_the_clusters_that_ask_for_it(update, calls):
+    drain(session := labelling(DONE, {"nodes": []}, update))
+    assert session.calls.count("kubernetes_labels") == calls
+
+
+@pytest.mark.parametrize(
+    ("moved", "labelled"),
+    [(run("failed"), {"nodes": []}), (EvenkeelError("Lost."), {"nodes": []}), (DONE, EvenkeelError("Stale."))],
+)
+def test_labels_are_set_after_a_failure_and_their_own_failure_fails_the_run(moved, labelled):
+    with pytest.raises(EvenkeelError, match="the run failed"):
+        drain(session := labelling(moved, labelled))
+    assert session.calls.count("kubernetes_labels") == 1

@@ -14,6 +14,7 @@ from .cases import GENERATED_CASES, Case, GeneratedCase, MixedCase
 from .contenders import AT_EQUAL_TIME, FOR_ANY_SIZE, LABELS, SLOW
 from .cycle import cycle
 from .gathering import gathering
+from .kubernetes import kubernetes
 from .maintenance import maintenance
 from .measuring import Run, Start, bound, measure, survey
 from .options import CYCLE, GATHERING, MAINTENANCE, SCALING, parse_options
@@ -37,7 +38,7 @@ def main() -> None:
     if SCALING in options.cases:
         sections.append(scaling(options, settings))
     if GATHERING in options.cases:
-        sections.append(gathering())
+        sections += [gathering(), kubernetes()]
     if CYCLE in options.cases:
         sections.append(cycle(options.cloud_seed))
     if MAINTENANCE in options.cases:

@@ -36,12 +36,7 @@ def set_labels(module: AnsibleModule) -> dict[str, Any]:
             module.warn(f"Kubernetes cluster {access.name}: {note}")
     result: dict[str, Any] = {"changed": bool(changes), "nodes": changes}
     if module._diff:
-        result["diff"] = {
-            side: "".join(
-                f"{each['cluster']} {each['node']}: {HOST_ID}={each[side]}\n" for each in changes if each[side]
-            )
-            for side in ("before", "after")
-        }
+        result["diff"] = {side: _lines(changes, side, HOST_ID) for side in ("before", "after")}
     return {**result, "failed": True, "msg": " ".join(failures)} if failures else result
 
 

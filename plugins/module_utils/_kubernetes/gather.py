@@ -33,8 +33,7 @@ def read_cluster(access: Access, project_id: str, server_ids: Collection[str], w
     except ClusterError as error:
         problem = f"The Kubernetes cluster {access.name} cannot be read. {error}."
         if not access.allow_unread:
-            raise ClusterError(
-                f"{problem} To go on without moving its nodes, set 'allow_unread: true' for it."
-            ) from None
+            cure = "To go on without moving its nodes, set 'allow_unread: true' for it."
+            raise ClusterError(f"{problem} {cure}") from None
         warn(f"{problem} {'Its nodes' if cluster.nodes else 'All servers of its project'} stay where they are.")
         return replace(cluster, unread=True)

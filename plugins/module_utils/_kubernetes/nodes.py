@@ -20,7 +20,8 @@ _LABEL_TEXT = re.compile(r"[\w./-]*", re.ASCII)
 
 def read_nodes(api: Api, server_ids: Collection[str], warn: Warn) -> list[Node]:
     """Those that are one of `server_ids`, by name. Two can claim one server."""
-    nodes, unnamed, strangers, count, size = {}, [], [], 0, 0
+    nodes, unnamed, strangers = dict[str, Node](), list[str](), list[str]()
+    count = size = 0
     for item in api.items(NODES):
         name, labels = item["metadata"]["name"], item["metadata"].get("labels") or {}
         text = "".join([*labels.keys(), *labels.values()])

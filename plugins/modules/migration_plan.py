@@ -30,6 +30,11 @@ extends_documentation_fragment:
   - evenkeel.cloud.progress
   - ansible.builtin.files
 options:
+  limits:
+    description:
+      - The throttles of M(evenkeel.cloud.live_migrate) that the run will have, such as C(max_parallel).
+      - They change only the plan's expected duration.
+    type: dict
   max_moves:
     description: The most moves that the plan may have. Overrides C(max_moves) in the policy.
     type: int
@@ -262,6 +267,7 @@ def main() -> None:
             "snapshot_file": {"type": "path"},
             "policy": {"type": "raw"},
             "policy_file": {"type": "path"},
+            "limits": {"type": "dict"},
             "max_moves": {"type": "int"},
             "default_max_moves": {"type": "int"},
             "exclude_ids": {"type": "list", "elements": "str", "default": []},

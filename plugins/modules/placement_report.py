@@ -49,6 +49,11 @@ options:
       csv: A row for each server or move.
       shell: The plan as C(openstack server migrate) commands that check each move and stop at the first failure.
       prometheus: Gauges for node_exporter's textfile collector.
+      notices: A letter to each project, of which of its servers will move and when. O(dest) is their folder, from
+        which earlier notices are removed. It needs a plan and O(starts_at).
+  starts_at:
+    description: For V(notices), when you will start the run, with the time zone, such as C(2026-03-01T02:00+01:00).
+    type: str
   view:
     description:
       - What the formats V(text), V(markdown) and V(csv) show.
@@ -131,6 +136,11 @@ format:
   type: str
   returned: success
   sample: markdown
+notices:
+  description: For each project, its C(project_id), C(project_name), number of C(servers), C(file) and C(text).
+  type: list
+  elements: dict
+  returned: with O(format=notices)
 summary:
   description:
     - Lines for a job log, the verdict first, whatever the format.
@@ -167,7 +177,8 @@ def main() -> None:
             "plan_file": {"type": "path"},
             "result": {"type": "raw"},
             "result_file": {"type": "path"},
-            "format": {"type": "str", "choices": ["html", "markdown", "text", "csv", "shell", "prometheus"]},
+            "format": {"type": "str", "choices": ["html", "markdown", "text", "csv", "shell", "prometheus", "notices"]},
+            "starts_at": {"type": "str"},
             "view": {"type": "str", "choices": ["summary", "map", "servers", "moves"]},
             "sort_by": {"type": "str", "choices": _SORT_KEYS, "default": "name"},
             "reverse": {"type": "bool", "default": False},

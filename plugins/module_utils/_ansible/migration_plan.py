@@ -45,6 +45,7 @@ def plan_migrations(module: AnsibleModule) -> dict[str, Any]:
     for option in ("seed", "time_limit", "max_moves", "default_max_moves", "retries", "effort", "workers"):
         if params[option] is not None and not 0 <= params[option] < math.inf:
             raise InputError(f"{option}: expected a number from 0 up, found {params[option]}.")
+    limits = read_record(Limits, {k: v for k, v in (params["limits"] or {}).items() if v not in (None, "")}, "limits")
     workers = params["workers"] or min(_DEFAULT_WORKERS, _usable_cores())
     effort = Effort(params["effort"], workers, Timer(params["time_limit"], progress_writer(module)))
     refuse_overwriting(params, "dest", "snapshot_file", "policy_file")
@@ -57,7 +58,7 @@ def plan_migrations(module: AnsibleModule) -> dict[str, Any]:
     policy = _with_errands(policy, params, snapshot, HostNames.of(snapshot, groups), earlier)
     if earlier:
         policy = policy_after(earlier, policy, snapshot, params["retries"])
-    plan = with_durations(make_plan(snapshot, policy, params["seed"], effort), snapshot, Limits())
+    plan = with_durations(make_plan(snapshot, policy, params["seed"], effort), snapshot, limits)
 
     for warning in plan.warnings:
         module.warn(printable(warning))

@@ -13,6 +13,7 @@ _PASSED_ON = (
     *("policy", "policy_file", "seed", "time_limit", "effort", "workers", "drain_hosts", "later_hosts", "move_to"),
     *("only_drain", "drain_locked", "drain_stopped", "drain_excluded", "drain_nothing_else"),
 )
+_THROTTLES = ("max_parallel", "max_per_source", "max_per_target", "start_interval")
 _MOST_MOVES_BY_DEFAULT = 50
 
 
@@ -59,6 +60,7 @@ class Round:
             "snapshot": session.fact("evenkeel_snapshot") if inline else None,
             "snapshot_file": None if inline else snapshot_file or self.snapshot_file,
             "max_moves": session.answer("rebalance_max_moves").strip() or None,
+            "limits": {name: str(session.answer(f"migrate_{name}")).strip() for name in _THROTTLES},
             "zones": session.answer("rebalance_zones") or None,
             "dest": self.plan_file if self.writes else None,
         }
@@ -72,13 +74,18 @@ class Round:
             files = {"snapshot_file": snapshot_file or self.snapshot_file, "plan_file": self.plan_file}
             self._write("placement_report", files | {"dest": self.report_file})
 
+    def notify(self, snapshot_file: str | None, start: str) -> None:
+        options = {"snapshot_file": snapshot_file or self.snapshot_file, "plan_file": self.plan_file}
+        options |= {"format": "notices", "starts_at": start, "dest": f"{self.folder}/notices"}
+        self.session.say(*self._write("placement_report", options)["summary"])
+
     def show(self, summary: Sequence[str]) -> None:
         saved = " and ".join(filter(None, [self.plan_file, self.report_file]))
         self.session.say(*summary, *(["", f"Saved as {saved}"] if self.writes else []))
 
-    def _write(self, module: str, options: Data) -> None:
+    def _write(self, module: str, options: Data) -> Data:
         """Output files are no change, and are written even if a play sets the keyword check_mode."""
-        self.session.call(module, options, changes=False, check_mode=not self.writes)
+        return self.session.call(module, options, changes=False, check_mode=not self.writes)
 
 
 def in_short(summary: Sequence[str]) -> list[str]:
@@ -94,6 +101,8 @@ def plan(session: Session) -> None:
     summary = files.plan(given)
     files.report(given)
     files.show(summary)
+    if files.writes and (start := session["rebalance_notice_time"]):
+        files.notify(given, str(start))
 
 
 def plan_round(session: Session, number: int, earlier_moves: Sequence[Data], brief: bool = False) -> None:

@@ -8,6 +8,7 @@ rebalance_reuse_facts: false
 rebalance_output_dir: evenkeel-output
 rebalance_plan_file: null
 rebalance_report_name: report
+rebalance_notice_time: null
 rebalance_load: null
 rebalance_inventory_groups: null
 rebalance_zones: null

@@ -131,6 +131,11 @@ argument_specs:
       rebalance_snapshot_file:
         description: Plan for this snapshot, with no cloud, instead of gathering facts.
         type: path
+      rebalance_notice_time:
+        description:
+          - When you will apply the plan, with the time zone, such as C(2026-03-01T02:00+01:00).
+          - With it, each project whose servers move gets a notice in the folder C(notices) of O(rebalance_output_dir).
+        type: raw
       rebalance_reuse_facts:
         description:
           - Plan on the facts that this role gathered last, and do not read the cloud again.

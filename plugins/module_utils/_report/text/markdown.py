@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import html
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ..._model.errors import abridge
 from ..._model.plan import Plan
 from ..._model.result import Result
 from ..._model.snapshot import Snapshot
-from ..formatting import Rows, figure_rows, printable, tally
+from ..formatting import Rows, figure_rows, printable
 from ..host_map import HostEntry
+from ..night import night_sentences
 from ..subject import Subject, provenance
 from . import wording
-from .plan_text import host_change_rows
+from .plan_text import MOVE_HEADINGS, fullest_sentence, host_change_rows, left_in_place, move_cells
 from .result_text import not_made
 
 _ROWS = 25
@@ -28,6 +28,8 @@ def summary_lines(subject: Subject, hosts: Sequence[HostEntry]) -> list[str]:
     first, *concerns = wording.verdict(subject)
     lines = [f"**{_escaped(first)}**", *_provenance(subject.snapshot)]
     lines += _section("Take note", [("What",), *((each,) for each in concerns)])
+    if plan and plan.waves:
+        lines += ["", _escaped(" ".join(night_sentences(plan)))]
     lines += _section("Objections", wording.objections(subject))
     if result:
         lines += _run(result)
@@ -52,19 +54,20 @@ def map_lines(snapshot: Snapshot, hosts: Sequence[HostEntry]) -> list[str]:
 
 
 def _run(result: Result) -> list[str]:
-    lines = ["", f"Stopped early ({_escaped(result.stopped_by)})."] if result.stopped_by else []
+    lines = [line for each in fullest_sentence(result.before, result.after) for line in ("", each)]
+    lines += ["", f"Stopped early ({_escaped(result.stopped_by)})."] if result.stopped_by else []
     if result.emptied_hosts:
         lines += ["", f"Emptied hosts: {_escaped(abridge(result.emptied_hosts, _ROWS))}."]
-    lost: Rows = [(step, m.outcome, m.server_name, m.source, m.target, m.reason or "") for step, m in not_made(result)]
-    lines += _section("Not made", [("Step", "outcome", "server", "from", "to", "why"), *lost])
+    lost: Rows = [(step, m.outcome, *move_cells(m), m.reason or "") for step, m in not_made(result)]
+    lines += _section("Not made", [("Step", "outcome", *MOVE_HEADINGS, "why"), *lost])
     return lines + _section("Problems", [("Problem", "why"), *((each.code, each.reason) for each in result.problems)])
 
 
 def _moves(subject: Subject) -> Rows:
-    rows: Rows = [("Step", "server", "from", "to", "kind", "why", *(("outcome",) if subject.result else ()))]
+    rows: Rows = [("Step", *MOVE_HEADINGS, "kind", "why", *(("outcome",) if subject.result else ()))]
     for step, (move, made) in enumerate(subject.moves, 1):
         kind = move.kind + ", one-way" * move.one_way
-        cells = step, move.server_name or move.server_id, move.source, move.target, kind, move.reason or move.code or ""
+        cells = step, *move_cells(move), kind, move.reason or move.code or ""
         rows.append((*cells, made.outcome) if made else cells)
     return rows
 
@@ -75,8 +78,7 @@ def _notes(plan: Plan) -> Iterator[tuple[str, str]]:
             yield title, abridge(hosts, _ROWS)
     if slots := plan.slots:
         yield "Room for new servers", f"{slots.before} → {slots.after}, of {slots.wanted} wanted"
-    if held := Counter(each.code for each in plan.left_in_place):
-        yield "Left in place", tally(held.most_common())
+    yield from (("Left in place", each) for each in left_in_place(plan))
     if plan.moves:
         yield from (("Not checked", each.reason) for each in plan.unchecked)
 

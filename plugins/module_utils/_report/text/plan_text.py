@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 
 from ..._model.errors import abridge
-from ..._model.plan import HostChange, HostLoad, LowerBounds, Marks, Plan
-from ..formatting import ONE_WAY, Rows, counted, deviation, figure_rows, gib, printable, table, tally
+from ..._model.plan import Figures, HostChange, HostLoad, LowerBounds, Marks, Move, Plan
+from ..._model.result import MoveResult
+from ..formatting import ONE_WAY, Rows, counted, deviation, figure_rows, gib, printable, table
+from ..gist import expected_duration, fullest_host
 from ..night import about, night_sentences, slots
 
+MOVE_HEADINGS = ("Server", "project", "size", "from", "to")
 _ROWS = 12
 _WAVE_ROWS = 40
 _SHOWN_ABOVE = ("vcpu_balance", "memory_balance", "moves", "moved_memory", "moved_disk")
@@ -35,14 +38,12 @@ def plan_summary(plan: Plan) -> list[str]:
     if plan.hosts:
         lines += ["", *table(host_change_rows(plan, "->"), _ROWS)]
     if plan.moves:
-        rows = [
-            (n, m.server_name or m.server_id, m.source, m.target, m.code or "") for n, m in enumerate(plan.moves, 1)
-        ]
-        lines += ["", *table([("#", "Server", "from", "to", "why"), *rows], _ROWS)]
+        rows = [(n, *move_cells(move), move.code or "") for n, move in enumerate(plan.moves, 1)]
+        lines += ["", *table([("#", *MOVE_HEADINGS, "why"), *rows], _ROWS)]
     if plan.unresolved:
         lines += ["", *table([("Unresolved",), *((each.reason,) for each in plan.unresolved)], _ROWS)]
-    if held := Counter(each.code for each in plan.left_in_place):
-        lines += ["", f"Left in place: {tally(held.most_common())}"]
+    if held := left_in_place(plan):
+        lines += ["", *(printable(f"Left in place: {each}") for each in held)]
     if one_way := sum(move.one_way for move in plan.moves):
         lines += ["", f"The plan has {counted(one_way, 'one-way move')}. {ONE_WAY}"]
     if plan.moves and plan.unchecked:
@@ -104,7 +105,28 @@ def plan_headline(plan: Plan) -> str:
     if not plan.moves:
         return printable(f"No moves. {plan.why_empty.reason}{left}") if plan.why_empty else f"No moves.{left}"
     memory = gib(sum(move.memory_mb or 0 for move in plan.moves))
-    return f"{counted(len(plan.moves), 'move')}, {memory} GiB of memory to copy.{left}"
+    # A plan with waves has a sentence of its own for the length of the night.
+    takes = f"It takes {time} for " if not plan.waves and (time := expected_duration(plan)) else ""
+    work = f"{takes}{counted(len(plan.moves), 'move')}, {memory} GiB of memory to copy.{left}"
+    return " ".join((*fullest_sentence(plan.before, plan.after), work))
+
+
+def fullest_sentence(before: Figures | None, after: Figures | None) -> list[str]:
+    return [f"{words[0].upper()}{words[1:]}."] if (words := fullest_host(before, after)) else []
+
+
+def move_cells(move: Move | MoveResult) -> tuple[str, ...]:
+    size = "-" if move.vcpus is None or move.memory_mb is None else f"{move.vcpus} vCPU, {gib(move.memory_mb)} GiB"
+    return move.server_name or move.server_id, move.project or "-", size, move.source, move.target
+
+
+def left_in_place(plan: Plan) -> list[str]:
+    """For each cause, such as "2 locked (db-1, db-2)"."""
+    names = defaultdict(list)
+    for each in plan.left_in_place:
+        names[each.code].append(each.server_name or each.server_id)
+    causes = sorted(names.items(), key=lambda each: -len(each[1]))
+    return [f"{len(held)} {code.replace('_', ' ')} ({abridge(held)})" for code, held in causes]
 
 
 def host_change_rows(plan: Plan, arrow: str) -> Rows:

@@ -11,6 +11,7 @@ from ..._model.plan import Figures
 from ..._model.reading.records import to_data
 from ..._model.result import PREVIEWED, MoveResult, Result, Statistics
 from ..formatting import printable, table
+from .plan_text import MOVE_HEADINGS, fullest_sentence, move_cells
 
 _MAX_PROBLEMS = 10
 _MAX_IN_DIGEST = 20
@@ -26,6 +27,7 @@ def result_lines(result: Result) -> list[str]:
         lines.append(printable(f"Emptied hosts: {abridge(result.emptied_hosts, _MAX_IN_DIGEST)}."))
     if result.before and result.after and result.moves:
         last = "now" if any(move.code in PREVIEWED for move in result.moves) else "achieved"
+        lines += fullest_sentence(result.before, result.after) if last == "achieved" else []
         lines += ["", *_figures({"before": result.before, "predicted": result.predicted, last: result.after})]
     if unfinished := _unfinished(result):
         lines += ["", *unfinished]
@@ -132,5 +134,5 @@ def _figures(stages: dict[str, Figures | None]) -> list[str]:
 
 
 def _unfinished(result: Result) -> list[str]:
-    rows = [(step, m.outcome, m.server_name, m.source, m.target, m.reason or "") for step, m in not_made(result)]
-    return table([("#", "outcome", "server", "from", "to", "why"), *rows]) if rows else []
+    rows = [(step, m.outcome, *move_cells(m), m.reason or "") for step, m in not_made(result)]
+    return table([("#", "outcome", *MOVE_HEADINGS, "why"), *rows]) if rows else []

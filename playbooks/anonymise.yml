@@ -14,6 +14,9 @@
     - name: Prepare
       ansible.builtin.import_tasks: tasks/offline.yml
 
+    - name: Create the output folder
+      ansible.builtin.import_tasks: tasks/output_dir.yml
+
     - name: Anonymise
       evenkeel.cloud.snapshot_edit:
         snapshot_file: "{{ __evenkeel_snapshot_file }}"

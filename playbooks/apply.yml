@@ -21,8 +21,12 @@
           Run this job in a workflow, after a job of evenkeel.cloud.plan that has succeeded.
       when: __evenkeel_needs_artifact and __evenkeel_packed_plan is falsy
 
-    - name: Create the output folder
-      ansible.builtin.import_tasks: tasks/output_dir.yml
+    - name: Set aside the files of any other run
+      evenkeel.cloud.role_step:
+        step: begin_apply
+        folder: "{{ __evenkeel_output_dir }}"
+        plan_file: "{{ '' if __evenkeel_packed_plan else __evenkeel_plan_file }}"
+        packed_plan: "{{ __evenkeel_packed_plan }}"
 
     - name: Migrate
       ansible.builtin.import_role:

@@ -27,6 +27,11 @@
       note: [critical, warning, note]
   environment: "{{ __evenkeel_environment }}"
   tasks:
+    - name: Begin
+      ansible.builtin.import_tasks: tasks/begin.yml
+      vars:
+        __evenkeel_kind: audit
+
     - name: Refuse an unknown severity
       ansible.builtin.fail:
         msg: Set evenkeel_fail_on to critical, warning, note or never.

@@ -19,6 +19,11 @@
     __evenkeel_map_file: "{{ __evenkeel_output_dir }}/map.txt"
   environment: "{{ __evenkeel_environment }}"
   tasks:
+    - name: Begin
+      ansible.builtin.import_tasks: tasks/begin.yml
+      vars:
+        __evenkeel_kind: map
+
     - name: Get the facts
       ansible.builtin.import_tasks: tasks/facts.yml
 

@@ -14,6 +14,11 @@
     # Check mode writes no file, so there the snapshot travels as a fact.
     __evenkeel_what_if_file: "{{ '' if ansible_check_mode else __evenkeel_output_dir ~ '/what-if-snapshot.json' }}"
   tasks:
+    - name: Begin
+      ansible.builtin.import_tasks: tasks/begin.yml
+      vars:
+        __evenkeel_kind: what-if
+
     - name: Prepare
       ansible.builtin.import_tasks: tasks/offline.yml
 

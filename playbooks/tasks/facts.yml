@@ -2,9 +2,6 @@
 - name: facts | Check the source of load
   ansible.builtin.import_tasks: one_load.yml
 
-- name: facts | Create the output folder
-  ansible.builtin.import_tasks: output_dir.yml
-
 - name: facts | Gather facts
   evenkeel.cloud.placement_facts:
     cloud: "{{ evenkeel_cloud | default(omit, true) }}"

@@ -6,6 +6,3 @@
 
 - name: offline | Check the policy
   ansible.builtin.import_tasks: one_policy.yml
-
-- name: offline | Create the output folder
-  ansible.builtin.import_tasks: output_dir.yml

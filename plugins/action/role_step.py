@@ -9,11 +9,13 @@ from typing import Any
 
 from ..module_utils._model.errors import EvenkeelError
 from ..plugin_utils._action import ModuleAction
-from ..plugin_utils._steps import draining, labelling, migrating, planning, rounds
+from ..plugin_utils._steps import draining, labelling, migrating, output, planning, rounds
 from ..plugin_utils._steps.session import Session
 
 
 def _plan_round(session: Session, number: int | str) -> None:
+    if not int(number):
+        planning.Round(session).begin()
     planning.plan_round(session, int(number), session.variables["__rebalance_earlier_moves"])
 
 
@@ -31,6 +33,11 @@ def _settle(session: Session, hosts: list[str]) -> None:
     session.outcome["empty"] = draining.Drain(session, hosts).settle()["empty"]
 
 
+def _verify(session: Session, hosts: list[str], moves_failed: bool) -> None:
+    folder = f"/hosts/{hosts[0]}" if session.flag("drain_rolling") else ""
+    draining.Drain(session, hosts, folder=folder).verify(moves_failed)
+
+
 # Each of these does a role's work, and its result is registered as migrate_result.
 _RUNS: dict[str, Callable[..., None]] = {
     "migrate": migrating.migrate,
@@ -39,12 +46,16 @@ _RUNS: dict[str, Callable[..., None]] = {
     "drain_in_turn": draining.drain_in_turn,
 }
 _PARTS: dict[str, Callable[..., None]] = {
+    "begin": output.begin,
+    "begin_apply": output.begin_apply,
+    "begin_campaign": output.begin_campaign,
+    "report_campaign": output.report_campaign,
     "plan": planning.plan,
     "plan_round": _plan_round,
     "batch": _batch,
     "conclude": _conclude,
     "settle": _settle,
-    "verify": lambda session, hosts, moves_failed: draining.Drain(session, hosts).verify(moves_failed),
+    "verify": _verify,
 }
 
 
@@ -59,6 +70,7 @@ class ActionModule(ModuleAction):
         try:
             (_RUNS | _PARTS)[name](session, **options)
         except EvenkeelError as error:
+            output.explain(session, "Run failed", str(error))
             # The next task fails for a run. Here, Ansible would print every move and drop the published result.
             outcome.update({"msg": str(error), "must_fail" if "must_fail" in outcome else "failed": True})
         return outcome

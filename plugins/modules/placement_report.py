@@ -36,6 +36,19 @@ options:
   result_file:
     description: A JSON or YAML file that holds the result.
     type: path
+  later_rounds:
+    description: The rounds that followed O(plan) and O(result), in order. The report then tells the whole run.
+    type: list
+    elements: dict
+    suboptions:
+      plan_file: {description: The round's plan., type: path, required: true}
+      result_file: {description: The round's result., type: path, required: true}
+  ending:
+    description: How the run ended, if its result does not show that, as when a task of your own failed afterwards.
+    type: dict
+    suboptions:
+      status: {description: The status of the whole run., type: str, choices: [failed, partial], required: true}
+      reason: {description: A sentence for the report., type: str, required: true}
   format:
     description:
       - What to write.
@@ -159,6 +172,11 @@ from ..module_utils._ansible.shared.progress import PROGRESS_OPTIONS
 from ..module_utils._ansible.shared.runner import run
 
 _SORT_KEYS = ["name", "servers", "vcpus_used", "memory_used", "memory_free", "load", "disk", "network"]
+_ROUND = {name: {"type": "path", "required": True} for name in ("plan_file", "result_file")}
+_ENDING = {
+    "status": {"type": "str", "choices": ["failed", "partial"], "required": True},
+    "reason": {"type": "str", "required": True},
+}
 
 
 def report(module: AnsibleModule) -> dict[str, Any]:
@@ -177,6 +195,8 @@ def main() -> None:
             "plan_file": {"type": "path"},
             "result": {"type": "raw"},
             "result_file": {"type": "path"},
+            "later_rounds": {"type": "list", "elements": "dict", "options": _ROUND},
+            "ending": {"type": "dict", "options": _ENDING},
             "format": {"type": "str", "choices": ["html", "markdown", "text", "csv", "shell", "prometheus", "notices"]},
             "starts_at": {"type": "str"},
             "view": {"type": "str", "choices": ["summary", "map", "servers", "moves"]},

@@ -12,12 +12,14 @@ from ansible.module_utils.basic import AnsibleModule
 
 from .._model.errors import InputError
 from .._model.plan import read_plan
+from .._model.reading.files import read_file
 from .._model.result import read_result
 from .._model.snapshot import read_snapshot
 from .._report.exports.notices import is_notice, notices
 from .._report.formats import render
 from .._report.formatting import counted
 from .._report.subject import Subject, subject_of
+from .._report.whole_run import with_ending, with_rounds
 from .._search.model.effort import Timer
 from .shared.documents import load_document, save_text
 from .shared.options import refuse_overwriting, report_files
@@ -43,6 +45,13 @@ def write_report(module: AnsibleModule) -> dict[str, Any]:
     snapshot = load_document(module, "snapshot", read_snapshot)
     timer.report("checking the report's figures")
     subject = subject_of(snapshot, _optional(module, "plan", read_plan), _optional(module, "result", read_result))
+    if later := params["later_rounds"]:
+        paths = [(each["plan_file"], each["result_file"]) for each in later]
+        for file in (file for pair in paths for file in pair):
+            refuse_overwriting({"dest": dest, "later_rounds": file}, "dest", "later_rounds")
+        subject = with_rounds(subject, [(read_plan(read_file(p), p), read_result(read_file(r), r)) for p, r in paths])
+    if params["ending"]:
+        subject = with_ending(subject, **params["ending"])
     timer.report("writing the report")
     if form == "notices":
         params.pop("_report_files", None)

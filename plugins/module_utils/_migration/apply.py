@@ -104,6 +104,7 @@ class _Call:
         if not earlier:  # or this run has passed the check already
             ledger.problems += too_old(self.plan, self.limits.max_plan_age, self.env.compute, ledger)
         if ledger.problems:
+            ledger.note_servers(self.context.snapshot)
             return self._refuse()
         batch = [step for step in self._batch() if step in self.offered]
         cycle = self._cycle(self._waiting(), batch)
@@ -225,6 +226,7 @@ class _Call:
             # Whoever cancelled is not waiting for a look at the whole cloud.
             self._stop(ledger.steps("not_started"), stopped_by)
             ledger.problems += safety.after_cancel(self.context, self.plan, ledger.moves)
+            ledger.note_servers(self.context.snapshot, [*batch, *self._adopted()])
             return Applied(ledger.save(ended=True), changed)
         after = self._check_batch(batch) if changed else Replay(self.context)
         if ledger.problems and not stopped_by:
@@ -240,10 +242,17 @@ class _Call:
             if not waiting:
                 ledger.problems += safety.after_run(after, self.plan, ledger.moves)
                 self._note_emptied(after.context if changed else None)
+        if after and not waiting:
+            ledger.note_servers(after.context.snapshot)
+        elif not waiting:
+            ledger.note_servers(self.context.snapshot, batch)
         completed = tuple(step for step in ledger.steps("completed") if step in batch)
         return Applied(
             ledger.save(ended=True), changed, completed, len(waiting), tuple(self._batch() if waiting else ())
         )
+
+    def _adopted(self) -> list[int]:
+        return [step for step, move in self.ledger.moves.items() if move.adopted]
 
     def _figures_after(self, after: Replay) -> Figures:
         """On the hosts of `before`. Without an empty host that Nova has just disabled, the rest would look even."""

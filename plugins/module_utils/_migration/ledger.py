@@ -8,8 +8,8 @@ from typing import Any
 
 from .._model.errors import InputError
 from .._model.plan import Figures, Plan
-from .._model.result import FailedCheck, MoveResult, Outcome, Result, Statistics, Status
-from .._model.snapshot import CloudIdentity
+from .._model.result import FailedCheck, MoveResult, Outcome, Result, SeenServer, Statistics, Status
+from .._model.snapshot import CloudIdentity, Snapshot
 from .._policy.context import Refusal
 from .clock import Clock
 
@@ -42,6 +42,7 @@ class Ledger:
         self.statistics: Statistics | None = None
         self.stopped_by: str | None = None
         self.check_only = False
+        self._servers: tuple[SeenServer, ...] | None = None
         self._cloud, self._clock, self._save = cloud, clock, save
         self._started_at = clock.now()
 
@@ -66,6 +67,23 @@ class Ledger:
         reason = f"the run stopped: {stop.reason}"
         for step in steps:
             self.record(step, "not_started", "run_stopped", reason, stopped_by=stop.code, stop_reason=stop.reason)
+
+    def note_servers(self, snapshot: Snapshot, moved_since: Iterable[int] = ()) -> None:
+        """`moved_since` are the steps that may have been made after the snapshot was taken."""
+        later = {move.server_id: move for step in sorted(moved_since) if (move := self.moves[step]).host}
+        self._servers = tuple(
+            SeenServer(
+                id=server.id,
+                name=server.name,
+                host=(move and move.host) or server.host,
+                status=(move and move.server_status) or server.status,
+                vcpus=server.vcpus,
+                memory_mb=server.memory_mb,
+                project_id=server.project_id,
+            )
+            for server in snapshot.servers
+            for move in [later.get(server.id)]
+        )
 
     def save(self, *, ended: bool = False) -> Result:
         """A file that cannot be written is a problem, not an exception: moves in flight must still be watched."""
@@ -92,6 +110,7 @@ class Ledger:
             moves=tuple(self.moves.values()),
             problems=tuple(self.problems),
             warnings=tuple(self.warnings),
+            servers=self._servers,
         )
 
     def _status(self, ended: bool) -> Status:

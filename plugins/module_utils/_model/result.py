@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated, Literal
 
 from .plan import MAX_MOVES, Figures
 from .reading.records import AtMostItems, check_format, read_record
-from .snapshot import CloudIdentity
+from .snapshot import MAX_SERVERS, CloudIdentity
 
 FORMAT = 1
 
@@ -78,7 +78,20 @@ class FailedCheck:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class SeenServer:
+    id: str
+    name: str
+    host: str
+    status: str
+    vcpus: int
+    memory_mb: int
+    project_id: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Result:
+    SPARSE_FROM = "servers"
+
     format: int = FORMAT
     status: Status
     cloud: CloudIdentity | None = None
@@ -93,9 +106,17 @@ class Result:
     moves: Annotated[tuple[MoveResult, ...], AtMostItems(MAX_MOVES)]
     problems: tuple[FailedCheck, ...] = ()
     warnings: tuple[str, ...] = ()
+    # Every server of the cloud as last seen, since others move, create and delete them too. None until the run ends.
+    servers: Annotated[tuple[SeenServer, ...], AtMostItems(MAX_SERVERS)] | None = None
 
     def __post_init__(self) -> None:
         check_format(self.format, FORMAT)
+
+
+def given_up(moves: Iterable[MoveResult]) -> list[str]:
+    """The ids of the servers whose last attempt did not end well."""
+    last = {move.server_id: move.outcome for move in moves if move.outcome not in ("skipped", "not_started")}
+    return [server_id for server_id, outcome in last.items() if outcome != "completed"]
 
 
 def read_result(data: object, origin: str = "result") -> Result:

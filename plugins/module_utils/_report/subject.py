@@ -67,7 +67,7 @@ def subject_of(snapshot: Snapshot, plan: Plan | None = None, result: Result | No
         if document and (why := _misfit(snapshot, document)):
             cure = "Give the snapshot from which the plan was made."
             raise InputError(printable(f"The {name} does not belong to the snapshot: {why}. {cure}"))
-    if plan and result and (why := _difference(plan, result)):
+    if plan and result and (why := difference(plan, result)):
         raise InputError(f"The result does not belong to the plan: {why}. Give the plan that was applied.")
     if result:
         result = replace(result, moves=_named(snapshot, result.moves))
@@ -130,7 +130,7 @@ def _misfit(snapshot: Snapshot, document: Plan | Result) -> str | None:
     return None
 
 
-def _difference(plan: Plan, result: Result) -> str | None:
+def difference(plan: Plan, result: Result) -> str | None:
     if len(plan.moves) != len(result.moves):
         return f"the plan has {len(plan.moves)} moves and the result {len(result.moves)}"
     pairs = enumerate(zip(_routes(plan), _routes(result), strict=True), 1)

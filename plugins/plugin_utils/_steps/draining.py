@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from ...module_utils._ansible.shared.options import hosts_in
 from ...module_utils._model.errors import EvenkeelError, InputError
-from .migrating import has_task_files
+from . import output
+from .history import files_of
+from .migrating import report_rounds
 from .planning import Round, in_short
 from .rounds import rounds
 from .session import Data, Session
@@ -89,6 +91,28 @@ class Drain:
         self.verify(failure is not None, found if found and found["empty"] else None)
 
     def verify(self, moves_failed: bool, found: Data | None = None) -> None:
+        """The last look at the hosts decides, on the page too."""
+        if page := Round(self.session).report_file:
+            self.session.pages.append(page)
+        try:
+            self._verify(moves_failed, found)
+        except EvenkeelError as error:
+            if page and not moves_failed:
+                self._retract(page, str(error))
+            raise
+        output.explain(self.session, "Drain complete")
+
+    def _retract(self, page: str, reason: str) -> None:
+        output.moving(self.session, page)
+        folder = self.session.local_path(Round(self.session).folder)
+        if (
+            made := sum(file.parent == folder and "result" in file.name for file in files_of("run", folder))
+            if folder
+            else 0
+        ):
+            report_rounds(self.session, page, made, {"status": "failed", "reason": reason})
+
+    def _verify(self, moves_failed: bool, found: Data | None) -> None:
         left = found or self.look(plan=self.session.fact("evenkeel_plan"))
         self.session.outcome["blockers"] = left["blockers"]
         advice = "The hosts stay disabled. Run the drain again, or give it up with evenkeel.cloud.undrain."
@@ -119,6 +143,7 @@ def drain(session: Session, task_files: Sequence[str] = ()) -> None:
         raise InputError("Only a rolling drain runs the drain_tasks_* files. Set drain_rolling.")
     if missing := ", ".join(file for file in task_files if not Path(file).is_file()):
         raise InputError(f"There is no task file {missing}. Check the drain_tasks_* variables.")
+    output.begin(session, session["drain_output_dir"], [session["drain_policy_file"]])
     found = Drain(session, named).settled()
     # Those that an earlier run left disabled go first, so that no further one is out.
     order = [each["host"] for each in sorted(found["services"], key=lambda each: not each["ours"])]
@@ -130,9 +155,14 @@ def drain(session: Session, task_files: Sequence[str] = ()) -> None:
             Drain(session, [host], order[place + 1 :]).preview(found, gathers=not place)
     elif not found["empty"] or any(each["enabled"] for each in found["services"]):
         preview = whole.preview(found)
+    if rolling:
+        hosts = f"This run drains {', '.join(order)}, one after another. Its log says how far it has come."
+        output.explain(
+            session, "Rolling drain", hosts, "Each host that it has reached has a report in the folder hosts."
+        )
     if session.check_mode or not rolling:
         whole.disable()
-    if not (session.check_mode or rolling or has_task_files(session)):
+    if not (session.check_mode or rolling or session.has_task_files):
         whole.empty(preview)
 
 
@@ -140,7 +170,9 @@ def drain_in_turn(session: Session, host: str) -> None:
     """One host of a rolling drain. Any but the first is previewed again, since the cloud has changed."""
     order = list(session.fact("evenkeel_drain_order"))
     one = Drain(session, [host], order[order.index(host) + 1 :], f"/hosts/{host}")
+    (files := Round(one.session)).create_folder()
+    files.begin()
     preview = None if host == order[0] else one.preview(one.settled())
     one.disable()
-    if not (has_task_files(session) or session["drain_tasks_when_disabled"]):
+    if not (session.has_task_files or session["drain_tasks_when_disabled"]):
         one.empty(preview)

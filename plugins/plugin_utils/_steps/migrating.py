@@ -7,7 +7,9 @@ from pathlib import Path
 
 from ...module_utils._ansible.live_migrate import limit_options
 from ...module_utils._model.errors import EvenkeelError, abridge
+from . import output
 from .labelling import with_labels
+from .planning import Round
 from .session import Data, Session
 
 NO_RESULT: Data = {
@@ -22,11 +24,6 @@ NO_RESULT: Data = {
 }
 
 
-def has_task_files(session: Session) -> bool:
-    """Only Ansible can run them, so the roles' own task files then take over."""
-    return any(session[f"migrate_tasks_{when}"] for when in ("before_run", "before_batch", "after_batch", "after_run"))
-
-
 def batch(session: Session, earlier: Data, only_steps: Sequence[int] | None = None) -> Data:
     options = {name: session[f"migrate_{name}"] for name in limit_options()}
     for name in ("cloud", "plan", "plan_file", "packed_plan", "result_file", "priority", "windows"):
@@ -35,6 +32,8 @@ def batch(session: Session, earlier: Data, only_steps: Sequence[int] | None = No
         options["control_file"] = str(Path(session["migrate_base_dir"] or "").expanduser() / Path(file).expanduser())
     options["max_parallel"] = session.answer("migrate_max_parallel").strip() or None
     options |= {"earlier_moves": earlier["moves"] if earlier["next_batch"] else None, "only_steps": only_steps}
+    if session["migrate_report_file"] and not session.check_mode:
+        output.moving(session, session["migrate_report_file"])
     return session.call("live_migrate", options)
 
 
@@ -58,9 +57,10 @@ def conclude(session: Session, result: Data, earlier_moves: Sequence[Data] = (),
     """Shows, reports and publishes the result. Raises if the run has failed, unless it is to be planned again."""
     rounds, goes_on = session["migrate_earlier_rounds"] or [], session.flag("migrate_will_replan")
     goes_on = goes_on and bool(result.get("can_replan"))
-    report = _report(session, result)
     if not (brief and goes_on):
-        session.say(*result["summary"][: 1 if brief else None], *report)
+        session.say(*result["summary"][: 1 if brief else None])
+    if not goes_on:
+        _report(session, result)
     lost = _given_up([*earlier_moves, *result["moves"]])
     failed = has_failed(result) or bool(lost if earlier_moves else rounds)
     digest = result["digest"] | ({"status": "failed"} if failed else {}) | {"earlier_rounds": rounds}
@@ -69,8 +69,7 @@ def conclude(session: Session, result: Data, earlier_moves: Sequence[Data] = (),
     if goes_on:
         session.say("A move failed without harm to its server. Planning again.")
     elif has_failed(result):
-        others = "Moves are left after the last batch, so someone else is moving these servers."
-        raise EvenkeelError(result.get("msg") or others)
+        raise EvenkeelError(_why_failed(result))
     elif lost and earlier_moves:
         raise EvenkeelError(
             f"The moves of {abridge(lost)} failed, and the rest was planned again without them. "
@@ -84,21 +83,36 @@ def _given_up(moves: Sequence[Data]) -> list[str]:
     return [server for server, outcome in last.items() if outcome != "completed"]
 
 
-def _report(session: Session, result: Data) -> list[str]:
+def _report(session: Session, result: Data) -> None:
+    if not (page := session["migrate_report_file"]) or session.check_mode:
+        return
+    output.moving(session, page)
     files = {name: session[f"migrate_{name}"] for name in ("snapshot_file", "result_file")}
-    files["dest"] = session["migrate_report_file"]
-    # A run that ended before its first batch leaves an earlier run's result in the file.
-    if not (all(files.values()) and result["moves"]) or session.check_mode:
-        return []
-    plan = {name: session[f"migrate_{name}"] or None for name in ("plan", "plan_file")}
-    try:
-        session.call("placement_report", files | plan | {"format": "html"}, changes=False)
-    except EvenkeelError as error:
-        return [f"No report of the run: {error}"]
-    return [f"Report: {files['dest']}"]
+    number, is_told = session["__rebalance_round"] or 0, result["digest"].get("stopped_by") != "task"
+    ending = None if is_told and not result["remaining"] else {"status": "failed", "reason": _why_failed(result)}
+    # A run that ended before its first batch leaves an earlier attempt's result in the file.
+    if all(files.values()) and (result["moves"] or not has_failed(result) or number):
+        if number and files["result_file"] == Round(session, number).result_file:
+            session.say(report_rounds(session, page, number + 1, ending))
+        else:
+            if number and not ending:  # one file was named for all results, so the earlier ones are gone
+                ending = {"status": "partial", "reason": "This is only the last round. The log has those that failed."}
+            plan = {name: session[f"migrate_{name}"] or None for name in ("plan", "plan_file")}
+            session.say(output.report(session, page, files | plan, ending=ending))
+    output.explain(session, f"Run {result['status']}")
+
+
+def report_rounds(session: Session, page: str, rounds: int, ending: Data | None) -> str:
+    first, *later = (Round(session, number) for number in range(rounds))
+    files = first.documents | {"snapshot_file": first.snapshot_file}
+    return output.report(session, page, files, [each.documents for each in later], ending)
+
+
+def _why_failed(result: Data) -> str:
+    return result.get("msg") or "Moves are left after the last batch, so someone else is moving these servers."
 
 
 def migrate(session: Session) -> None:
-    if not has_task_files(session):
+    if not session.has_task_files:
         session.outcome.update(result := batches(session), changed=session.outcome["changed"])
         conclude(session, result)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
+from pathlib import Path
 
 from ...lookup.inventory_hosts import LookupModule as InventoryHosts
 from ...module_utils._report.formatting import ONE_WAY
+from . import output
 from .session import Data, Session
 
 _PASSED_ON = (
@@ -27,18 +28,23 @@ class Round:
         self.plan_file = (not number and session["rebalance_plan_file"]) or f"{self.folder}/plan{suffix}.json"
         self.result_file = f"{self.folder}/result{suffix}.json"
         name = session["rebalance_report_name"]
-        self.report_file = f"{self.folder}/{name}{suffix}.html" if name and self.writes else None
+        self.report_file = f"{self.folder}/{name}.html" if name and self.writes else None  # of all rounds
 
     def create_folder(self) -> None:
         if self.writes and not ((local := self.session.local_path(self.folder)) and local.is_dir()):
             self._write("ansible.builtin.file", {"path": self.folder, "state": "directory"})
 
-    def remove_later_rounds(self) -> None:
-        """Those of an earlier run would pass for this one's."""
-        folder = None if self.session.check_mode else self.session.local_path(self.folder)
-        for file in folder.glob("*-replan-*") if folder else ():
-            if re.fullmatch(r"(snapshot|plan|result|report)-replan-\d+\.(json|html)", file.name):
-                file.unlink()
+    def begin(self, snapshot_file: str | None = None) -> None:
+        """A what-if has files of its own, and a drain has begun its run before it plans."""
+        session = self.session
+        if not (Path(self.plan_file).name.startswith("what-if-") or "__drain_group" in session.variables):
+            output.begin(session, self.folder, [snapshot_file, session["rebalance_policy_file"]])
+        if self.report_file:
+            output.unfinished(session, self.report_file, "Not finished")
+
+    @property
+    def documents(self) -> Data:
+        return {"plan_file": self.plan_file, "result_file": self.result_file}
 
     def copy_from(self, other: Round) -> None:
         self.create_folder()
@@ -95,8 +101,10 @@ def in_short(summary: Sequence[str]) -> list[str]:
 def plan(session: Session) -> None:
     """For a snapshot file, the facts that were gathered last, or the cloud as it is now."""
     files, given = Round(session), session["rebalance_snapshot_file"]
+    reuses = session.flag("rebalance_reuse_facts")
+    files.begin(given or (files.snapshot_file if reuses else None))
     files.create_folder()
-    if not (given or session.flag("rebalance_reuse_facts")):
+    if not (given or reuses):
         files.gather()
     summary = files.plan(given)
     files.report(given)
@@ -111,12 +119,16 @@ def plan_round(session: Session, number: int, earlier_moves: Sequence[Data], bri
     files.gather(0 if session.check_mode else int(session["rebalance_wait_for_migrations"] or 0))
     options = {"earlier_moves": list(earlier_moves) or None, "retries": session["rebalance_retries"]}
     summary = files.plan(None, default_max_moves=_MOST_MOVES_BY_DEFAULT, **options)
-    if not number:
-        files.remove_later_rounds()
+    if number and files.report_file:
+        text = f"This round is part of one run, which {Path(files.report_file).name} tells whole."
+        output.note(
+            session, files.report_file.removesuffix(".html") + f"-replan-{number}.html", "A later round", [text]
+        )
     if brief:
         session.say(*in_short(summary))
     else:
-        files.report()
+        if not number and session.has_task_files:  # they may wait for someone to read it
+            files.report()
         files.show(summary)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import count
 
-from .migrating import batches, conclude, has_task_files
+from .migrating import batches, conclude
 from .planning import Round, plan_round
 from .session import Data, Session
 
@@ -25,10 +25,9 @@ def rounds(session: Session, preview: Round | None = None, brief: bool = False) 
         files, previewed = Round(session, number), None if number else preview
         if previewed:
             files.copy_from(previewed)
-            files.remove_later_rounds()
         else:
             plan_round(session, number, earlier, brief)
-        run = _for_migrate(files).setting(migrate_earlier_rounds=list(digests))
+        run = _for_migrate(files).setting(migrate_earlier_rounds=list(digests), __rebalance_round=number)
         session.outcome.update(result := batches(run), changed=session.outcome["changed"])
         if previewed and _was_stale(result):
             spare = 1
@@ -68,5 +67,6 @@ def _was_stale(result: Data) -> bool:
 
 
 def rebalance(session: Session) -> None:
-    if not has_task_files(session):
+    if not session.has_task_files:
+        Round(session).begin()
         rounds(session)

@@ -34,12 +34,14 @@ def _role_defaults() -> Data:
 
 @dataclass(frozen=True)
 class Session:
-    """`outcome` becomes the task's result, and is shared by the sessions that `setting` makes."""
+    """`outcome` becomes the task's result. The sessions that `setting` makes share it, `log` and `pages`."""
 
     action: ModuleAction
     variables: Data
     settings: Mapping[str, Any] = field(default_factory=dict)
     outcome: Data = field(default_factory=lambda: {"changed": False, "ansible_facts": {}, "warnings": []})
+    log: list[str] = field(default_factory=list)
+    pages: list[str] = field(default_factory=list)  # those that this step has begun
 
     def setting(self, **settings: Any) -> Session:
         return replace(self, settings={**self.settings, **settings})
@@ -69,6 +71,11 @@ class Session:
     def check_mode(self) -> bool:
         return bool(self.action._task.check_mode)
 
+    @property
+    def has_task_files(self) -> bool:
+        """Only Ansible can run them, so the roles' own task files then take over."""
+        return any(self[f"migrate_tasks_{when}"] for when in ("before_run", "before_batch", "after_batch", "after_run"))
+
     def local_path(self, path: str) -> Path | None:
         """None if modules run elsewhere, or as another user."""
         here = self.action._connection.transport == "local" and not self.action._task.become
@@ -76,6 +83,7 @@ class Session:
 
     def say(self, *lines: str) -> None:
         if lines and not self.action._task.no_log:
+            self.log.extend(lines)
             Display().display("\n".join(lines))
 
     def call(self, module: str, options: Data, *, changes: bool = True, check_mode: bool | None = None) -> Data:

@@ -7,6 +7,14 @@
       such as a copy of examples/update_and_reboot.yml. maintenance_check_tasks is optional.
   when: __maintenance_missing_files | length > 0 or (__maintenance_runs and __maintenance_tasks == '')
 
+- name: plan | Set aside the files of any other run
+  evenkeel.cloud.role_step:
+    step: begin_campaign
+    folder: "{{ maintenance_output_dir }}"
+    runs: "{{ __maintenance_runs | bool }}"
+    plan_file: "{{ maintenance_plan_file or '' }}"
+    packed_plan: "{{ maintenance_packed_plan or '' }}"
+
 - name: plan | Plan the night
   evenkeel.cloud.maintenance_campaign:
     cloud: "{{ maintenance_cloud | default(omit, true) }}"
@@ -35,7 +43,7 @@
   evenkeel.cloud.placement_report:
     snapshot_file: "{{ __maintenance_folder }}/snapshot.json"
     plan_file: "{{ __maintenance_folder }}/plan.json"
-    dest: "{{ __maintenance_folder }}/report.html"
+    dest: "{{ __maintenance_folder }}/{{ 'plan' if __maintenance_runs else 'report' }}.html"
   changed_when: false
   when: not ansible_check_mode
 

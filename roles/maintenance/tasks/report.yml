@@ -10,6 +10,13 @@
   ansible.builtin.debug:
     msg: "{{ maintenance_result.summary }}"
 
+- name: report | Write the report
+  evenkeel.cloud.role_step:
+    step: report_campaign
+    folder: "{{ maintenance_output_dir }}"
+    status: "{{ maintenance_result.outcome.status }}"
+    summary: "{{ maintenance_result.summary }}"
+
 # Only the names of skipped hosts, since their reasons hold text that tenants chose.
 - name: report | Publish the outcome
   ansible.builtin.set_stats:

@@ -9,7 +9,7 @@ __rebalance_retries: >-
 __rebalance_again: "{{ __rebalance_round | default(0) | int > 0 }}"
 __rebalance_suffix: "{{ '-replan-' ~ __rebalance_round if __rebalance_again else '' }}"
 __rebalance_report_file: >-
-  {{ rebalance_output_dir ~ '/' ~ rebalance_report_name ~ __rebalance_suffix ~ '.html'
+  {{ rebalance_output_dir ~ '/' ~ rebalance_report_name ~ '.html'
      if rebalance_report_name and not ansible_check_mode else '' }}
 __rebalance_inventory_hosts: "{{ query('evenkeel.cloud.inventory_hosts', rebalance_inventory_groups) }}"
 __rebalance_read_earlier: >-

@@ -76,7 +76,7 @@ def false_start(
 
 
 def module_result(module: AnsibleModule, applied: Applied) -> dict[str, Any]:
-    result, data = applied.result, to_data(applied.result)
+    result, data = applied.result, to_data(replace(applied.result, servers=None))
     for warning in result.warnings[:_MAX_WARNINGS]:
         module.warn(printable(warning))
     if (unshown := len(result.warnings) - _MAX_WARNINGS) > 0:

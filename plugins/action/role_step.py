@@ -16,7 +16,7 @@ from ..plugin_utils._steps.session import Session
 def _plan_round(session: Session, number: int | str) -> None:
     if not int(number):
         planning.Round(session).begin()
-    planning.plan_round(session, int(number), session.variables["__rebalance_earlier_moves"])
+    rounds.plan_or_report(session, int(number), session.variables["__rebalance_earlier_moves"])
 
 
 def _batch(session: Session, only_steps: list[int] | None = None) -> None:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from .._model.errors import abridge
 from .._model.plan import Plan
-from .._model.result import PREVIEWED, Outcome, Result
+from .._model.result import PREVIEWED, Outcome, Result, given_up
 from .._model.snapshot import WHAT_IF
 from .._policy.remedies import FOR_FAILOVER, failover_lost
 from .formatting import ONE_WAY, duration, page_counted, page_gib, page_tally
@@ -113,15 +113,24 @@ def _sentence(words: str) -> str:
 
 def _of_run(review: Review, result: Result, health: list[Point]) -> Verdict:
     outcomes = Counter(move.outcome for move in result.moves)
-    failures = [
-        f"move {step}, {move.server_name or move.server_id} to {move.target}, {outcome}: "
-        f"{move.reason or 'no reason is given'}"
+    lost = set(given_up(result.moves))
+    attempts = [
+        (
+            move.server_id in lost,
+            f"move {step}, {move.server_name or move.server_id} to {move.target}, {outcome}: "
+            f"{move.reason or 'no reason is given'}",
+        )
         for outcome in ("unknown", "failed")
         for step, move in enumerate(result.moves, 1)
         if move.outcome == outcome
     ]
+    failures, retried = ([text for is_lost, text in attempts if is_lost == wanted] for wanted in (True, False))
     points = list(_some("bad", [*failures, *(each.reason for each in result.problems)], "run"))
     failed = result.status == "failed" or bool(points)
+    points += [
+        *_some("warn", [f"{each}. It moved at a later attempt." for each in retried], "run"),
+        *_by_others(review),
+    ]
     points += [*_of_ending(result), *_left_over(review), *_some("warn", review.warnings, "stuck"), *_left_out(review)]
     lead = " ".join(_of_outcomes(result, outcomes))
     if previewed := sum(move.code in PREVIEWED for move in result.moves):
@@ -139,8 +148,11 @@ def _of_run(review: Review, result: Result, health: list[Point]) -> Verdict:
     elif failed or result.ended_at is None:
         state = "unfinished" if not failed else "failed" if result.ended_at else "failed, and unfinished"
         title = f"Run {state}: {done}" + f", and {is_not}" * bool(held)
-    elif result.status == "partial" or outcomes["completed"] < len(result.moves):
+    elif result.status == "partial" or outcomes["completed"] + len(retried) < len(result.moves):
         title = f"Run partial: {done}"
+    elif retried:
+        moves, failed_first = page_counted(outcomes["completed"], "move"), page_counted(len(retried), "failed attempt")
+        title = f"Run complete: {moves}, after {failed_first}"
     else:
         title = f"Run complete: {page_counted(len(result.moves), 'move')}{_but(review, points, health)}"
         tone = "warn" if _any_worry(points + health) else "good"
@@ -158,6 +170,11 @@ def _of_outcomes(result: Result, outcomes: Counter[Outcome]) -> Iterator[str]:
         yield f"The run took {duration((result.ended_at - result.started_at).total_seconds())}."
     elif result.ended_at is None:
         yield "The run is still going, or was killed."
+
+
+def _by_others(review: Review) -> Iterator[Point]:
+    if changes := [f"{review.context.servers[key].name or key} {what}" for key, what in review.by_others.items()]:
+        yield Point("plain", f"Since the snapshot: {abridge(changes, _EXAMPLES, '; ')}.", "hosts")
 
 
 def _of_ending(result: Result) -> Iterator[Point]:

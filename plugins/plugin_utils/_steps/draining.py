@@ -104,13 +104,10 @@ class Drain:
 
     def _retract(self, page: str, reason: str) -> None:
         output.moving(self.session, page)
-        folder = self.session.local_path(Round(self.session).folder)
-        if (
-            made := sum(file.parent == folder and "result" in file.name for file in files_of("run", folder))
-            if folder
-            else 0
-        ):
-            report_rounds(self.session, page, made, {"status": "failed", "reason": reason})
+        if folder := self.session.local_path(Round(self.session).folder):
+            made = sum(file.parent == folder and "result" in file.name for file in files_of("run", folder))
+            if made:
+                report_rounds(self.session, page, made, {"status": "failed", "reason": reason})
 
     def _verify(self, moves_failed: bool, found: Data | None) -> None:
         left = found or self.look(plan=self.session.fact("evenkeel_plan"))
@@ -157,9 +154,7 @@ def drain(session: Session, task_files: Sequence[str] = ()) -> None:
         preview = whole.preview(found)
     if rolling:
         hosts = f"This run drains {', '.join(order)}, one after another. Its log says how far it has come."
-        output.explain(
-            session, "Rolling drain", hosts, "Each host that it has reached has a report in the folder hosts."
-        )
+        output.explain(session, "Rolling drain", hosts, "Each host that it has reached has a report in hosts/.")
     if session.check_mode or not rolling:
         whole.disable()
     if not (session.check_mode or rolling or session.has_task_files):

@@ -121,9 +121,8 @@ def plan_round(session: Session, number: int, earlier_moves: Sequence[Data], bri
     summary = files.plan(None, default_max_moves=_MOST_MOVES_BY_DEFAULT, **options)
     if number and files.report_file:
         text = f"This round is part of one run, which {Path(files.report_file).name} tells whole."
-        output.note(
-            session, files.report_file.removesuffix(".html") + f"-replan-{number}.html", "A later round", [text]
-        )
+        page = f"{files.report_file.removesuffix('.html')}-replan-{number}.html"
+        output.note(session, page, "A later round", [text])
     if brief:
         session.say(*in_short(summary))
     else:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import count
 
-from .migrating import batches, conclude
+from ...module_utils._model.errors import EvenkeelError
+from .migrating import batches, conclude, report_rounds
 from .planning import Round, plan_round
 from .session import Data, Session
 
@@ -26,7 +27,7 @@ def rounds(session: Session, preview: Round | None = None, brief: bool = False) 
         if previewed:
             files.copy_from(previewed)
         else:
-            plan_round(session, number, earlier, brief)
+            plan_or_report(session, number, earlier, brief)
         run = _for_migrate(files).setting(migrate_earlier_rounds=list(digests), __rebalance_round=number)
         session.outcome.update(result := batches(run), changed=session.outcome["changed"])
         if previewed and _was_stale(result):
@@ -40,6 +41,17 @@ def rounds(session: Session, preview: Round | None = None, brief: bool = False) 
         session.outcome.pop("msg", None)
         earlier += result["moves"]
         digests.append(result["digest"])
+
+
+def plan_or_report(session: Session, number: int, earlier: Sequence[Data], brief: bool = False) -> None:
+    """If a later round cannot be planned, the run ends with those that it has made."""
+    try:
+        plan_round(session, number, earlier, brief)
+    except EvenkeelError as error:
+        if number and (page := Round(session).report_file):
+            session.pages.append(page)
+            session.say(report_rounds(session, page, number, {"status": "failed", "reason": str(error)}))
+        raise
 
 
 def _for_migrate(files: Round) -> Session:

@@ -22,7 +22,7 @@ function index() {
   for (const server of servers) {
     const labels = (server.rules ?? []).map(place => rules[place].label);
     server.text = searchable([server.name, server.id, ...projectOf(server), server.notes, server.outcome, ...labels]);
-    server.on.forEach((place, stage) => hosts[place].servers[stage].push(server));
+    server.on.forEach((place, stage) => hosts[place]?.servers[stage].push(server));  // null: on no host
   }
   for (const host of hosts) {
     host.everyone = [...new Set(host.servers.flat())];
@@ -63,7 +63,7 @@ function amounts(bar) {
 }
 
 function journey(server) {
-  const [from, to] = server.on.map(place => hosts[place].name);
+  const [from, to] = server.on.map((place, stage) => hosts[place]?.name ?? (stage === BEFORE ? "new" : "gone"));
   return [moved(server) && `${from} → ${to}`, server.outcome && `move ${server.outcome}`].filter(Boolean).join(", ");
 }
 
@@ -76,7 +76,7 @@ function drawName(name) {
 }
 
 function drawAnswer(server) {
-  const on = hosts[server.on[AFTER]].name;
+  const on = hosts[server.on[AFTER]]?.name;
   const plain = compare ? `stays on ${on}. The plan has no move for it.` : `is on ${on}.`;
   const about = [projectOf(server)[0] && `project ${projectOf(server)[0]}`, server.size, server.notes, server.id];
   return element("p", "", element("b", "", element("bdi", "", server.name)), ` ${server.answer ?? plain}`,
@@ -203,7 +203,7 @@ function setUpHosts() {
     byId("answer").replaceChildren(...named.slice(0, MOST_ANSWERS).map(drawAnswer), more || "");
     byId("answer").hidden = !named.length;
     for (const key of keys) key.disabled = named.length > 0;
-    const theirs = new Set(named.flatMap(server => server.on.map(place => hosts[place])));
+    const theirs = new Set(named.flatMap(server => server.on.flatMap(place => hosts[place] ?? [])));
     const chosen = named.length ? inOrder.filter(host => theirs.has(host)) : filtered(wanted);
     page(chosen.sort(orders[byId("sort").value]));
     return chosen.length;

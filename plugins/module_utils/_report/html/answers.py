@@ -23,6 +23,8 @@ def answers(review: Review) -> dict[str, str]:
     reasons |= {server.id: f": {stay.reason}. {stay.remedy}" for _, server, stay in review.not_drained}
     hosts = review.after.cloud.host_of
     stays = {each: f"stays on {hosts[each]}{reason}" for each, reason in reasons.items() if each in hosts}
+    for server_id, what in review.by_others.items():
+        told[server_id].append(f"It {what}." if told[server_id] else f"{what}.")
     return stays | {server_id: " ".join(sentences) for server_id, sentences in told.items()}
 
 

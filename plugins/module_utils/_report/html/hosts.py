@@ -48,6 +48,8 @@ class HostData:
         for move in result.moves if result else ():
             if move.outcome != "completed":
                 self._outcomes.setdefault(move.server_id, move.outcome)
+            elif self._outcomes.get(move.server_id) == "failed":  # it moved in a later round
+                del self._outcomes[move.server_id]
         marks = (plan and plan.balancer) or Marks()
         emptied = result.emptied_hosts if result else plan.emptied_hosts if plan else ()
         self._marked = {
@@ -149,7 +151,7 @@ class HostData:
         return _sparse(
             id=server.id,
             name=server.name or server.id,
-            on=[self._place_of[stage.cloud.host_of[server.id]] for stage in self._stages],
+            on=[self._place_of.get(stage.cloud.host_of.get(server.id, "")) for stage in self._stages],
             project=self._project_places.get(server.project_id or ""),
             size=size(server),
             error=[server.status == "ERROR", status == "ERROR"] if "ERROR" in (server.status, status) else None,

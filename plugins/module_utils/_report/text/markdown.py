@@ -15,7 +15,7 @@ from ..host_map import HostEntry
 from ..night import night_sentences
 from ..subject import Subject, provenance
 from . import wording
-from .plan_text import MOVE_HEADINGS, fullest_sentence, host_change_rows, left_in_place, move_cells
+from .plan_text import MOVE_HEADINGS, host_change_rows, left_in_place, move_cells
 from .result_text import not_made
 
 _ROWS = 25
@@ -54,8 +54,7 @@ def map_lines(snapshot: Snapshot, hosts: Sequence[HostEntry]) -> list[str]:
 
 
 def _run(result: Result) -> list[str]:
-    lines = [line for each in fullest_sentence(result.before, result.after) for line in ("", each)]
-    lines += ["", f"Stopped early ({_escaped(result.stopped_by)})."] if result.stopped_by else []
+    lines = ["", f"Stopped early ({_escaped(result.stopped_by)})."] if result.stopped_by else []
     if result.emptied_hosts:
         lines += ["", f"Emptied hosts: {_escaped(abridge(result.emptied_hosts, _ROWS))}."]
     lost: Rows = [(step, m.outcome, *move_cells(m), m.reason or "") for step, m in not_made(result)]

@@ -18,7 +18,8 @@ _MAX_IN_DIGEST = 20
 
 
 def result_lines(result: Result) -> list[str]:
-    lines = [headline(result)]
+    moved = any(move.outcome == "completed" for move in result.moves)
+    lines = [" ".join((headline(result), *(fullest_sentence(result.before, result.after) if moved else ())))]
     if result.stopped_by:
         lines.append(_why_stopped(result))
     if result.statistics and result.statistics.completed:
@@ -27,7 +28,6 @@ def result_lines(result: Result) -> list[str]:
         lines.append(printable(f"Emptied hosts: {abridge(result.emptied_hosts, _MAX_IN_DIGEST)}."))
     if result.before and result.after and result.moves:
         last = "now" if any(move.code in PREVIEWED for move in result.moves) else "achieved"
-        lines += fullest_sentence(result.before, result.after) if last == "achieved" else []
         lines += ["", *_figures({"before": result.before, "predicted": result.predicted, last: result.after})]
     if unfinished := _unfinished(result):
         lines += ["", *unfinished]

@@ -6,6 +6,7 @@ import contextlib
 import json
 import multiprocessing
 import os
+import signal
 import sys
 import tempfile
 import threading
@@ -98,6 +99,8 @@ def _relayed_file() -> Iterator[str]:
 
 
 def _relay(file: IO[bytes], ended: threading.Event) -> None:
+    # Only the main thread runs Ansible's handler. A signal that came here would leave it waiting for the module.
+    signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM))
     unfinished, last_round = b"", False
     while not last_round:
         last_round = ended.wait(RELAY_INTERVAL_SECONDS)

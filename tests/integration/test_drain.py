@@ -4,6 +4,7 @@ import json
 
 import yaml
 
+from tests.pages import heading, hosts_after
 from tools.lab import Server
 
 TEMPLATE_NAME = "{{ 7*7 }}"
@@ -65,10 +66,14 @@ def test_an_impossible_drain_is_refused_and_a_partial_one_fails_as_not_empty(emp
     assert (refused.rc, blockers(refused)) == (2, {TEMPLATE_NAME: "server_state"}), refused.output
     assert all(words in refused.output for words in ("is impossible", "set drain_stopped", "set drain_locked"))
     assert (lab.migrations(), lab.disabled_reasons()) == ([], {})
+    page = (tmp_path / "evenkeel-output/report.html").read_text()
+    assert (heading(page), "is impossible" in page, "set drain_locked" in page) == ("Run failed", True, True)
 
     partial = run_on(lab, playbook, "cmp01", drain_allow_partial="true", drain_rolling=True)
     assert (partial.rc, blockers(partial)) == (2, {TEMPLATE_NAME: "server_state"}), partial.output
     assert (tmp_path / "evenkeel-output/hosts/cmp01/result.json").exists()
+    page = (tmp_path / "evenkeel-output/hosts/cmp01/report.html").read_text()
+    assert (heading(page), hosts_after(page)) == ("Drain unfinished: cmp01 is not empty", lab.server_hosts())
     assert "not empty" in partial.tasks[-1].result["msg"]
     assert (f"cmp01: {TEMPLATE_NAME} (" in partial.output, "cmp01: 49" in partial.output) == (True, False)
     assert (lab.server_hosts()["free"] != "cmp01", lab.disabled_reasons()) == (True, {"cmp01": "evenkeel drain"})

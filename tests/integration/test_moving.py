@@ -4,6 +4,7 @@ import re
 
 import yaml
 
+from tests.pages import heading, hosts_after
 from tools.lab import Server
 from tools.lab.description import Aggregate
 from tools.lab.exchanges import answer
@@ -46,6 +47,8 @@ def test_move_gets_past_a_refusal_and_moves_nothing_else(empty_lab, proxy, playb
     run = playbook("move", extra_vars=variables, env=proxy.env)
     assert (run.rc, re.findall(r"\[1/1\] (\w+)", run.output)) == (0, ["failed", "completed"]), run.output
     assert (len(lab.migrations()), lab.server_hosts()["web"] in ("cmp07", "cmp08")) == (1, True)
+    page = (playbook.folder / "evenkeel-output/report.html").read_text()
+    assert (heading(page), hosts_after(page)) == ("Run complete: 1 move, after 1 failed attempt", lab.server_hosts())
 
 
 def test_the_recipes_power_off_only_empty_hosts_and_bring_back_only_those(empty_lab, playbook, tmp_path):

@@ -7,6 +7,7 @@ from pathlib import Path
 import yaml
 
 from tests.integration.test_migrate import migrate, plan_of
+from tests.pages import heading, hosts_after
 from tools.lab import Server
 
 GUIDE = Path(__file__).parents[2] / "docs/guide"
@@ -105,7 +106,7 @@ def test_rebalance_plans_again_within_the_cap_and_still_fails(empty_lab, playboo
     ids = lab.seed(servers + [Server(f"good-{number}", "cmp01", vcpus=8) for number in range(4)])
     output = tmp_path / "evenkeel-output"
     output.mkdir()
-    (output / "result-replan-2.json").write_text("{}")
+    (output / "result-replan-2.json").write_text('{\n "format": 1,\n "status": "complete"\n}\n')
     variables = {
         "rebalance_retries": "0",
         "rebalance_replans": "2",
@@ -119,6 +120,9 @@ def test_rebalance_plans_again_within_the_cap_and_still_fails(empty_lab, playboo
     assert run.rc == 2, run.output
     results = {path.name: json.loads(path.read_text())["status"] for path in output.glob("result*")}
     assert results == {"result.json": "failed", "result-replan-1.json": "complete"}, run.output
+    page = (output / "report.html").read_text()
+    assert (heading(page), hosts_after(page)) == ("Run failed: 2 of 3 moves completed", lab.server_hosts())
+    assert heading((output / "report-replan-1.html").read_text()) == "A later round"
     policy = json.loads((output / "plan-replan-1.json").read_text())["policy"]
     assert (policy["max_moves"], policy["max_moved_gib"], policy["exclude"]["ids"]) == (2, 98, [ids["bad"]])
     assert (len(lab.migrations()), len(lab.migrations("bad"))) == (3, 1)

@@ -80,7 +80,7 @@ def begin_apply(session: Session, folder: str, plan_file: str | None = None, pac
 
 def _has_moves_of(plan: Plan, file: Path) -> bool:
     with contextlib.suppress(InputError, KeyError, TypeError):
-        document: Data = read_file(str(file))  # type: ignore[assignment]
+        document: Data = read_file(str(file))
         routes = [(move["server_id"], move["source"], move["target"]) for move in document["moves"]]
         return routes == [(move.server_id, move.source, move.target) for move in plan.moves]
     return False

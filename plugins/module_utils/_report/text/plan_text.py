@@ -121,12 +121,12 @@ def move_cells(move: Move | MoveResult) -> tuple[str, ...]:
 
 
 def left_in_place(plan: Plan) -> list[str]:
-    """For each cause, such as "2 locked (db-1, db-2)"."""
+    """For each cause, such as "db-1, db-2 (server_locked)"."""
     names = defaultdict(list)
     for each in plan.left_in_place:
         names[each.code].append(each.server_name or each.server_id)
     causes = sorted(names.items(), key=lambda each: -len(each[1]))
-    return [f"{len(held)} {code.replace('_', ' ')} ({abridge(held)})" for code, held in causes]
+    return [f"{abridge(held)} ({code})" for code, held in causes]
 
 
 def host_change_rows(plan: Plan, arrow: str) -> Rows:

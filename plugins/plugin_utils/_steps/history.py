@@ -42,7 +42,7 @@ def files_of(kind: str, folder: Path) -> list[Path]:
         if re.fullmatch(_NAMES[kind], file.relative_to(folder).as_posix())
     )
     order = ("report", "audit.", "result", "plan", "")
-    ours = (file for file in named if file.resolve().is_relative_to(folder.resolve()) and _is_ours(file))
+    ours = (file for file in named if file.resolve().is_relative_to(folder.resolve()) and _is_ours(file, folder))
     return sorted(ours, key=lambda file: next(place for place, word in enumerate(order) if word in file.name))
 
 
@@ -74,8 +74,8 @@ def beginning(file: Path) -> str:
     return ""
 
 
-def _is_ours(file: Path) -> bool:
-    if file.parent.name == "notices":
+def _is_ours(file: Path, folder: Path) -> bool:
+    if file.parent == folder / "notices":
         return is_notice(file)
     return file.is_file() and not file.is_symlink() and bool(re.match(_BEGINNINGS[file.suffix], beginning(file)))
 

@@ -88,8 +88,9 @@ def _report(session: Session, result: Data) -> None:
         return
     output.moving(session, page)
     files = {name: session[f"migrate_{name}"] for name in ("snapshot_file", "result_file")}
-    number, is_told = session["__rebalance_round"] or 0, result["digest"].get("stopped_by") != "task"
-    ending = None if is_told and not result["remaining"] else {"status": "failed", "reason": _why_failed(result)}
+    number, digest = session["__rebalance_round"] or 0, result["digest"]
+    is_in_file = digest["status"] == "failed" and digest.get("stopped_by") != "task"
+    ending = {"status": "failed", "reason": _why_failed(result)} if has_failed(result) and not is_in_file else None
     # A run that ended before its first batch leaves an earlier attempt's result in the file.
     if all(files.values()) and (result["moves"] or not has_failed(result) or number):
         if number and files["result_file"] == Round(session, number).result_file:

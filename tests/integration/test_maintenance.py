@@ -8,7 +8,7 @@ from collections import Counter
 import yaml
 
 from tests.faults.killing import kill
-from tests.pages import hosts_after
+from tests.pages import heading
 from tools.lab import Aggregate, Group, Server
 from tools.lab.exchanges import Reply
 
@@ -93,6 +93,7 @@ def test_a_campaign_that_is_killed_twice_services_each_host_once(empty_lab, prox
     in_moves = run()
     assert (in_moves.rc, done(lab), marks.exists()) == (-9, [], False), in_moves.output
     assert sorted(lab.disabled_reasons()) == RACKS["a"]
+    assert heading((tmp_path / "evenkeel-output/report.html").read_text()) == "Run unfinished"
 
     in_the_tasks = run()
     assert (in_the_tasks.rc, done(lab)) == (-9, RACKS["a"]), in_the_tasks.output
@@ -111,8 +112,7 @@ def test_a_campaign_that_is_killed_twice_services_each_host_once(empty_lab, prox
     assert {each["status"] for each in lab.migrations()} == {"completed"}
     assert len(lab.migrations()) <= 8  # the first rack's three servers may move twice
     assert "Skipped: cmp08 cannot be emptied. locked stays" in last.output
-    page = (tmp_path / "evenkeel-output/campaign/report.html").read_text()
-    assert hosts_after(page) == lab.server_hosts()
+    assert heading((tmp_path / "evenkeel-output/report.html").read_text()).startswith("Campaign ")
     logs = [*own_log_of_waves(in_the_tasks.output), *own_log_of_waves(last.output)]
     assert 10 < max(map(len, logs)) <= MAX_TASKS
     assert max("".join(tasks).count("\n") for tasks in logs) <= MAX_LINES

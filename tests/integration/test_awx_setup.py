@@ -30,6 +30,7 @@ SETTINGS = {
     "evenkeel_awx_image": "evenkeel:test",
     "evenkeel_awx_project_url": "file:///project.git",
     "evenkeel_awx_application_credential": {"auth_url": "url", "id": "id", "secret": "secret"},
+    "evenkeel_awx_kubernetes_credential": "Shop",
     "evenkeel_awx_vars": {
         "evenkeel_policy": {"exclude": {"names": r"db-\d"}},
         "rebalance_max_moves": 0,
@@ -107,7 +108,8 @@ def test_everything_is_created_before_it_is_named(calls):
         earlier = calls[:index]
         for option in REFERENCES.keys() & given.keys():
             names = given[option] if isinstance(given[option], list) else [given[option]]
-            assert set(names) <= {name for module in REFERENCES[option] for name in made(earlier, module)}, given
+            names = set(names) - {SETTINGS["evenkeel_awx_kubernetes_credential"]}  # the operator creates it
+            assert names <= {name for module in REFERENCES[option] for name in made(earlier, module)}, given
 
 
 def test_surveys_ask_only_what_the_playbooks_take(calls):
@@ -155,6 +157,11 @@ def test_only_the_nodes_of_a_former_part_are_removed(calls):
     """AWX denies a waiting approval when its node goes."""
     assert not any(given.get("destroy_current_nodes") for _, given in calls)
     assert [given["identifier"] for _, given in calls if given.get("state") == "absent"] == ["plan_gone", "apply_gone"]
+
+
+def test_every_job_gets_the_kubernetes_credential(calls):
+    given = [each["credentials"] for _, each in calls if each.get("credentials")]
+    assert {"Shop" in each for each in given} == {True}
 
 
 def test_a_secret_is_not_sent_again(calls):

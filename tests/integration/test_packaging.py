@@ -92,6 +92,7 @@ def test_the_image_for_awx_gets_the_collection_and_its_libraries(tmp_path):
     for name in ("playbooks/plan.yml", "plugins/modules/live_migrate.py", "plugins/plugin_utils/report", "roles"):
         assert (tmp_path / COLLECTION / name).exists()
     assert_ansible_builder_finds_the_libraries(tmp_path)
+    assert (context / "requirements.txt").read_text().split() == ["kubernetes"]
 
 
 def test_the_reference_is_up_to_date():

@@ -89,6 +89,7 @@ def variables_of(playbook):
     (play,) = yaml.safe_load((CHECKOUT / playbook).read_text())
     name = play["ansible.builtin.import_playbook"].removeprefix("evenkeel.cloud.")
     text = (CHECKOUT / f"playbooks/{name}.yml").read_text()
+    text += "".join((CHECKOUT / "playbooks" / each).read_text() for each in re.findall(r"_tasks: (tasks/\S+)", text))
     found = set(re.findall(r"(?<![a-z])(evenkeel_\w+)", text))
     roles = {"plan": ["rebalance"], "apply": ["migrate"], "rebalance": ["rebalance", "migrate"], "undrain": ["drain"]}
     roles["maintenance"] = ["maintenance", "migrate"]
@@ -190,7 +191,7 @@ def test_the_teams_can_do_their_work_and_start_nothing_unapproved(calls):
     ]
     assert [held("Evenkeel operators", role) for role in ("approval", "execute", "read")] == [
         set(),
-        workflows | jobs,
+        workflows | jobs | {"Evenkeel audit"},
         parts,
     ]
     assert not any(made(calls, "job_template")[name].get("ask_variables_on_launch") for name in jobs)

@@ -56,13 +56,13 @@ class Playbook:
 
     def __call__(
         self,
-        playbook: str | Sequence[Mapping[str, Any]],
+        playbook: str | Path | Sequence[Mapping[str, Any]],
         *,
         extra_vars: Mapping[str, Any] | None = None,
         flags: Sequence[str] = (),
         env: Mapping[str, str] | None = None,
     ) -> Run:
-        """Run a shipped playbook by its short name, or a list of tasks on localhost."""
+        """Run a shipped playbook by its short name, a file, or a list of tasks on localhost."""
         with tempfile.TemporaryDirectory() as scratch:
             record = Path(scratch, "tasks.jsonl")
             record.touch()
@@ -82,7 +82,9 @@ class Playbook:
             tasks = [Task(**json.loads(line)) for line in record.read_text().splitlines()]
         return Run(done.returncode, done.stdout, tasks)
 
-    def locate(self, playbook: str | Sequence[Mapping[str, Any]]) -> str:
+    def locate(self, playbook: str | Path | Sequence[Mapping[str, Any]]) -> str:
+        if isinstance(playbook, Path):
+            return str(playbook)
         if isinstance(playbook, str):
             return f"evenkeel.cloud.{playbook}"
         tasks = json.loads(json.dumps(playbook, default=str))  # paths become text

@@ -134,7 +134,7 @@ __awx_questions:
   maintenance_action:
     variable: maintenance_action
     question_name: Action
-    question_description: Answer run, list or close.
+    question_description: Answer run, list, close or unlock.
     default: run
     type: text
     required: true

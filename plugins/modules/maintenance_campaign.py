@@ -31,14 +31,16 @@ options:
     required: true
     choices:
       preview: Plan what is left of the campaign, and change nothing.
-      plan: The same, as the first step of a run.
+      plan: The same, as the first step of a run. It locks the campaign until the step report, or a step that fails.
       begin_wave: Choose the next wave on fresh facts, disable its hosts, and save its moves as a plan.
       clear_wave: After the moves, verify that the hosts are disabled and empty, and stop the servers that stay.
       await_wave: After your tasks, wait for the compute services.
       end_wave: After your check, record the hosts as done, start the stopped servers, and enable the hosts.
       report: Say what the run has done and left.
+      give_up: End a run whose moves have failed, so that another run may begin.
       list: Show the open campaigns.
       close: Delete a campaign's record. This is refused while it has a host or a server out of service.
+      unlock: Let a new run begin, after a run on another machine was killed.
   campaign:
     description: The campaign's name.
     type: str
@@ -201,7 +203,10 @@ from ..module_utils._ansible.shared.options import INVENTORY_OPTIONS
 from ..module_utils._ansible.shared.progress import PROGRESS_OPTIONS
 from ..module_utils._ansible.shared.runner import run
 
-_STEPS = ["preview", "plan", "begin_wave", "clear_wave", "await_wave", "end_wave", "report", "list", "close"]
+_STEPS = [
+    *("preview", "plan", "begin_wave", "clear_wave", "await_wave", "end_wave", "report", "give_up"),
+    *("list", "close", "unlock"),
+]
 
 
 def main() -> None:

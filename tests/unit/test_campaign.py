@@ -5,7 +5,6 @@ import re
 from dataclasses import replace
 
 import pytest
-from ansible_collections.evenkeel.cloud.plugins.module_utils._campaign.inventory import inventory_names
 from ansible_collections.evenkeel.cloud.plugins.module_utils._campaign.nights import (
     back_in_service,
     first_wave,
@@ -17,6 +16,11 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.scheduli
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.settings.limits import Limits
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import InputError
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import read_plan
+from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.host_names import (
+    HostNames,
+    in_novas_names,
+    inventory_names,
+)
 from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.reading import read_policy
 from ansible_collections.evenkeel.cloud.plugins.module_utils._report.exports.shell import script_lines
 from ansible_collections.evenkeel.cloud.plugins.module_utils._report.subject import subject_of
@@ -52,12 +56,28 @@ def waves(plan):
     ],
 )
 def test_an_inventory_host_matches_only_beyond_doubt(nova, inventory, matched):
-    hosts = cloud([host("A") | nova], []).hosts
-    assert inventory_names(hosts, inventory).get(hosts[0].name) == matched
+    snapshot = cloud([host("A") | nova], [])
+    assert inventory_names(snapshot, inventory).get(snapshot.hosts[0].name) == matched
 
 
 def test_one_inventory_host_never_stands_for_two():
-    assert inventory_names(cloud(["A.north", "A.south"], []).hosts, {"A": None}) == {}
+    snapshot = cloud(["A.north", "A.south"], [])
+    assert inventory_names(snapshot, {"A": None}) == {}
+    assert inventory_names(snapshot, {"A": None, "A.north": None}) == {"A.north": "A.north"}
+
+
+def test_a_group_means_the_hosts_that_its_members_stand_for():
+    snapshot = cloud("ABC", [])
+    groups = in_novas_names({"rack": ["A", "third"]}, inventory_names(snapshot, {"A": "B", "third": "C"}))
+    assert HostNames.of(snapshot, groups).resolve(["rack"], "hosts") == ["B", "C"]
+
+
+def test_an_approved_plan_does_not_repeat_the_pair_that_failed_in_an_earlier_run():
+    plan = night(cloud("ABC", [server("web", "A")]), hosts="A")
+    failed = {"at": "2026-03-01T02:00:00Z", "completed": False}
+    failed["failed_targets"] = {plan.moves[0].target: failed["at"]}
+    again = night(cloud("ABC", [server("web", "A", last_migration=failed)]), plan, hosts="A")
+    assert {plan.moves[0].target, again.moves[0].target} == {"B", "C"}
 
 
 def test_a_plan_that_still_holds_is_kept_move_for_move():

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
@@ -12,30 +14,32 @@ from uuid import uuid4
 
 from ansible.module_utils.basic import AnsibleModule
 
-from .._model.errors import InputError, abridge, suggest
+from .._model.errors import EvenkeelError, InputError, abridge, suggest
 from .._model.plan import Plan, read_plan
 from .._model.policy import Policy
 from .._model.reading.records import folded, read_record, to_data
 from .._model.result import read_result
 from .._model.snapshot import Snapshot
-from .._policy.host_names import Groups, HostNames
+from .._policy.host_names import Groups, HostNames, in_novas_names, inventory_names
 from .._policy.reading import read_policy
 from .._report.formatting import counted, printable
 from .._report.text.plan_text import plan_summary
 from .live_migrate import listed_windows
-from .shared.cancel import Cancellation, ClockUntilCancelled
+from .shared.cancel import Cancellation, ClockUntilCancelled, has_ended
 from .shared.connection import connection_options
 from .shared.kubernetes import clusters_in, with_clusters
 from .shared.options import hosts_in, inventory_groups
 from .shared.progress import progress_writer
 
 if TYPE_CHECKING:
+    from .._campaign.lock import Lock
     from .._campaign.run import Run
     from .._openstack.connection import Cloud
 
 _STATE = "run.json"
 _NAMES = 50
 _HISTORY_HOURS = 168
+_OWN_FOLDER = "Give each run its own evenkeel_output_dir."
 _ENDINGS = {
     "window": "The window has no time for another wave.",
     "operator": "The operator stopped the run.",
@@ -55,23 +59,44 @@ def run_step(module: AnsibleModule) -> dict[str, Any]:
     from .shared.documents import save_document
 
     step, clock, groups = params["step"], ClockUntilCancelled(cancelled), inventory_groups(params)
-    if module.check_mode and step not in ("preview", "plan", "list", "close"):
+    if module.check_mode and step not in ("preview", "plan", *_MANAGING):
         raise InputError(f"step: {step} changes the cloud, so check mode cannot run it. Use the step preview.")
     cloud = connect(options)
-    if step in ("list", "close"):
-        return _close(module, cloud) if step == "close" else _list(module, cloud)
+    if step in _MANAGING:
+        return _MANAGING[step](module, cloud)
     read = params.pop("hypervisors") or {}  # or Ansible would send them back
     # A host that has said which of Nova's it is must not be taken for another by its name.
     params["inventory"] = {k: v for k, v in (params["inventory"] or {}).items() if not _was_read(read.get(k))}
     folder, gather = Path(params["folder"]), partial(_gather, module, cloud, read)
     new_run = partial(Run, cloud, gather=gather, say=progress_writer(module), clock=clock)
     if step in ("preview", "plan"):
-        return _plan(module, folder, new_run, gather, groups)
-    run = new_run(read_record(RunState, read_file(str(folder / _STATE)), str(folder / _STATE)))
-    clock.sleep(0)  # a cancelled job must not go on
-    result = _go_on(module, folder, run)
-    save_document(module, str(folder / _STATE), to_data(run.state))
+        return _plan(module, folder, new_run, gather, groups, _lock(module, cloud, params["campaign"]))
+    state = read_record(RunState, read_file(str(folder / _STATE)), str(folder / _STATE))
+    lock = _lock(module, cloud, state.settings.campaign)
+    if state.runner != lock.runner:
+        raise InputError(f"folder: another run has written to {folder}, so this one stops. {_OWN_FOLDER}")
+    with lock.kept():
+        clock.sleep(0)  # a cancelled job must not go on
+        run = new_run(state, while_paused=lock.keep)
+        result = {"changed": False} if step == "give_up" else _go_on(module, folder, run)
+        save_document(module, str(folder / _STATE), to_data(run.state))
+    if step in ("report", "give_up"):
+        lock.release()
     return result
+
+
+def _lock(module: AnsibleModule, cloud: Cloud, name: str | None) -> Lock:
+    from .._campaign.lock import Lock, this_machine
+
+    return Lock(cloud.compute, name or "", this_machine(), module.params["playbook_pid"] or 0, has_ended)
+
+
+def _refuse_busy_folder(folder: Path, lock: Lock) -> None:
+    """A run of another campaign, or in another cloud, would go on with this run's hosts."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        runner = str(json.loads((folder / _STATE).read_bytes())["runner"])
+        if lock.is_another_here(runner):
+            raise EvenkeelError(f"folder: another playbook is running a campaign in {folder}. {_OWN_FOLDER}")
 
 
 def _was_read(result: object) -> bool:
@@ -89,7 +114,7 @@ def _gather(module: AnsibleModule, cloud: Cloud, read: dict[str, Any]) -> Snapsh
 
 
 def _plan(
-    module: AnsibleModule, folder: Path, new_run: partial[Run], gather: partial[Snapshot], groups: Groups
+    module: AnsibleModule, folder: Path, new_run: partial[Run], gather: partial[Snapshot], groups: Groups, lock: Lock
 ) -> dict[str, Any]:
     from .._campaign.state import RunState, Settings, settings_of
     from .._model.packed import unpack_plan
@@ -110,11 +135,14 @@ def _plan(
         approved = unpack_plan(packed) if packed else load_document(module, "plan", read_plan)
         settings_of(approved.policy)
     policy = approved.policy or load_policy(module, partial(_policy_with_options, params))
-    run = new_run(RunState(settings=settings, policy=policy, plan=approved))
+    run = new_run(RunState(settings=settings, policy=policy, plan=approved, runner=lock.runner))
     if not only_looks:
+        lock.refuse_others()
+        _refuse_busy_folder(folder, lock)
         run.settle()
     snapshot = gather()
     if entries := hosts_in(params["hosts"]):
+        groups = in_novas_names(groups, inventory_names(snapshot, params["inventory"]))
         hosts = HostNames.of(snapshot, groups).resolve(entries, "hosts")
         chosen = replace(settings_of(policy), hosts=tuple(map(re.escape, hosts)))
         run.state = replace(run.state, policy=replace(policy, maintenance=chosen))
@@ -127,15 +155,20 @@ def _plan(
     if not module.check_mode:
         refuse_overwriting({**params, "folder": folder / "plan.json"}, "folder", "plan_file")
         _make(folder)
+        if not (only_looks or refusals):
+            lock.take()
         for name, document in (("snapshot.json", snapshot), ("plan.json", plan)):
             save_document(module, str(folder / name), to_data(document))
         if not only_looks:
             save_document(module, str(folder / _STATE), to_data(run.state))
     done = run.record.hosts("done")
     earlier = [printable(f"Done already: {abridge(done, _NAMES)}."), ""] if done else []
+    waiting = {host for wave in plan.waves for host in wave.hosts}
+    renamed = [f"{h} is {name}" for h, name in sorted(run.state.inventory.items()) if h in waiting and h != name]
+    names = ["", printable(f"In the inventory, {abridge(renamed, _NAMES)}.")] if renamed else []
     return {
         "changed": module.check_mode and bool(plan.waves or plan.moves),
-        "summary": [*earlier, *plan_summary(plan)],
+        "summary": [*earlier, *plan_summary(plan), *names],
         "refusal": printable(" ".join(refusals)),
         "more": not only_looks,
         "waves_left": len(plan.waves),
@@ -237,6 +270,7 @@ def _close(module: AnsibleModule, cloud: Cloud) -> dict[str, Any]:
     record, found = Record(cloud.compute, name), _describe(cloud, name)
     if not record.exists:
         return {"changed": False, "summary": [f"There is no open campaign {name}."]}
+    _lock(module, cloud, name).refuse_others()
     if left := [*found["out_of_service"], *found["stopped"]]:
         raise InputError(
             f"The campaign {name} cannot be closed, since these hosts or servers are still out of service: "
@@ -246,6 +280,21 @@ def _close(module: AnsibleModule, cloud: Cloud) -> dict[str, Any]:
         record.close()
     verb = "would be" if module.check_mode else "is"
     return {"changed": True, "summary": [f"The campaign {name} {verb} closed, with {len(found['done'])} done."]}
+
+
+def _unlock(module: AnsibleModule, cloud: Cloud) -> dict[str, Any]:
+    from .._campaign.record import Record
+
+    if not (name := module.params["campaign"]):
+        raise InputError("campaign: name the campaign to unlock. Set evenkeel_campaign.")
+    if not (runs := (record := Record(cloud.compute, name)).runs):
+        return {"changed": False, "summary": [f"No run holds the campaign {name}."]}
+    if not module.check_mode:
+        record.note_runs(dict.fromkeys(runs))
+    return {"changed": True, "summary": [f"The campaign {name} {'would be' if module.check_mode else 'is'} unlocked."]}
+
+
+_MANAGING = {"list": _list, "close": _close, "unlock": _unlock}
 
 
 def _make(folder: Path) -> None:

@@ -68,7 +68,8 @@ class Guests:
         return sum(each["action"] == "stop" for each in since) == 1
 
     def _runs(self, server_id: str, state: ServerState) -> bool:
-        is_active = state.status == "ACTIVE" and state.power_state == "running"
+        """Not while a slow stop is still on its way."""
+        is_active = state.status == "ACTIVE" and state.power_state == "running" and not state.task_state
         return is_active and self._compute.guest_runs(server_id) is not False
 
     def _at_rest(self, ids: Iterable[str]) -> dict[str, ServerState]:

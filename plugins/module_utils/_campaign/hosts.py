@@ -14,7 +14,7 @@ from .._openstack.connection import Cloud
 from .._openstack.migrations import NovaCompute
 from .._openstack.occupancy import settled_occupancy
 from .._openstack.services import Service, find_services, update, wait_until_up, wanted
-from .record import Record
+from .record import ANY_REASON, Record
 
 
 class Hosts:
@@ -34,6 +34,12 @@ class Hosts:
         """Those on which the operator's tasks have begun, unless someone has put them back in service."""
         disabled = self.disabled()
         return [host for host in self._record.hosts("begun", "serviced") if host in disabled]
+
+    def note_put_back(self) -> None:
+        """Someone has enabled these, so they may hold servers. Disabled once more, they would pass for unfinished."""
+        disabled = self.disabled()
+        self._record.note_hosts([host for host in self._record.hosts("begun") if host not in disabled], None)
+        self._record.note_hosts([host for host in self._record.hosts("serviced") if host not in disabled], "put_back")
 
     def disable(self, hosts: Sequence[str]) -> None:
         for service in self._services(hosts):
@@ -69,7 +75,13 @@ class Hosts:
             if not may_stay(each):
                 left.setdefault(each.host, []).append(f"{each.server_name or each.server_id} ({each.status})")
         found = {host: f"it still holds {abridge(names)}" for host, names in left.items()}
-        return found | {each.host: "someone has enabled it" for each in self._services(hosts) if each.enabled}
+        for service in self._services(hosts):
+            reason = service.disabled_reason or ""
+            if service.enabled:
+                found[service.host] = "someone has enabled it"
+            elif reason.startswith(ANY_REASON) and reason != self._record.reason:
+                found[service.host] = f"the campaign {reason.removeprefix(ANY_REASON)} has it, and will enable it"
+        return found
 
     def wait_until_up(self, hosts: Sequence[str], seconds: float, new_report: bool) -> list[str]:
         """Those that came up. One that did not must not keep the others out of service."""

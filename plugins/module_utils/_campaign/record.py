@@ -16,10 +16,12 @@ from .._openstack.migrations import understood
 from .._openstack.services import our_reason
 
 # begun: the operator's tasks may have started. serviced: they have ended well. done: the checks have passed too.
-Stage = Literal["begun", "serviced", "done"]
+# put_back: serviced, and then enabled by someone else, so that it must be emptied again for its check.
+Stage = Literal["begun", "serviced", "put_back", "done"]
 
 # Saved campaigns depend on these texts.
-_PREFIX, _HOST, _STOPPED = "evenkeel-campaign-", "host:", "stopped:"
+_PREFIX, _HOST, _STOPPED, _RUN = "evenkeel-campaign-", "host:", "stopped:", "run:"
+ANY_REASON = our_reason("campaign") + " "
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")
 _FITS_KEY = re.compile(r"[a-z0-9_.-]{1,200}")  # Nova's database may ignore case
 
@@ -36,7 +38,7 @@ class Record:
         if name and not _NAME.fullmatch(name):
             raise InputError(f"campaign: {name!r} cannot be a name. Use up to 100 letters, digits, '.', '_' and '-'.")
         self._compute, self.name = compute, name or ""
-        self.reason = our_reason(f"campaign {self.name}")  # of the hosts that it has disabled
+        self.reason = ANY_REASON + self.name  # of the hosts that it has disabled
         self._path, self._metadata = "", dict[str, str]()
         self._read()
 
@@ -51,7 +53,12 @@ class Record:
     @property
     def stopped(self) -> dict[str, str]:
         """Each server that the campaign must start again, with the id of its last action before the stop."""
-        return {key.removeprefix(_STOPPED): value for key, value in self._metadata.items() if key.startswith(_STOPPED)}
+        return self._under(_STOPPED)
+
+    @property
+    def runs(self) -> dict[str, str]:
+        """See `lock`."""
+        return self._under(_RUN)
 
     def open(self) -> None:
         if not self.exists:
@@ -61,12 +68,20 @@ class Record:
     def close(self) -> None:
         self._compute.delete(self._path)
 
-    def note_hosts(self, hosts: Iterable[str], stage: Stage) -> None:
-        self._write({_HOST + (h if _FITS_KEY.fullmatch(h) else fingerprint([h])): f"{stage} {h}" for h in hosts})
+    def note_hosts(self, hosts: Iterable[str], stage: Stage | None) -> None:
+        """None takes the notes back."""
+        keys = {host: _HOST + (host if _FITS_KEY.fullmatch(host) else fingerprint([host])) for host in hosts}
+        self._write({key: stage and f"{stage} {host}" for host, key in keys.items()})
+
+    def note_runs(self, runs: Mapping[str, str | None]) -> None:
+        self._write({_RUN + runner: value for runner, value in runs.items()})
 
     def note_stop(self, server_id: str, last_action: str | None) -> None:
         """None takes the note back."""
         self._write({_STOPPED + server_id: last_action})
+
+    def _under(self, prefix: str) -> dict[str, str]:
+        return {key.removeprefix(prefix): value for key, value in self._metadata.items() if key.startswith(prefix)}
 
     def _read(self) -> None:
         with understood("the aggregates"):

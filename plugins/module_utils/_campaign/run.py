@@ -20,12 +20,12 @@ from .._model.snapshot import Snapshot
 from .._openstack.connection import Cloud
 from .._openstack.migrations import NovaCompute
 from .._policy.context import Context
+from .._policy.host_names import inventory_names
 from .._policy.maintenance import WaveRules
 from .._report.formatting import counted
 from .._report.night import about
 from .guests import Guests
 from .hosts import Hosts
-from .inventory import inventory_names
 from .nights import back_in_service, first_wave, rest_of_night
 from .record import Record
 from .state import RunState, Turn, settings_of
@@ -37,9 +37,15 @@ _NAMES = 20
 
 class Run:
     def __init__(
-        self, cloud: Cloud, state: RunState, gather: Callable[[], Snapshot], say: Callable[[str], None], clock: Clock
+        self,
+        cloud: Cloud,
+        state: RunState,
+        gather: Callable[[], Snapshot],
+        say: Callable[[str], None],
+        clock: Clock,
+        while_paused: Callable[[], None] = lambda: None,
     ) -> None:
-        self.state, self._settings = state, state.settings
+        self.state, self._settings, self._while_paused = state, state.settings, while_paused
         self._gather, self._say, self._clock, self._compute = gather, say, clock, NovaCompute(cloud)
         self.record = Record(cloud.compute, state.settings.campaign)
         self._hosts = Hosts(cloud, self.record, say, clock)
@@ -53,12 +59,19 @@ class Run:
         """Plan the night, and change nothing. Returns why the run may not begin."""
         if foreign := next(other_cloud(snapshot, self.state.plan), None):
             raise InputError(f"plan: {foreign.reason}. Choose that cloud, or plan again.")
+        counted_done = settings_of(self.state.plan.policy).done if self.state.plan.policy else ()
+        if undone := sorted(set(counted_done).difference(self.record.hosts("done"))):
+            raise InputError(
+                f"plan: it counts {abridge(undone, _NAMES)} as done, but this campaign has no record of that. "
+                "Preview again with this campaign's name. To leave hosts out, use maintenance.hosts."
+            )
         check_control(snapshot, self._settings.limits)
-        names = inventory_names(snapshot.hosts, inventory)
-        self.state = replace(self.state, inventory=names)
+        self.state = replace(self.state, inventory=inventory_names(snapshot, inventory))
         plan = self._plan(snapshot)
         waiting = Context(snapshot, plan.policy or self.state.policy).to_service | {*self._hosts.unfinished()}
-        return [*self._unmatched(waiting), *([] if self._hosts.unfinished() else self._blocked())]
+        # What an earlier run left out of service comes back first. The next wave is then refused in the same way.
+        must_tidy = self._hosts.unfinished() or self._hosts.ours() or self.record.stopped
+        return [*self._unmatched(waiting), *([] if must_tidy else self._blocked())]
 
     def begin_wave(self) -> Plan:
         """Choose the next wave on fresh facts, and disable its hosts. Returns its moves."""
@@ -68,6 +81,7 @@ class Run:
         for _ in range(_PLANS_FOR_A_WAVE):
             if why := self._why_not_now(0):
                 return self._end(why)
+            self._hosts.note_put_back()
             snapshot = self._gather()
             if unfinished := self._hosts.unfinished():
                 self._take(Wave(hosts=tuple(unfinished), moves=0), snapshot)
@@ -115,6 +129,7 @@ class Run:
         self._set_turn(replace(turn, hosts=tuple(host for host in turn.hosts if host not in faults)))
         if faults:
             self._set_back(faults, unfinished)
+        self.record.note_hosts(set(self.state.turn.hosts).intersection(self.record.hosts("put_back")), "serviced")
         hosts = [host for host in self.state.turn.hosts if host not in self.record.hosts("serviced")]
         self.record.note_hosts(hosts, "begun")
         if self.state.turn.hosts:
@@ -226,6 +241,7 @@ class Run:
                 self._say(f"Paused: {command.source}.")
             told = True
             self._clock.sleep(_PAUSE_POLL_SECONDS)
+            self._while_paused()
         if command.action == "stop":
             return "operator"
         left = Windows(limits.windows, limits.time_zone).seconds_left(self._clock.now())

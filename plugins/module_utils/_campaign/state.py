@@ -46,6 +46,7 @@ class RunState:
     settings: Settings
     policy: Policy
     plan: Plan
+    runner: str = ""  # see `lock`
     inventory: Mapping[str, str] = field(default_factory=dict)  # by Nova's host
     turn: Turn = field(default_factory=Turn)
     moves: tuple[MoveResult, ...] = ()  # of all waves so far

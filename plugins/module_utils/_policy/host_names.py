@@ -41,6 +41,14 @@ class HostNames:
         """Each host once, in the order of the entries. `key` says where they were written."""
         return list(dict.fromkeys(host for entry in entries for host in self._meant_by(entry, key)))
 
+    def behind(self, name: str, given: str | None) -> tuple[int, str] | None:
+        """The one host that an inventory host can be, after a rank that is lower for better evidence."""
+        if given:
+            rank, found = 1, [given] if given in self._hosts else sorted(self._by_name.get(given, ()))
+        else:
+            rank, found = 2 if name in self._by_name else 3, sorted(self._by_name.get(name) or self._called(name))
+        return (rank, found[0]) if len(found) == 1 else None
+
     def _meant_by(self, entry: str, key: str) -> list[str]:
         if entry in self._hosts:
             return [entry]
@@ -97,3 +105,23 @@ class HostNames:
                 f"and matches no whole host name. {hint}"
             )
         return matched
+
+
+def inventory_names(snapshot: Snapshot, inventory: Mapping[str, str | None]) -> dict[str, str]:
+    """By Nova's host. `inventory` has each inventory name, with Nova's name for that host if the operator gave it.
+
+    A wrong match would reboot a host that is full, so doubt means no match.
+    """
+    names, claims = HostNames.of(snapshot, {}), defaultdict[str, dict[int, list[str]]](dict)
+    reported = {host.name: host.inventory_name for host in snapshot.hosts if host.inventory_name}
+    for name in inventory.keys() - reported.values():
+        if found := names.behind(name, inventory[name]):
+            claims[found[1]].setdefault(found[0], []).append(name)
+    best = {host: ranked[min(ranked)] for host, ranked in claims.items()}
+    return {host: rivals[0] for host, rivals in best.items() if len(rivals) == 1} | reported
+
+
+def in_novas_names(groups: Groups, inventory: Mapping[str, str]) -> Groups:
+    """`inventory` is by Nova's host."""
+    host_of = {name: host for host, name in inventory.items()}
+    return {group: [host_of.get(name, name) for name in members] for group, members in groups.items()}

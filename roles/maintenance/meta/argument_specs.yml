@@ -10,10 +10,11 @@ argument_specs:
     author: The Evenkeel maintainers
     options:
       maintenance_action:
-        description: What to do. V(preview) and check mode only show the plan.
+        description: What to do. V(preview) and check mode only show the plan. V(unlock) lets a new run begin after
+          one on another machine was killed.
         type: str
         default: run
-        choices: [run, preview, list, close]
+        choices: [run, preview, list, close, unlock]
       maintenance_campaign:
         description: The campaign's name. Run it again with the same name to resume it.
         type: raw

@@ -14,6 +14,13 @@
         migrate_report_file: null
         migrate_will_replan: "{{ __maintenance_step.may_retry }}"
   rescue:
+    - name: moves | Let another run begin
+      evenkeel.cloud.maintenance_campaign:
+        cloud: "{{ maintenance_cloud | default(omit, true) }}"
+        folder: "{{ __maintenance_folder }}"
+        step: give_up
+      failed_when: false  # the failure of the moves matters more
+
     - name: moves | Stop the campaign
       ansible.builtin.fail:
         msg: >-

@@ -47,7 +47,7 @@
     cloud: "{{ maintenance_cloud | default(omit, true) }}"
     folder: "{{ __maintenance_folder }}"
     step: end_wave
-    passed: "{{ __maintenance_passed if __maintenance_check != '' else __maintenance_now.inventory_hosts }}"
+    passed: "{{ __maintenance_passed if __maintenance_check != '' else ansible_play_hosts }}"
   register: __maintenance_step
   run_once: true  # noqa: run-once[task]
   when: __maintenance_leads and __maintenance_now.more | default(false)

@@ -8,7 +8,8 @@ __maintenance_is_due: "{{ inventory_hostname in __maintenance_now.inventory_host
 # Only a host's own mark counts. A failed or unreachable host never sets it.
 __maintenance_passed: >-
   {{ __maintenance_now.inventory_hosts | default([]) | map('extract', hostvars)
-     | selectattr('__maintenance_mark', 'defined') | selectattr('__maintenance_mark', 'eq', __maintenance_now.ticket)
+     | selectattr('__maintenance_mark', 'defined')
+     | selectattr('__maintenance_mark.results.0.__maintenance_ticket', 'eq', __maintenance_now.ticket)
      | map(attribute='inventory_hostname') | list }}
 
 # Only a first preview may replace plan.json, which may be the plan that was approved.

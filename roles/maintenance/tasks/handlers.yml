@@ -1,0 +1,3 @@
+---
+- name: handlers | Run the handlers of your tasks
+  ansible.builtin.meta: flush_handlers

@@ -41,6 +41,8 @@ def rest_of_night(
     from .._planning.planner import hypervisors_for, make_plan
     from .._search.model.effort import Effort, Timer
 
+    if earlier and not snapshot.kubernetes:  # as for `apply`, the approved plan's clusters stand in
+        snapshot = snapshot.with_clusters(earlier.kubernetes)
     settings = settings_of(policy)
     finished = {*settings.done, *done}
     approved = [wave.hosts for wave in earlier.waves] if earlier else settings.waves
@@ -57,7 +59,9 @@ def rest_of_night(
 def first_wave(plan: Plan, snapshot: Snapshot) -> Plan:
     """Its moves as a plan of their own. With no wave left, they are those that even the cloud out."""
     moves = plan.moves[: plan.waves[0].moves] if plan.waves else plan.moves
-    alone = Plan(created_at=snapshot.taken_at, cloud=snapshot.cloud, policy=plan.policy, moves=moves)
+    alone = Plan(
+        created_at=snapshot.taken_at, cloud=snapshot.cloud, policy=plan.policy, moves=moves, kubernetes=plan.kubernetes
+    )
     check = check_plan(snapshot, alone)
     return replace(
         alone, before=check.before, after=check.after, unchecked=plan.unchecked, hypervisors=plan.hypervisors

@@ -200,7 +200,7 @@ class Run:
         return plan
 
     def _take(self, wave: Wave, snapshot: Snapshot) -> None:
-        rules = WaveRules(Context(snapshot, self.state.policy))
+        rules = WaveRules(Context(snapshot, self.state.policy, clusters=self.state.plan.kubernetes))
         stopped = (each.id for each in snapshot.servers if each.host in wave.hosts and rules.stays_stopped(each))
         may_stay = tuple({*wave.stop, *stopped, *self.record.stopped})
         self._set_turn(replace(self.state.turn, hosts=wave.hosts, moves=wave.moves, stop=wave.stop, may_stay=may_stay))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
@@ -49,3 +49,12 @@ class Cluster:
             if unknown := workload.replicas.keys() - names:
                 problem = f"{min(unknown)[:80]!r} is not among the cluster's nodes. Write a node's name."
                 raise Invalid(problem, "workloads", index, "replicas")
+
+
+def nodes_by_server(clusters: Iterable[Cluster]) -> dict[str, list[tuple[str, Node]]]:
+    """Each node with its cluster's name. Two clusters of one project can claim the same server."""
+    found: dict[str, list[tuple[str, Node]]] = {}
+    for cluster in clusters:
+        for node in cluster.nodes:
+            found.setdefault(node.server_id, []).append((cluster.name, node))
+    return found

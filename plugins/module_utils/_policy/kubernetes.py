@@ -10,6 +10,7 @@ from .._model.errors import abridge
 from .._model.kubernetes import Cluster
 from .._model.rules import Criteria, Selector
 from .context import Context
+from .rules.spread_groups import MAX_CONTROL_PLANE
 from .spreads import spread_limits
 
 
@@ -49,6 +50,11 @@ def unmet_budgets(context: Context) -> Iterator[str]:
 
 
 def unheeded(context: Context) -> Iterator[str]:
+    for name, count in context.rulebook.clusters.oversized.items():
+        yield (
+            f"The cluster {name} has {count} control-plane nodes, and the hard rule is for at most "
+            f"{MAX_CONTROL_PLANE}. They count as a workload that must keep its majority."
+        )
     for name, count in context.rulebook.clusters.left_out.items():
         yield f"The cluster {name} has more workloads than can be planned for, so {count} of them were left out."
     for cluster in (each for each in context.snapshot.kubernetes if each.unread):

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 from ansible_collections.evenkeel.cloud.plugins.module_utils._audit.auditor import audit
+from ansible_collections.evenkeel.cloud.plugins.module_utils._campaign.nights import first_wave, rest_of_night
 from ansible_collections.evenkeel.cloud.plugins.module_utils._checking.plan_check import check_plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.scheduling.throttles import Throttles
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.settings.limits import Limits
@@ -148,6 +149,44 @@ def test_two_control_plane_nodes_of_a_cluster_never_migrate_at_once():
     flying = Counter(throttles.claims("cp1", "A", "C"))
     allowed = [each for each in ("cp2", "cp3", "w1") if throttles.allow(throttles.claims(each, "B", "D"), flying)]
     assert allowed == ["cp3", "w1"]
+
+
+def test_a_second_cluster_that_claims_a_server_does_not_hide_it_from_the_first():
+    servers = [server("cp1", "A"), server("cp2", "B")]
+    snapshot = cloud("ABCD", servers, kubernetes=[cluster(["cp1", "cp2"]), cluster(["cp2"], name="test")])
+    throttles = Throttles(Context(snapshot, read_policy({})), Limits(max_parallel=9, max_per_project=0))
+    assert not throttles.allow(throttles.claims("cp2", "B", "D"), Counter(throttles.claims("cp1", "A", "C")))
+    plan = plan_for(snapshot, goal="repair", rules=[{"servers": {"cluster": "prod"}, "avoid": "B"}])
+    assert [move.server_id for move in plan.moves] == ["cp2"]
+
+
+def test_calling_every_node_a_control_plane_makes_no_hard_rule():
+    def placed(hosts):
+        servers = [server(f"cp{n}", hosts[n % len(hosts)], vcpus=1, memory_mb=1024) for n in range(16)]
+        return cloud("ABCDEFGH", servers, kubernetes=[cluster([each["id"] for each in servers])])
+
+    plan = plan_for(placed("ABC"), goal="repair")
+    assert (plan.moves, plan.unresolved) == ((), ())
+    assert "The cluster prod has 16 control-plane nodes" in plan.warnings[0]
+    reasons = [each.reason for each in audit(placed("AB"), read_policy({})).findings]
+    assert "losing A takes 8 of the 16 replicas of the control plane in the cluster prod." in reasons
+
+
+def test_a_wave_carries_the_clusters_to_its_moves():
+    snapshot = even_cloud({"cp1": "A", "cp2": "B"}, hosts="ABCD")
+    wave = first_wave(plan_for(snapshot, goal="maintenance"), snapshot)
+    edited = replace(wave, moves=(Move(server_id="cp1", source="A", target="B"),))
+    assert [each.code for each in check_plan(replace(snapshot, kubernetes=()), edited).problems] == ["spread"]
+
+
+@pytest.mark.parametrize("gone", ["nothing", "cp3"])
+def test_a_campaign_keeps_the_clusters_of_its_approved_plan(gone):
+    snapshot = even_cloud({"cp1": "A", "cp2": "B", "cp3": "C"}, hosts="ABCD")
+    approved = plan_for(snapshot, goal="maintenance")
+    fresh = replace(snapshot, kubernetes=(), servers=tuple(each for each in snapshot.servers if each.id != gone))
+    plan = rest_of_night(fresh, approved.policy, approved, (), ())
+    assert plan.kubernetes == approved.kubernetes != ()
+    assert most_on_a_host(fresh, plan, "cp1", "cp2") == 1
 
 
 def test_the_audit_names_the_cluster_and_the_workload():

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from ..._model.kubernetes import nodes_by_server
 from ..._policy.context import Context
 from ..settings.limits import Limits
 
@@ -21,8 +22,7 @@ class Flight(NamedTuple):
 class Throttles:
     def __init__(self, context: Context, limits: Limits) -> None:
         self._context = context
-        clusters = context.snapshot.kubernetes
-        self._control_planes = {node.server_id: c.name for c in clusters for node in c.nodes if node.control_plane}
+        self._nodes = nodes_by_server(context.snapshot.kubernetes)
         self.limits = {
             "all": limits.max_parallel,
             "source": limits.max_per_source,
@@ -38,8 +38,7 @@ class Throttles:
         names = {"all": "all", "source": source, "target": target, "project": server and server.project_id}
         claims = {(kind, str(name)): 1 for kind, name in names.items() if name and self.limits[kind]}
         claims |= {("group", group.id): 1 for group in self._context.groups_of.get(server_id, ())}
-        if cluster := self._control_planes.get(server_id):
-            claims["control_plane", cluster] = 1
+        claims |= {("control_plane", name): 1 for name, node in self._nodes.get(server_id, ()) if node.control_plane}
         if server and self.limits["memory"]:
             # A server larger than the limit takes all of it, and so goes alone.
             claims["memory", "all"] = min(server.memory_mb, self.limits["memory"])

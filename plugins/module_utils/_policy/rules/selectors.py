@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from ..._model.kubernetes import nodes_by_server
 from ..._model.rules import Criteria, Range, Rule, Selector
 from ..._model.snapshot import Server, Snapshot
 from ..scope import project_ids
@@ -103,13 +104,13 @@ def _groups(snapshot: Snapshot) -> Values:
 
 
 def _clusters(snapshot: Snapshot) -> Values:
-    names = {node.server_id: [cluster.name] for cluster in snapshot.kubernetes for node in cluster.nodes}
-    return lambda server: names.get(server.id, ())
+    nodes = nodes_by_server(snapshot.kubernetes)
+    return lambda server: [cluster for cluster, _ in nodes.get(server.id, ())]
 
 
 def _node_labels(snapshot: Snapshot) -> Values:
-    labels = {node.server_id: _pairs(node.labels) for cluster in snapshot.kubernetes for node in cluster.nodes}
-    return lambda server: labels.get(server.id, ())
+    nodes = nodes_by_server(snapshot.kubernetes)
+    return lambda server: [pair for _, node in nodes.get(server.id, ()) for pair in _pairs(node.labels)]
 
 
 def _statuses(server: Server) -> Iterable[str]:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from ..._model.errors import abridge
-from ..._model.kubernetes import Cluster
+from ..._model.kubernetes import Cluster, Workload
 from ..._model.rules import PREFER_WEIGHT, Domains, Rule
 from ..._model.snapshot import Server, Snapshot
 
+MAX_CONTROL_PLANE = 15  # etcd is run with 7 members at most, and an upgrade may double them
 MAX_WORKLOAD_CELLS = 2_000_000  # workloads times hosts
 _LEAST_WORKLOADS = 20  # of each cluster
 _USUAL_NODE_CORES = 4
@@ -41,20 +42,25 @@ class ClusterGroups:
         self.groups: list[SpreadGroup] = []
         self.hopeless: list[tuple[Cluster, str]] = []  # workloads of which one node has more than they can lose
         self.left_out: Counter[str] = Counter()  # by cluster: workloads that are past the limit
+        self.oversized: dict[str, int] = {}  # by cluster: its control-plane nodes, if too many for a hard rule
         for cluster in snapshot.kubernetes:
-            self.groups += self._control_plane(cluster)
-            self.groups += self._workloads(cluster) if workloads != "off" else ()
+            plane = [node for node in cluster.nodes if node.control_plane and node.server_id in self._servers]
+            stated = cluster.workloads
+            if len(plane) > MAX_CONTROL_PLANE:  # or a label on every node would give a tenant a hard rule on all hosts
+                self.oversized[cluster.name], minority = len(plane), (len(plane) - 1) // 2
+                replicas = {node.name: 1 for node in plane}
+                stated = (Workload(name="the control plane", replicas=replicas, can_lose=minority), *stated)
+            elif len(plane) > 1:
+                rule = _rule(f"control plane of the cluster {cluster.name}", None, None)
+                members = dict.fromkeys(sorted(node.server_id for node in plane), 1)
+                self.groups.append(SpreadGroup(rule, members, self._domain_of, cluster))
+            if workloads != "off":
+                self.groups += self._workloads(cluster, stated)
 
-    def _control_plane(self, cluster: Cluster) -> Iterator[SpreadGroup]:
-        ids = sorted(node.server_id for node in cluster.nodes if node.control_plane and node.server_id in self._servers)
-        if ids[1:]:
-            rule = _rule(f"control plane of the cluster {cluster.name}", None, None)
-            yield SpreadGroup(rule, dict.fromkeys(ids, 1), self._domain_of, cluster)
-
-    def _workloads(self, cluster: Cluster) -> Iterator[SpreadGroup]:
+    def _workloads(self, cluster: Cluster, workloads: Iterable[Workload]) -> Iterator[SpreadGroup]:
         server_of = {node.name: node.server_id for node in cluster.nodes if node.server_id in self._servers}
         alike = defaultdict(list)
-        for workload in cluster.workloads:
+        for workload in workloads:
             members = tuple(sorted((server_of[n], count) for n, count in workload.replicas.items() if n in server_of))
             if any(count > workload.can_lose for _, count in members):
                 self.hopeless.append((cluster, workload.name))

@@ -12,6 +12,7 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._what_if.changes im
 from ansible_collections.evenkeel.cloud.plugins.module_utils._what_if.editing import edited
 
 from tests.clouds import cloud, crowd, group, host, plan_for, racks, random_cloud, server, with_nova_rules
+from tests.module_call import call
 
 NOW = "2026-03-01T12:00:00Z"
 SMALL = {"id": "small", "resources": {"VCPU": 2, "MEMORY_MB": 4096}}
@@ -242,3 +243,27 @@ def test_a_stuck_server_has_its_nearest_host_and_the_change_that_frees_it(others
         assert [move.target for move in plan_for(snapshot, goal="drain", drain="A", **freed).moves] == [
             stuck.nearest_host
         ]
+
+
+@pytest.mark.parametrize("is_saved", [True, False])
+def test_a_suggested_plan_keeps_the_operators_policy_and_zones(tmp_path, is_saved):
+    (file := tmp_path / "my policy.json").write_text(json.dumps(APART))
+    hosts = [host(name, zone="z1") for name in "AB"]
+    snapshot = {"hosts": hosts, "servers": [server("web-1", "A"), server("web-2", "A"), *crowd(6, "B")]}
+    policy = {"policy_file": str(file)} if is_saved else {"policy": APART}
+    found = call("placement_audit", snapshot=snapshot, zones=["z1"], **policy)["findings"]
+    given = {each["code"]: json.loads(shlex.split(each["command"])[-1]) for each in found}
+    expected = {"evenkeel_policy_file": str(file) if is_saved else "YOUR-POLICY.yml", "evenkeel_zones": ["z1"]}
+    assert given["never_with"] == given["failover"] == expected
+    assert given["cannot_drain"] == expected | {"evenkeel_drain_hosts": "A"}
+
+
+@pytest.mark.parametrize(("policy", "remedy"), [({}, "Set 'failover: true'"), ({"failover": True}, "Make a plan")])
+def test_only_a_policy_without_failover_is_told_to_set_it(policy, remedy):
+    (finding,) = (each for each in audited(one("A", host("B", 1)), policy).findings if each.code == "failover")
+    assert finding.remedy.startswith(remedy)
+
+
+def test_the_loss_of_a_zone_names_the_servers():
+    (finding,) = (each for each in audited(one(*ZONED)).findings if each.code == "failover_zone")
+    assert "could not restart elsewhere: web." in finding.reason

@@ -17,7 +17,7 @@ from .._policy.reading import read_policy_for
 from .._report.exports.prometheus import audit_metric_lines
 from .._report.formatting import audit_headline
 from .._report.text.audit_text import audit_lines
-from .shared.options import inventory_groups, refuse_overwriting, report_files, with_zones
+from .shared.options import inventory_groups, names_in, refuse_overwriting, report_files, with_zones
 from .shared.progress import progress_writer
 
 _SUFFIXES = (".json", ".txt", ".html", ".htm", ".prom")
@@ -26,6 +26,7 @@ _SUFFIXES = (".json", ".txt", ".html", ".htm", ".prom")
 def audit_placement(module: AnsibleModule) -> dict[str, Any]:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as for migration_plan
     from .._audit.auditor import audit
+    from .._audit.commands import UNSAVED_POLICY, Commands
     from .._search.model.effort import Timer
     from .shared.documents import check_destination, load_document, save_document, save_text
     from .shared.policy import load_policy
@@ -40,9 +41,11 @@ def audit_placement(module: AnsibleModule) -> dict[str, Any]:
     written = [path for path in paths if not module.check_mode or Path(path).parent.is_dir()]
     for path in written:
         check_destination(path, params["unsafe_writes"])
+    policy_file = params["policy_file"] and str(Path(params["policy_file"]).absolute())
+    commands = Commands(policy_file or (UNSAVED_POLICY if params["policy"] else None), names_in(params["zones"]))
     snapshot = load_document(module, "snapshot", read_snapshot)
     policy = load_policy(module, partial(read_policy_for, snapshot, groups=inventory_groups(params)))
-    found = audit(snapshot, with_zones(policy, params["zones"]), Timer(progress=progress_writer(module)))
+    found = audit(snapshot, with_zones(policy, params["zones"]), Timer(progress=progress_writer(module)), commands)
 
     document, changed = to_data(found), written != paths
     for path in written:

@@ -21,6 +21,7 @@ from .._policy.plugins import with_verdicts
 from .._policy.rules.rulebook import domains_of
 from .._search.model.effort import Timer
 from .capacity import MAX_FLAVORS, capacity, flavor_names, full_zones
+from .commands import Commands
 from .evenness import uneven_pools
 from .health import host_findings, server_findings
 from .losses import Losses
@@ -31,20 +32,20 @@ QUICK_PLAN_MOVES = 100
 _USUAL_RACKS = Domains(key="rack")
 
 
-def audit(snapshot: Snapshot, policy: Policy, timer: Timer | None = None) -> Audit:
-    timer = timer or Timer()
+def audit(snapshot: Snapshot, policy: Policy, timer: Timer | None = None, commands: Commands | None = None) -> Audit:
+    timer, commands = timer or Timer(), commands or Commands()
     context = with_verdicts(Context(snapshot, _for_today(policy), planning=True))
     cloud, racks = context.shared(Replay), _racks(context)
     timer.report("checking the hosts, the servers and the rules")
-    found = [*host_findings(cloud), *server_findings(context), *rule_findings(cloud)]
+    found = [*host_findings(cloud), *server_findings(context), *rule_findings(cloud, commands)]
     found += rack_findings(context, racks) if racks else ()
     timer.report("trying the loss of each host")
-    found += Losses(cloud).findings(racks)
+    found += Losses(cloud, commands).findings(racks)
     timer.report("counting the free room")
     rows = tuple(capacity(cloud))
-    found += full_zones(rows)
+    found += full_zones(rows, commands)
     if policy.goal != "consolidate" and policy.balancer != "power_saving":  # these make a cloud uneven on purpose
-        found += uneven_pools(cloud, timer)
+        found += uneven_pools(cloud, timer, commands)
     return Audit(
         created_at=snapshot.taken_at,
         cloud=snapshot.cloud,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -17,7 +18,7 @@ from .._policy.filters.definition import Filter
 from .._policy.filters.masks import FilterMasks
 from .._policy.filters.policy import POLICY_FILTERS
 from .._policy.new_servers import unplaced_server
-from .commands import playbook
+from .commands import Commands
 
 MAX_FLAVORS = 200
 
@@ -75,7 +76,7 @@ def _fit(cloud: Replay, room: Room, server: Server, hosts: Iterable[str]) -> tup
     return more, max(limits, key=limits.__getitem__, default=None)
 
 
-def full_zones(rows: Sequence[Capacity]) -> Iterator[Finding]:
+def full_zones(rows: Sequence[Capacity], commands: Commands) -> Iterator[Finding]:
     by_zone = defaultdict(list)
     for row in rows:
         by_zone[row.zone].append(row)
@@ -87,6 +88,7 @@ def full_zones(rows: Sequence[Capacity]) -> Iterator[Finding]:
                 code="no_capacity",
                 severity="warning" if 2 * sum(row.servers for row in full) > sum(r.servers for r in found) else "note",
                 reason=f"{zone or 'The cloud'} has no room for one more server of {flavors}.",
-                remedy="Gather the free room with make_space. If that is not enough, add a host.",
-                command=playbook("plan", policy={"goal": "make_space", "make_space": wanted}),
+                remedy=f"Set 'goal: make_space' and 'make_space: {json.dumps(wanted)}' in your policy, so that a plan "
+                "gathers the free room. If that is not enough, add a host.",
+                command=commands.plan({"goal": "make_space", "make_space": wanted}),
             )

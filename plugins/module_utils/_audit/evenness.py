@@ -14,14 +14,14 @@ from .._model.snapshot import Host
 from .._planning.planner import plan_in
 from .._policy.pools import pools_of
 from .._search.model.effort import Effort, Timer
-from .commands import playbook
+from .commands import Commands
 
 DEFAULT_TOLERANCE = 20  # points of a host's used share
 _WARNING_FROM = 0.9  # the share of the fullest host
 _WORDS = {"memory_mb": "Memory", "vcpus": "vCPU"}
 
 
-def uneven_pools(cloud: Replay, timer: Timer) -> Iterator[Finding]:
+def uneven_pools(cloud: Replay, timer: Timer, commands: Commands) -> Iterator[Finding]:
     context, members = cloud.context, defaultdict[int, list[Host]](list)
     for host, pool in context.shared(pools_of).items():
         members[pool].append(context.hosts[host])
@@ -48,7 +48,7 @@ def uneven_pools(cloud: Replay, timer: Timer) -> Iterator[Finding]:
             reason=f"{_WORDS[resource]} use is from {least:.0%} ({emptiest}) to {most:.0%} ({fullest}) in a pool of "
             f"{len(hosts)} hosts. {gain if moves else 'A quick plan has no move for it.'}",
             remedy="Make a plan with your policy, and apply it. A full search may gain more.",
-            command=playbook("plan"),
+            command=commands.plan(),
             hosts=tuple(host.name for host in hosts),
         )
 

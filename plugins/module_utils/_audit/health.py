@@ -28,7 +28,8 @@ def host_findings(cloud: Replay) -> Iterator[Finding]:
                 code="host_disabled",
                 severity="warning",
                 reason=f"{host.name} is up but disabled, so it gets no new server.",
-                remedy="If its maintenance is over, enable it. If it is a standby, list it under failover.standby.",
+                remedy="If it is a standby, list it under failover.standby. If its maintenance is over, enable it. The "
+                "command does so only if Evenkeel disabled it. Otherwise use openstack compute service set --enable.",
                 command=playbook("undrain", drain_hosts=host.name),
                 hosts=(host.name,),
             )

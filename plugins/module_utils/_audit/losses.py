@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -17,12 +18,12 @@ from .._policy.filters.masks import FilterMasks
 from .._policy.pins import pinned_servers
 from .._policy.remedies import remedy_for
 from .._policy.restarts import RestartSearch
-from .commands import playbook
+from .commands import Commands
 
 
 class Losses:
-    def __init__(self, cloud: Replay) -> None:
-        self._cloud, self._context = cloud, cloud.context
+    def __init__(self, cloud: Replay, commands: Commands) -> None:
+        self._cloud, self._context, self._commands = cloud, cloud.context, commands
         self._restarts = RestartSearch(cloud.context, cloud.servers_on, cloud.numa_shares)
 
     def findings(self, racks: Domains | None) -> Iterator[Finding]:
@@ -52,12 +53,17 @@ class Losses:
 
     def _of_failure(self, failed: Failure, code: str, setting: object) -> Iterator[Finding]:
         if servers := self._restarts.stranded(failed):
+            if self._context.policy.failover and (failed.host or failed in self._restarts.failures):
+                remedy = "Make a plan with your policy, and apply it. If it cannot make room, add a host or a standby."
+            else:
+                remedy = f"Set 'failover: {json.dumps(setting)}' in your policy, so that a plan makes room. "
+                remedy += "If it cannot, add a host."
             yield Finding(
                 code=code,
                 severity=self._severity(failed),
                 reason=f"If {failed.name} failed, {len(servers)} of its servers would stay down: {_names(servers)}.",
-                remedy="Set failover in your policy, so that a plan makes room. If it cannot, add a host.",
-                command=playbook("plan", policy={"failover": setting}),
+                remedy=remedy,
+                command=self._commands.plan({"failover": setting}),
                 hosts=failed.hosts,
                 server_ids=tuple(server.id for server in servers),
             )
@@ -68,8 +74,8 @@ class Losses:
             yield Finding(
                 code="failover_zone",
                 severity=self._severity(failed),
-                reason=f"If {failed.name} failed, {counted(len(servers), 'server')} could not restart elsewhere. "
-                f"{tied} of them are tied to that zone, or Nova does not show that they are not.",
+                reason=f"If {failed.name} failed, {counted(len(servers), 'server')} could not restart elsewhere: "
+                f"{_names(servers)}. That zone is, or may be, the only one allowed for {tied} of them.",
                 remedy="Servers that are tied to a zone need copies in another, which their owners must make. "
                 "For the others, add hosts to another zone.",
                 hosts=failed.hosts,
@@ -101,7 +107,7 @@ class Losses:
         for servers, why in (no_target, "no other host may take"), (no_room, "no host that it may go to could take"):
             if servers:
                 remedy = "Plan the drain of such a host. The plan may make room, or says what to change."
-                command = playbook("plan", drain_hosts=servers[0].host)
+                command = self._commands.plan(drain_hosts=servers[0].host)
                 yield _undrainable(servers, f"{why} {servers[0].name}", remedy, command)
 
 

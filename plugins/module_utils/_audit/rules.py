@@ -13,10 +13,10 @@ from .._model.rules import Domains
 from .._policy.context import Context
 from .._policy.kubernetes import unmet_budgets
 from .._policy.rules.rulebook import domains_of
-from .commands import playbook
+from .commands import Commands
 
 
-def rule_findings(cloud: Replay) -> Iterator[Finding]:
+def rule_findings(cloud: Replay, commands: Commands) -> Iterator[Finding]:
     alike: dict[tuple[str, str, str], list[Violation]] = defaultdict(list)
     hard = (each for each in violations(cloud) if each.kind != "kubernetes")  # `exposed_groups` has those
     for each in (*hard, *soft_breaches(cloud), *exposed_groups(cloud)):
@@ -28,7 +28,7 @@ def rule_findings(cloud: Replay) -> Iterator[Finding]:
             severity="critical" if kind in ("anti_affinity", "kubernetes_control_plane") else "warning",
             reason=f"{abridge((each.reason for each in found), 2, '; ')}.",
             remedy="Make a plan with your policy, and apply it. If no move can fix this, the plan says why.",
-            command=playbook("plan"),
+            command=commands.plan(),
             hosts=(host,) if host else tuple(sorted({cloud.host_of[each] for each in server_ids})),
             server_ids=server_ids,
         )

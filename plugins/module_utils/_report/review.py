@@ -94,6 +94,11 @@ class Review:
         """As last seen."""
         return self._statuses.get(server.id, server.status)
 
+    @property
+    def in_error(self) -> list[Server]:
+        """As last seen, so without those that were deleted since."""
+        return [each for each in self.snapshot.servers if self.status(each) == "ERROR" and each.id in self._last_seen]
+
     @cached_property
     def _statuses(self) -> dict[str, str]:
         moves = self.result.moves if self.result else ()

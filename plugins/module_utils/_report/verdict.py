@@ -232,7 +232,7 @@ def _ailments(review: Review) -> Iterator[_Ailment]:
     """What breaks no rule, and yet is not well."""
     if down := [host.name for host in review.snapshot.hosts if not host.up]:
         yield _Ailment(f"{page_counted(len(down), 'host')} down", f"Down: {abridge(down)}.")
-    if failed := [each.name for each in review.snapshot.servers if review.status(each) == "ERROR"]:
+    if failed := [each.name for each in review.in_error]:
         yield _Ailment(f"{page_counted(len(failed), 'server')} in ERROR", f"In ERROR: {abridge(failed)}.")
     if sharing := review.figures_after.soft_anti_affinity:
         when = " afterwards" if review.plan or review.result else ""

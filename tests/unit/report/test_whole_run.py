@@ -65,3 +65,13 @@ def test_an_ending_overrules_moves_that_went_well(status):
     cloud = StandIn({"a": "A"})
     drawn = page(with_ending(subject_of(cloud.snapshot(), *run(cloud, "aAF")), status, "Your task failed."))
     assert (heading(drawn).startswith(f"Run {status}"), "Your task failed" in drawn) == (True, True)
+
+
+@pytest.mark.parametrize("is_deleted", [True, False])
+def test_a_server_that_was_deleted_is_no_longer_in_error(is_deleted):
+    cloud = StandIn({"a": "A", "b": "B"})
+    cloud.change("b", status="ERROR")
+    before = cloud.snapshot()
+    if is_deleted:
+        del cloud.servers["b"]
+    assert ("In ERROR: b" in page(subject_of(before, *run(cloud, "aAF")))) != is_deleted

@@ -72,6 +72,27 @@ def test_the_history_is_limited_but_keeps_inputs_and_foreign_files(tmp_path):
     assert history(tmp_path) == [{"ticket.txt"}, RUN]
 
 
+def test_a_run_that_was_archived_elsewhere_and_linked_is_not_deleted(tmp_path):
+    saved(tmp_path / "archive", *RUN)
+    (history_folder := tmp_path / "out/history").mkdir(parents=True)
+    (history_folder / "run-0001-20260301T120000Z").symlink_to(tmp_path / "archive")
+    output.begin(session(evenkeel_keep_runs="0"), tmp_path / "out")
+    assert names(tmp_path / "archive") == RUN
+
+
+def test_a_saved_snapshot_is_kept_for_apply_but_replaces_no_file(tmp_path):
+    saved(tmp_path, "audit-snapshot.json", "plan.json")
+    copy, by_hand = tmp_path / "snapshot.json", tmp_path / "cloud.yml"
+    by_hand.write_text("hosts: []")
+    output.keep_snapshot(session(), by_hand, copy)
+    assert not copy.exists()
+    output.keep_snapshot(session(), tmp_path / "audit-snapshot.json", copy)
+    output.begin_apply(session(), tmp_path, str(tmp_path / "plan.json"))
+    assert copy.read_text() == (tmp_path / "audit-snapshot.json").read_text()
+    output.keep_snapshot(session(), copy, by_hand)
+    assert by_hand.read_text() == "hosts: []"
+
+
 def test_an_input_stays_and_the_history_gets_a_copy(tmp_path):
     saved(tmp_path, *RUN)
     output.begin(session(), tmp_path, [tmp_path / "snapshot.json"])

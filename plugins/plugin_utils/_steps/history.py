@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import re
 import shutil
 from collections.abc import Collection, Iterator
@@ -59,8 +60,14 @@ def set_aside(kind: str, folder: Path, inputs: Collection[Path], keep: int) -> N
             (shutil.copy2 if file.resolve() in needed else shutil.move)(file, copy)
     _remove(leaving, folder)
     for _, entry in sorted(_entries(folder, kind), reverse=True)[keep:]:
-        if not any(file.is_relative_to(entry.resolve()) for file in needed):
+        if not (entry.is_symlink() or any(file.is_relative_to(entry.resolve()) for file in needed)):
             _remove(files_of(kind, entry), folder)
+
+
+def copy_snapshot(given: Path, copy: Path) -> None:
+    """Only one that a later run will know as ours, and never over another file."""
+    if not os.path.lexists(copy) and re.match(_BEGINNINGS[".json"], beginning(given)):
+        shutil.copy(given, copy)
 
 
 def is_note(file: Path) -> bool:

@@ -15,7 +15,7 @@ from ...module_utils._model.plan import Plan, read_plan
 from ...module_utils._model.reading.files import read_file
 from ...module_utils._model.reading.records import to_data
 from ...module_utils._report.formatting import moment, printable
-from .history import NOTE_MARK, beginning, files_of, is_note, set_aside
+from .history import NOTE_MARK, beginning, copy_snapshot, files_of, is_note, set_aside
 from .session import Data, Session
 
 _RUNS_KEPT = 10
@@ -53,6 +53,13 @@ def begin(session: Session, folder: str, inputs: Iterable[object] = (), kind: st
         set_aside(kind, local, given, int(keep))
     if kind in _PAGES and (kind != "run" or session["rebalance_report_name"] == "report"):
         unfinished(session, f"{folder}/{_PAGES[kind]}", "Not finished")
+
+
+def keep_snapshot(session: Session, given: str, copy: str) -> None:
+    """`apply` draws its run on the snapshot that is in the folder."""
+    if (source := session.local_path(given)) and (dest := session.local_path(copy)):
+        with _explained(dest):
+            copy_snapshot(source, dest)
 
 
 def begin_apply(session: Session, folder: str, plan_file: str | None = None, packed_plan: str | None = None) -> None:

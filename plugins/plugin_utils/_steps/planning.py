@@ -37,10 +37,14 @@ class Round:
     def begin(self, snapshot_file: str | None = None) -> None:
         """A what-if has files of its own, and a drain has begun its run before it plans."""
         session = self.session
-        if not (Path(self.plan_file).name.startswith("what-if-") or "__drain_group" in session.variables):
+        if not (self.is_what_if or "__drain_group" in session.variables):
             output.begin(session, self.folder, [snapshot_file, session["rebalance_policy_file"]])
         if self.report_file:
             output.unfinished(session, self.report_file, "Not finished")
+
+    @property
+    def is_what_if(self) -> bool:
+        return Path(self.plan_file).name.startswith("what-if-")
 
     @property
     def documents(self) -> Data:
@@ -107,6 +111,8 @@ def plan(session: Session) -> None:
     if not (given or reuses):
         files.gather()
     summary = files.plan(given)
+    if given and files.writes and not files.is_what_if:
+        output.keep_snapshot(session, given, files.snapshot_file)
     files.report(given)
     files.show(summary)
     if files.writes and (start := session["rebalance_notice_time"]):

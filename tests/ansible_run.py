@@ -14,7 +14,9 @@ import yaml
 
 BIN = Path(sys.executable).parent
 CALLBACKS = Path(__file__).with_name("callback_plugins")
+STARTUP = Path(__file__).with_name("startup")
 TIMEOUT_SECONDS = 600
+_CACHE = tempfile.TemporaryDirectory(prefix="evenkeel-tests-")  # for one process of pytest, so it is never out of date
 
 
 @dataclass(frozen=True)
@@ -105,8 +107,10 @@ class Playbook:
             "ANSIBLE_CONFIG": str(no_settings),
             "ANSIBLE_HOME": str(scratch),
             "ANSIBLE_NOCOLOR": "1",
+            "EVENKEEL_TEST_CACHE": _CACHE.name,
             "OS_CLIENT_CONFIG_FILE": str(no_clouds),
             "OS_CLIENT_SECURE_FILE": str(no_clouds),
             "PATH": f"{self.programs}{os.pathsep}{os.environ['PATH']}",
+            "PYTHONPATH": os.pathsep.join(filter(None, (str(STARTUP), os.environ.get("PYTHONPATH")))),
             "no_proxy": "127.0.0.1,localhost",
         }

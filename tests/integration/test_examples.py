@@ -24,6 +24,8 @@ from tools.lab import Server
 CHECKOUT = Path(__file__).parents[2]
 MODULES = {path.stem: path.read_text() for path in sorted(CHECKOUT.glob("plugins/modules/[a-z]*.py"))}
 CLOUD_MODULES = yaml.safe_load((CHECKOUT / "meta/runtime.yml").read_text())["action_groups"]["openstack"]
+# These need a compute host or a cluster. tests/guests and tests/kubernetes run them.
+ELSEWHERE = ("hypervisor_facts", "kubernetes_labels")
 ROLES = sorted(path.name for path in (CHECKOUT / "roles").iterdir())
 
 
@@ -40,12 +42,12 @@ def code_blocks(page):
     return re.findall(r"^```(?:yaml|json)\n(.*?)^```", (CHECKOUT / page).read_text(), re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("module", [name for name in MODULES if name not in CLOUD_MODULES])
+@pytest.mark.parametrize("module", [name for name in MODULES if name not in (*CLOUD_MODULES, *ELSEWHERE)])
 def test_examples_that_need_no_cloud(playbook, module):
     run_examples(playbook, module)
 
 
-@pytest.mark.parametrize("module", CLOUD_MODULES)
+@pytest.mark.parametrize("module", [name for name in CLOUD_MODULES if name not in ELSEWHERE])
 def test_examples_that_need_a_cloud(empty_lab, playbook, module):
     empty_lab.seed([Server(f"web-{number}", "cmp01", vcpus=16) for number in range(2)])
     run_examples(playbook, module, empty_lab.env)

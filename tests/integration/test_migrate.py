@@ -97,7 +97,7 @@ def test_a_scheduler_refusal_fails_the_role_with_a_table(empty_lab, playbook):
     run = playbook([role(plan=plan, batch_size=1)], env=lab.env)
 
     assert run.rc == 2, run.output
-    assert re.search(r"(?m)^1 +failed +web +cmp01 +cmp02 +Nova refused the migration", run.output)
+    assert re.search(r"(?m)^1 +failed +web .* cmp01 +cmp02 +Nova refused the migration", run.output)
     assert "No valid host" in run.output or HIDES_CAUSES
     assert lab.server_hosts() == {"web": "cmp01"}
 

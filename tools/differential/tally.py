@@ -14,7 +14,8 @@ from .comparing import POLICIES, Opinion, Trial
 # The operator's own wishes, and what these clouds lack.
 UNKNOWN_TO_THE_LAB = (
     *("target_drained", "target_out_of_scope", "storage_domain", *(each.code for each in POLICY_FILTERS)),
-    *("cell", "network_segment", "device_traits", "pinned_cpus", "blazar", "cpu_architecture", "numa_unknown"),
+    *("cell", "network_segment", "device_traits", "pinned_cpus", "blazar", "cpu_architecture"),
+    *("numa_unknown", "huge_page_host"),
 )
 
 

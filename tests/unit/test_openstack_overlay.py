@@ -18,7 +18,8 @@ from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.inventor
 from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.overlay import overlay_for
 from ansible_collections.evenkeel.cloud.plugins.module_utils._policy.context import Context
 from ansible_collections.evenkeel.cloud.plugins.module_utils._report.html.hosts import HostData
-from ansible_collections.evenkeel.cloud.plugins.module_utils._report.html.review import Review
+from ansible_collections.evenkeel.cloud.plugins.module_utils._report.review import Review
+from ansible_collections.evenkeel.cloud.plugins.module_utils._report.subject import subject_of
 
 from tests.clouds import cloud, host, plan_for, server
 from tests.unit.planning.test_numa import pinned, two_nodes
@@ -78,15 +79,7 @@ def test_nodes_that_placement_contradicts_are_not_used():
 
 def test_the_report_shows_the_nodes_before_and_after():
     snapshot = pinned_cloud(True)
-    review = Review(
-        SimpleNamespace(
-            snapshot=snapshot,
-            plan=plan_for(snapshot, drain=["A"]),
-            result=None,
-            warnings=[],
-            check=SimpleNamespace(problems=[]),
-        )
-    )
+    review = Review(subject_of(snapshot, plan_for(snapshot, drain=["A"])))
     bars = [{bar["label"]: bar["used"] for bar in each["bars"]} for each in HostData(review, []).data()["hosts"]]
     assert [(each["N0 pins"], each["N0 RAM"], each["N1 pins"]) for each in bars] == [
         ([3, 0], [4, 0], [0, 0]),

@@ -14,7 +14,7 @@ from uuid import uuid4
 
 from ansible.module_utils.basic import AnsibleModule
 
-from .._model.errors import EvenkeelError, InputError, abridge, suggest
+from .._model.errors import EvenkeelError, InputError, abridge, counted, suggest
 from .._model.plan import Plan, read_plan
 from .._model.policy import Policy
 from .._model.reading.records import folded, read_record, to_data
@@ -22,7 +22,7 @@ from .._model.result import read_result
 from .._model.snapshot import Snapshot
 from .._policy.host_names import Groups, HostNames, in_novas_names, inventory_names
 from .._policy.reading import read_policy
-from .._report.formatting import counted, printable
+from .._report.formatting import printable
 from .._report.text.plan_text import plan_summary
 from .live_migrate import listed_windows
 from .shared.cancel import Cancellation, ClockUntilCancelled, has_ended

@@ -10,14 +10,13 @@ from typing import Any, TypeVar
 
 from ansible.module_utils.basic import AnsibleModule
 
-from .._model.errors import InputError
+from .._model.errors import InputError, counted
 from .._model.plan import read_plan
 from .._model.reading.files import read_file
 from .._model.result import read_result
 from .._model.snapshot import read_snapshot
 from .._report.exports.notices import is_notice, notices
 from .._report.formats import render
-from .._report.formatting import counted
 from .._report.subject import Subject, subject_of
 from .._report.whole_run import with_ending, with_rounds
 from .._search.model.effort import Timer

@@ -14,6 +14,7 @@ from .._model.errors import InputError, abridge
 from .._model.policy import Policy
 from .._model.rules import Domains
 from .._model.snapshot import Snapshot
+from .._planning.goals.registry import goal_of
 from .._policy.context import Context
 from .._policy.failures import ZONE, failover_of
 from .._policy.kubernetes import unheeded
@@ -44,7 +45,7 @@ def audit(snapshot: Snapshot, policy: Policy, timer: Timer | None = None, comman
     timer.report("counting the free room")
     rows = tuple(capacity(cloud))
     found += full_zones(rows, commands)
-    if policy.goal != "consolidate" and policy.balancer != "power_saving":  # these make a cloud uneven on purpose
+    if not goal_of(replace(context, policy=policy)).empties_hosts:  # that makes a cloud uneven on purpose
         found += uneven_pools(cloud, timer, commands)
     return Audit(
         created_at=snapshot.taken_at,
@@ -58,8 +59,9 @@ def audit(snapshot: Snapshot, policy: Policy, timer: Timer | None = None, comman
 def _for_today(policy: Policy) -> Policy:
     """The operator's rules and limits, without any job that the policy was written for."""
     jobs: dict[str, Any] = {"drain": (), "drain_nothing_else": False, "move_only": None, "make_space": None}
-    if policy.goal != "balance":
-        jobs |= {"goal": "balance", "maintenance": None, "costs": None, "balancer": None, "part_soft_groups": None}
+    jobs |= {"goal": "balance", "maintenance": None}
+    if policy.balancer == "none":  # its costs would ask for no move
+        jobs |= {"costs": None, "balancer": None, "part_soft_groups": None}
     moves = QUICK_PLAN_MOVES if policy.max_moves is None else min(policy.max_moves, QUICK_PLAN_MOVES)
     return replace(policy, max_moves=moves, min_hours_between_runs=0, algorithm="memetic", **jobs)
 

@@ -12,7 +12,7 @@ from .._migration.replanning import policy_after
 from .._migration.scheduling.control import check_control, read_command
 from .._migration.scheduling.durations import with_durations
 from .._migration.settings.windows import Windows
-from .._model.errors import CloudError, EvenkeelError, InputError, abridge
+from .._model.errors import CloudError, EvenkeelError, InputError, abridge, counted
 from .._model.maintenance import Wave
 from .._model.plan import Plan
 from .._model.result import Result
@@ -22,7 +22,6 @@ from .._openstack.migrations import NovaCompute
 from .._policy.context import Context
 from .._policy.host_names import inventory_names
 from .._policy.maintenance import WaveRules
-from .._report.formatting import counted
 from .._report.night import about
 from .guests import Guests
 from .hosts import Hosts

@@ -16,8 +16,8 @@ from .reading.files import MAX_FILE_MB
 from .reading.json_size import PIECE_LENGTH, SPLIT_THE_WORK, JsonSize
 from .reading.records import to_data
 
-# Lower than a file's, since a small word can hold all this. A plan of MAX_MOVES has 14 million and 1 million.
-MAX_VALUES = 16_000_000
+# Lower than a file's, since a small word can hold all this. A plan of MAX_MOVES has 16 million and 1 million.
+MAX_VALUES = 20_000_000
 MAX_CONTAINERS = 2_000_000
 # A plan's ids are random, so it packs some 10 times. What packs far better is made to exhaust the memory.
 MAX_RATIO = 50

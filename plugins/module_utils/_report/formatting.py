@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from functools import partial
 
 from .._model.audit import SEVERITIES, Audit, Finding
-from .._model.errors import counted as counted
+from .._model.errors import counted
 from .._model.plan import Figures
 
 Rows = list[tuple[object, ...]]

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from .._model.errors import counted
 from .._model.maintenance import Maintenance, Wave
 from .._model.plan import Plan
-from .formatting import counted, duration
+from .formatting import duration
 
 
 class Slot(NamedTuple):

@@ -8,11 +8,11 @@ from functools import cached_property
 from typing import TypeVar
 
 from .._checking.plan_check import PlanCheck, check_plan, other_cloud
-from .._model.errors import InputError, abridge
+from .._model.errors import InputError, abridge, counted
 from .._model.plan import Figures, HostChange, Move, Plan
 from .._model.result import MoveResult, Result
 from .._model.snapshot import Server, Snapshot
-from .formatting import counted, moment, printable
+from .formatting import moment, printable
 from .host_map import HostEntry, host_entries
 
 AnyMove = TypeVar("AnyMove", Move, MoveResult)

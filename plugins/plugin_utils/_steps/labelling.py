@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from ansible.module_utils.parsing.convert_bool import boolean
 
-from ...module_utils._model.errors import EvenkeelError
-from ...module_utils._report.formatting import counted
+from ...module_utils._model.errors import EvenkeelError, counted
 from .session import Data, Session
 
 

@@ -17,7 +17,7 @@ from tests.unit.model.test_packed import large_plan, pack
 
 @pytest.mark.parametrize(
     ("entry", "count", "limit"),
-    [(b"{},", 5_000_000, "2,000,000 mappings and lists"), (b"0,", 17_000_000, "16,000,000 keys and values")],
+    [(b"{},", 5_000_000, "2,000,000 mappings and lists"), (b"0,", 21_000_000, "20,000,000 keys and values")],
 )
 def test_a_packed_plan_is_refused_before_it_is_parsed(entry, count, limit, monkeypatch):
     monkeypatch.setattr(packed, "MAX_RATIO", 10**6)

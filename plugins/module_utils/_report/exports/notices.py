@@ -11,9 +11,9 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from ..._model.errors import InputError
+from ..._model.errors import InputError, counted
 from ..._model.plan import Plan
-from ..formatting import counted, printable
+from ..formatting import printable
 from ..night import slots
 from ..subject import Subject
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import shlex
 
-from ..._model.errors import InputError, abridge
+from ..._model.errors import InputError, abridge, counted
 from ..._model.plan import Move, refuse_waves
-from ..formatting import counted, printable
+from ..formatting import printable
 from ..subject import Subject, provenance
 
 

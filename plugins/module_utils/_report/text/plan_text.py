@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ..._model.errors import abridge
+from ..._model.errors import abridge, counted
 from ..._model.plan import Figures, HostChange, HostLoad, LowerBounds, Marks, Move, Plan
 from ..._model.result import MoveResult
-from ..formatting import ONE_WAY, Rows, counted, deviation, figure_rows, gib, printable, table
+from ..formatting import ONE_WAY, Rows, deviation, figure_rows, gib, printable, table
 from ..gist import expected_duration, fullest_host
 from ..night import about, night_sentences, slots
 

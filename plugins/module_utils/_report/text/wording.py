@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..formatting import Rows, counted, gib, rate
+from ..._model.errors import counted
+from ..formatting import Rows, gib, rate
 from ..host_map import HostEntry, MeasuredUse
 from ..review import Review
 from ..subject import Subject

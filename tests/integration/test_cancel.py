@@ -47,11 +47,11 @@ class Job:
         return any(each["status"] == "running" for each in self.lab.migrations("slow"))
 
     def note_processes(self):
-        """Only descendants of this test that work in its folder."""
+        """What this test started in its folder, with descendants: a module works in its playbook's folder."""
         for process in psutil.Process().children(recursive=True):
             with contextlib.suppress(psutil.Error):
                 if process.cwd() == str(self.folder):
-                    self.processes.append(process)
+                    self.processes += [process, *process.children(recursive=True)]
 
     def survivors(self):
         alive = []

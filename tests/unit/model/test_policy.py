@@ -41,6 +41,7 @@ def test_a_plan_carries_its_policy_unchanged(data):
         ({"goal": "drain"}, "drain: the goal is drain, but no host is named"),
         ({"costs": {"move": 1}}, "costs: 'move' is not supported. Did you mean 'moves'?"),
         ({"costs": {"moves": -1}}, "costs.moves: expected a number from 0"),
+        ({"failover": "rack"}, "failover: expected true or false, found 'rack'. Or write a mapping with keys"),
         ({"costs": {"moves": 1, "Moves": 2}}, "costs: the key 'moves' is given twice"),
         ({"rules": [{"servers": "a"}]}, "rules[0]: a rule needs exactly one of always_with, never_with"),
         ({"rules": [RULE | {"always_with": "a"}]}, "rules[0]: a rule needs exactly one"),

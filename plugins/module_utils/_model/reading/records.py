@@ -286,6 +286,21 @@ def _record_reader(kind: Any) -> Reader:
     return read
 
 
+def _short_or_long_reader(read_short: Reader, long: Any) -> Reader:
+    read_long = _reader(long)
+
+    def read(value: object) -> Any:
+        if isinstance(value, Mapping):
+            return read_long(value)
+        try:
+            return read_short(value)
+        except Invalid as error:
+            keys = ", ".join(key_of(field.name) for field in dataclasses.fields(long)[:3])
+            raise Invalid(f"{error} Or write a mapping with keys such as {keys}.", *error.path) from None
+
+    return read
+
+
 _SCALARS: dict[object, Reader] = {
     str: _text,
     Setting: _setting,
@@ -305,8 +320,8 @@ def _reader(hint: Any) -> Reader:
             reader = _limited_reader(reader, limit)
         return reader
     if origin in (types.UnionType, typing.Union):  # `X | None` or `text | Record`; a record takes null as the default
-        short, *long = (_reader(each) for each in arguments if each is not types.NoneType)
-        return (lambda value: (long[0] if isinstance(value, Mapping) else short)(value)) if long else short
+        short, *long = (each for each in arguments if each is not types.NoneType)
+        return _short_or_long_reader(_reader(short), long[0]) if long else _reader(short)
     if origin is Literal:
         return _choice_reader(arguments)
     if origin is tuple:

@@ -26,6 +26,7 @@ class _Undated(WSGIRequestHandler):
 def main() -> None:
     service, folder, detail = sys.argv[1:]
     del sys.argv[1:]  # oslo.config would read them as its own
+    gc.set_threshold(50_000)  # the default of 700 objects collects many times in each request
     state = State.load(Path(folder))
     os.environ[f"OS_{service.upper()}_CONFIG_DIR"] = folder
     refuse_other_addresses()

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import sqlalchemy
 from oslo_db.exception import DBConnectionError
 from oslo_db.sqlalchemy import enginefacade
 from sqlalchemy import Engine, event
@@ -53,6 +54,16 @@ def share_between_threads(state: State, *names: str) -> None:
 
     enginefacade._TransactionContextManager._transaction_scope = guarded
     event.listen(Engine, "do_execute", _execute_patiently)
+    _keep_connections()
+
+
+def _keep_connections() -> None:
+    """oslo.db would open the file for each transaction, and SQLite would parse the whole schema each time."""
+    create_engine = sqlalchemy.create_engine
+    pooled = {"poolclass": sqlalchemy.QueuePool, "max_overflow": -1, "pool_size": 10, "pool_use_lifo": True}
+    sqlalchemy.create_engine = lambda url, **options: create_engine(url, **options | pooled)
+    # oslo.db sends no BEGIN while this mark is set, and the pool's own rollback would leave it.
+    event.listen(sqlalchemy.Pool, "checkin", lambda _, record: record.info.pop("in_transaction", None))
 
 
 def obey_outages(state: State) -> None:

@@ -38,28 +38,26 @@ class Refugee(NamedTuple):
     numa: Guest | None
 
 
+def _demands(context: Context) -> tuple[list[str], dict[str, Amounts]]:
+    """The resource classes that follow the slots in `Amounts`, and what each server asks, by id."""
+    classes = sorted({name for server in context.everyone for name in server.resources})
+    has_huge_pages = bool(context.shared(small_memory))
+
+    def demand(server: Server) -> Amounts:
+        amounts = server.vcpus, server.memory_mb, 1, *[server.resources.get(name, 0) for name in classes]
+        return (*amounts, small_memory_of(context, server)) if has_huge_pages else amounts
+
+    return classes, {server.id: demand(server) for server in context.everyone}
+
+
 class Refugees:
     """What no move changes. Take it from `Context.shared`."""
 
     def __init__(self, context: Context) -> None:
         self._context, self._masks = context, context.shared(FilterMasks)
         self.hosts = self._masks.hosts
-        self.classes = sorted({name for server in context.everyone for name in server.resources})
         self._small_memory = context.shared(small_memory)
-
-        def small(server: Server) -> tuple[int, ...]:
-            return (small_memory_of(context, server),) if self._small_memory else ()
-
-        self.demand = {
-            each.id: (
-                each.vcpus,
-                each.memory_mb,
-                1,
-                *[each.resources.get(name, 0) for name in self.classes],
-                *small(each),
-            )
-            for each in context.everyone
-        }
+        self.classes, self.demand = context.shared(_demands)
         self._known: dict[tuple[str, str], Refugee] = {}
         self._shapes: dict[Hashable, tuple[int, Amounts, Amounts, bytes]] = {}
         self._members = {

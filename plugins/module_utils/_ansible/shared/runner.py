@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 from collections.abc import Callable
 from typing import Any
@@ -31,6 +32,7 @@ def run(module: AnsibleModule, work: Callable[[AnsibleModule], dict[str, Any]]) 
     """
     # A snapshot is up to a million objects that stay to the end, and by default Python would scan them again and again.
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # nor need it free them one by one at the end
     try:
         result = work(module)
     except ImportError as error:

@@ -1,16 +1,17 @@
-"""The steps of a campaign on real Nova, called with no playbook, which is far quicker."""
+"""The steps of a campaign on real Nova, most of them called with no playbook, which is far quicker."""
 
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
 import pytest
+from ansible_collections.evenkeel.cloud.plugins.module_utils._campaign.lock import Lock
 from ansible_collections.evenkeel.cloud.plugins.module_utils._campaign.record import Record, campaign_names
 from ansible_collections.evenkeel.cloud.plugins.module_utils._campaign.run import Run
 from ansible_collections.evenkeel.cloud.plugins.module_utils._campaign.state import RunState, Settings
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.clock import Clock
 from ansible_collections.evenkeel.cloud.plugins.module_utils._migration.settings.limits import Limits
-from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import CloudError
+from ansible_collections.evenkeel.cloud.plugins.module_utils._model.errors import CloudError, EvenkeelError
 from ansible_collections.evenkeel.cloud.plugins.module_utils._model.plan import Plan
 from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.connection import connect
 from ansible_collections.evenkeel.cloud.plugins.module_utils._openstack.gather import gather
@@ -90,3 +91,22 @@ def test_a_host_that_stays_down_is_not_done_and_only_our_stop_is_undone(lab, clo
     assert lab.server_statuses() == {"ours": "ACTIVE", "theirs": "SHUTOFF"}
     run.record.close()
     assert campaign_names(cloud.compute) == []
+
+
+def test_unlocking_stops_the_run_on_another_machine_and_keeps_its_finished_hosts(lab, cloud, playbook):
+    theirs, ours = (Lock(cloud.compute, "june", machine, 1, lambda pid: False) for machine in ("there", "here"))
+    theirs.take()
+    Record(cloud.compute, "june").note_hosts(["cmp01"], "done")
+    unlock = {"maintenance_action": "unlock", "evenkeel_campaign": "june"}
+
+    rehearsed = playbook("maintenance", extra_vars=unlock, flags=["--check"], env=lab.env)
+    assert (rehearsed.rc, "would be unlocked" in rehearsed.output) == (0, True), rehearsed.output
+    with pytest.raises(EvenkeelError, match="has another run"):
+        ours.take()
+
+    run = playbook("maintenance", extra_vars=unlock, env=lab.env)
+    assert (run.rc, run.changed) == (0, True), run.output
+    ours.take()
+    with pytest.raises(EvenkeelError, match="this run stops"):
+        theirs.keep()
+    assert Record(cloud.compute, "june").hosts("done") == ["cmp01"]

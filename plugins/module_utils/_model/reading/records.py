@@ -243,6 +243,19 @@ def _shapes(hint: Any) -> set[Any]:
     return {typing.get_origin(each) or each for each in (typing.get_args(hint) if is_union else [hint])}
 
 
+def _required(kind: Any) -> list[str]:
+    return [
+        field.name
+        for field in dataclasses.fields(kind)
+        if field.default is dataclasses.MISSING and field.default_factory is dataclasses.MISSING
+    ]
+
+
+def _described(kind: Any) -> str:
+    names = _required(kind) or [field.name for field in dataclasses.fields(kind)]
+    return f"a mapping with keys such as {', '.join(map(key_of, names[:3]))}"
+
+
 def _record_reader(kind: Any) -> Reader:
     readers = {name: _reader(hint) for name, hint in typing.get_type_hints(kind, include_extras=True).items()}
     shapes = {name: _shapes(hint) for name, hint in typing.get_type_hints(kind).items()}
@@ -252,18 +265,14 @@ def _record_reader(kind: Any) -> Reader:
     blank_is_default = {
         name for name in shapes if name in ("drain", "remove", "crash") or not shapes[name] & {str, tuple}
     }
-    required = [
-        field.name
-        for field in dataclasses.fields(kind)
-        if field.default is dataclasses.MISSING and field.default_factory is dataclasses.MISSING
-    ]
+    required = _required(kind)
 
     # Null means the default. A record in which that is dangerous sees the mapping first, as it was written.
     check_written = getattr(kind, "check_written", None)
 
     def read(value: object) -> Any:
         if not isinstance(value, Mapping):
-            raise _expected(f"a mapping with keys such as {', '.join((required or list(readers))[:3])}", value)
+            raise _expected(_described(kind), value)
         if check_written:
             check_written(value)
         values = {}
@@ -295,8 +304,7 @@ def _short_or_long_reader(read_short: Reader, long: Any) -> Reader:
         try:
             return read_short(value)
         except Invalid as error:
-            keys = ", ".join(key_of(field.name) for field in dataclasses.fields(long)[:3])
-            raise Invalid(f"{error} Or write a mapping with keys such as {keys}.", *error.path) from None
+            raise Invalid(f"{error} Or write {_described(long)}.", *error.path) from None
 
     return read
 
